@@ -1,0 +1,66 @@
+"""What the rest of Charter knows about a model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from charter.errors import CharterError
+
+Message = Mapping[str, Any]
+"""One chat message in OpenAI's layout."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    messages: Sequence[Message]
+    tools: Sequence[Mapping[str, Any]] = ()
+    schema: Mapping[str, Any] | None = None
+    """A JSON Schema that the whole answer must fit. Never given together with `tools`."""
+    stop: Sequence[str] = ()
+    max_tokens: int = 512
+    temperature: float = 0.0
+    seed: int | None = None
+
+
+@dataclass(frozen=True)
+class RawCall:
+    """A tool call as the model wrote it: the arguments may be in any shape, or broken."""
+
+    name: str
+    arguments: object
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Token counts; None where the model does not report them."""
+
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    cached_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str = ""
+    calls: Sequence[RawCall] = ()
+    reasoning: str = ""
+    truncated: bool = False
+    usage: Usage = Usage()
+
+
+class ModelError(CharterError):
+    """The model gave no answer, and retrying has not helped."""
+
+
+class ContextOverflow(ModelError):
+    """The request does not fit the model's window."""
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    async def complete(self, request: Request) -> Completion:
+        """Answer one request. Many may be in flight at once."""
+
+    async def aclose(self) -> None: ...
