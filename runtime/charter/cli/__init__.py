@@ -1,0 +1,52 @@
+"""The `charter` command. Each module in `commands` is a subcommand, imported only when it is needed."""
+
+import importlib
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from charter import SpecError
+from charter.cli import commands
+from charter.errors import CharterError
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        _application(arguments[0] if arguments else "")(arguments, prog_name="charter")
+    except SpecError as error:
+        print(error, file=sys.stderr)
+        sys.exit(1)
+    except CharterError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _application(wanted: str) -> typer.Typer:
+    application = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    application.callback()(_options)
+    # A trailing underscore lets a module stand for a command that is a Python keyword.
+    modules = {each.name.rstrip("_"): each.name for each in pkgutil.iter_modules(commands.__path__)}
+    for name in [wanted] if wanted in modules else modules:
+        command = importlib.import_module(f"{commands.__name__}.{modules[name]}").command
+        if isinstance(command, typer.Typer):
+            application.add_typer(command, name=name)
+        else:
+            application.command(name)(command)
+    return application
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("charter-agents"))
+        raise typer.Exit
+
+
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version."),
+) -> None:
+    """Support agents on small open models, with business rules they cannot break."""

@@ -1,0 +1,1 @@
+"""One module a subcommand, each with a typer function or group named `command`."""

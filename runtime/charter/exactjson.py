@@ -1,0 +1,78 @@
+"""JSON in which decimals stay decimals and nothing is lost silently."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, NoReturn
+
+from charter.errors import InputError
+from charter.files import MEGABYTE, read_text
+
+MAX_FILE_SIZE = 256 * MEGABYTE
+
+
+def loads(text: str) -> Any:
+    """Parse JSON. Raises ValueError, also for a repeated key, `NaN` and endless nesting."""
+    try:
+        return json.loads(text, parse_float=Decimal, parse_constant=_refuse, object_pairs_hook=_unique_keys)
+    except RecursionError:
+        raise ValueError("the values are nested too deeply") from None
+    except ArithmeticError:
+        raise ValueError("a number is too large") from None
+
+
+def read(path: Path) -> Any:
+    return parse(read_text(path, limit=MAX_FILE_SIZE), path)
+
+
+def parse(text: str, path: Path, *, line: int | None = None) -> Any:
+    """Parse the text of a file, or of one `line` of it, naming the place of any mistake."""
+    try:
+        return loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}:{line or error.lineno}:{error.colno}: not valid JSON: {error.msg}") from None
+    except ValueError as error:
+        raise InputError(f"{path}:{line}: {error}" if line else f"{path}: {error}") from None
+
+
+def dumps(value: Any, *, indent: int | None = None) -> str:
+    """JSON text with every digit of a decimal; the standard encoder would need a float."""
+    text = _dump(value, " " * indent if indent else "", "\n" if indent else "")
+    # A lone surrogate cannot be saved or sent as UTF-8, but its escape is valid JSON.
+    return text.encode(errors="backslashreplace").decode()
+
+
+_scalar = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def _dump(value: Any, step: str, margin: str) -> str:
+    if isinstance(value, str):
+        return _scalar(value)
+    if isinstance(value, Decimal | float):
+        return str(value) if Decimal(value).is_finite() else f'"{value}"'
+    inner = margin + step
+    if isinstance(value, Mapping):
+        brackets = "{}"
+        parts = [f"{_scalar(str(key))}: {_dump(item, step, inner)}" for key, item in value.items()]
+    elif isinstance(value, list | tuple):
+        brackets = "[]"
+        parts = [_dump(item, step, inner) for item in value]
+    else:
+        return _scalar(value)
+    if not parts:
+        return brackets
+    return brackets[0] + inner + f",{inner or ' '}".join(parts) + margin + brackets[1]
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {_scalar(key)} is given twice in one object")
+    return members
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"`{constant}` is not a JSON number")

@@ -1,0 +1,120 @@
+"""The typed events of a conversation. Their fields are JSON values and are the stored format."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NotRequired, TypedDict
+
+Status = Literal["done", "needs_confirmation", "declined", "denied", "invalid", "failed"]
+
+
+class Edit(TypedDict):
+    """One altered place in the data. A new place has no `before`; a removed one has no `after`."""
+
+    path: list[str]
+    before: NotRequired[Any]
+    after: NotRequired[Any]
+
+
+@dataclass(kw_only=True, slots=True)
+class Event:
+    at: str = ""
+    """The session's clock when the event was recorded; empty in recordings that have none."""
+
+
+@dataclass(slots=True)
+class UserMessage(Event):
+    text: str
+
+
+@dataclass(slots=True)
+class AgentMessage(Event):
+    text: str
+
+
+@dataclass(slots=True)
+class ToolCall(Event):
+    """A proposed call. Exactly one ToolResult with its id follows, unless its question is still open."""
+
+    id: str
+    tool: str
+    arguments: Any
+
+
+@dataclass(slots=True)
+class Question(Event):
+    """The runtime asked the customer to confirm these calls, which would make these edits."""
+
+    call_ids: Sequence[str]
+    text: str
+    edits: Sequence[Edit]
+    generated_ids: Sequence[str] = ()
+
+
+@dataclass(slots=True)
+class Answer(Event):
+    """How the open question was closed."""
+
+    verdict: Literal["assent", "refusal", "other", "lapsed"]
+
+
+@dataclass(slots=True)
+class ToolResult(Event):
+    id: str
+    tool: str
+    status: Status
+    result: Any = None
+    rule: str | None = None
+    message: str = ""
+    edits: Sequence[Edit] = ()
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    """The session variables that the call set."""
+    violations: Sequence[str] = ()
+    """Rules and invariants that would have denied the call, where the gate only observes."""
+    fault: str | None = None
+    """What could not be evaluated, and where in the spec. For the author; never shown to a model."""
+
+
+@dataclass(slots=True)
+class ModelCall(Event):
+    role: str
+    model: str
+    seconds: float
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    cached_tokens: int | None = None
+
+
+@dataclass(slots=True)
+class Correction(Event):
+    """A model's output was repaired or sent back before it reached the gate or the customer."""
+
+    kind: str
+    output: str
+    feedback: str = ""
+
+
+@dataclass(slots=True)
+class Advice(Event):
+    """Text that a mitigation module or the auditor added to the model's context."""
+
+    source: str
+    text: str
+
+
+@dataclass(slots=True)
+class Alarm(Event):
+    """The auditor's finding about the event at index `step`, and what was done about it."""
+
+    step: int
+    agent: str
+    reason: str
+    source: str
+    action: str
+
+
+@dataclass(slots=True)
+class End(Event):
+    """The agent's part is over: `handoff`, `step_limit`, `model_error` and so on."""
+
+    reason: str
+    detail: str = ""
