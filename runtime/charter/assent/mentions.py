@@ -1,0 +1,246 @@
+"""The phrases with which a reply may name the pending action, and the role that each may play."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from charter.assent import english, verbs
+from charter.assent.grammar import Part, Role, Sense
+from charter.assent.question import Line, is_hedged, lines, spellings
+from charter.assent.words import CURRENCIES, Words, expand, split, split_name, trim
+
+Call = tuple[str, Mapping[str, object]]
+_Mentions = Iterator[tuple[Words, set[Role]]]
+
+_LONGEST_VALUE = 200  # characters; anything longer is prose, which nobody repeats
+_ORIGIN_NAMES = frozenset({"from", "origin", "source", "old", "current", "previous"})
+_TARGET_NAMES = frozenset({"to", "destination", "target", "new", "recipient"})
+_ABSENT = (None, False, "", "no", "none", "false", [], ())
+_LABELLED_ID = re.compile(r"([a-z_]{3,})_\d+")  # gift_card_123 is also "the gift card"
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the domain contributes, whichever action is pending."""
+
+    tools: Sequence[str]
+    hedges: Collection[Words]
+    reserved: Collection[Words]
+
+
+def mentions(question: str, calls: Sequence[Call], context: Context) -> tuple[dict[Words, Sense], set[Part]]:
+    """Every phrase that names something in the action, and all the parts that the action has."""
+    senses: dict[Words, Sense] = {}
+    everything: set[Part] = set()
+    for index, (call, text) in enumerate(zip(calls, lines(question, len(calls)), strict=True)):
+        pending = _PendingCall(call, Line(text, context.hedges), context, len(calls))
+        everything.update((index, position) for position in range(pending.size))
+        for phrase, (roles, positions) in pending.phrases().items():
+            parts = frozenset((index, position) for position in positions)
+            if earlier := senses.get(phrase):
+                # A role that holds for one call alone would let a reply pin it on the other.
+                roles, parts = roles.intersection(earlier.roles), parts.union(earlier.parts or ())
+            senses[phrase] = Sense(frozenset(roles), parts=parts)
+    return senses, everything
+
+
+class _PendingCall:
+    def __init__(self, call: Call, line: Line, context: Context, calls: int) -> None:
+        tool, self._arguments = call
+        self._line, self._context, self._calls = line, context, calls
+        name = split_name(tool) or (tool,)
+        others = [words for other in context.tools if other != tool and (words := split_name(other))]
+        # A name need not begin with its verb, but only the question can vouch for `order_cancel`.
+        verb = line.verb if line.verb in verbs.KNOWN and line.verb in name else name[0]
+        taken = {other[0] for other in others}
+        self._verbs = verbs.synonyms(verb, taken)
+        self._foreign = (verbs.related(taken) - verbs.related([verb])) | (taken - {verb})
+        if line.verb in verbs.KNOWN and line.verb not in verbs.related(taken) - verbs.related([verb]):
+            self._verbs |= verbs.synonyms(line.verb, taken)
+        self._constructive = verb in verbs.CONSTRUCTIVE
+        self._nouns = tuple(word for word in name if word != verb)
+        self._stems = {verbs.singular(noun) for noun in self._nouns}
+        self._other_stems = {verbs.singular(word) for other in others for word in other} - self._stems
+        self.size = max([1, *map(_length, self._arguments.values())])
+
+    def phrases(self) -> dict[Words, tuple[set[Role], set[int]]]:
+        """Each phrase with its roles, and the positions in the call's lists that it speaks of."""
+        whole = set(range(self.size))
+        found: dict[Words, tuple[set[Role], set[int]]] = defaultdict(lambda: (set(), set(whole)))
+        for source in (self._deeds(), self._objects(), self._parameters(), self._shown()):
+            for phrase, roles in source:
+                found[phrase][0].update(roles)
+        values: dict[Words, tuple[set[Role], set[int]]] = defaultdict(lambda: (set(), set()))
+        for key, value, position in self._leaves(self._arguments):
+            for phrase, roles in self._value(key, value):
+                values[phrase][0].update(roles)
+                values[phrase][1].update(whole if position is None else {position})
+        return found | values
+
+    def _deeds(self) -> _Mentions:
+        several = self._calls > 1 or self.size > 1
+        for verb in self._verbs:
+            yield (verb,), {Role.VERB}
+            yield from (((gerund,), {Role.GERUND, Role.DEED}) for gerund in verbs.gerunds(verb))
+            for noun in verbs.nouns(verb):
+                for form in (noun, verbs.plural(noun)) if several or verb in verbs.CHANGING else (noun,):
+                    for before in ((), *((stem,) for stem in self._stems)):
+                        yield (*before, form), {Role.DEED}
+                        yield (*before, form, "request"), {Role.DEED}
+        # Any write is a "change", unless the domain has a tool for changing things.
+        loose = ["request", "transaction", *(() if "change" in self._foreign else ("change", "changes"))]
+        yield from (((noun,), {Role.DEED}) for noun in loose if noun not in self._other_stems)
+        # "... and refund 31.50" is part of this action.
+        for verb in {stretch.link for stretch in self._line.stretches} & verbs.KNOWN - self._foreign:
+            if verb not in self._verbs:
+                yield from (((verb, *it), {Role.USE}) for it in ((), ("me",)))
+                yield from (((noun,), {Role.DEED}) for noun in verbs.nouns(verb))
+
+    def _objects(self) -> _Mentions:
+        """What is acted on, in the right number: "the order" is not two orders, nor "both" one."""
+        count = self._calls if self._calls > 1 else self.size
+        plurals = [*expand(english.SEVERAL), *(expand(english.BOTH) if count == 2 else ())]
+        if count > 1:
+            yield from ((phrase, {Role.OBJECT, Role.IT}) for phrase in plurals)
+            yield from ((p, {Role.THE}) for p in expand("(both|all) of" if count == 2 else "all of"))
+            yield from ((("yes", "to", *phrase), {Role.REMARK}) for phrase in plurals)
+        else:
+            yield from ((phrase, {Role.OBJECT}) for phrase in expand(english.ONE))
+        for index, noun in enumerate(self._nouns):
+            listed = noun == verbs.plural(noun)
+            forms = [verbs.plural(noun)] if listed or self._calls > 1 else []
+            if self._calls == 1 and not (listed and self.size > 1):
+                forms.append(verbs.singular(noun))
+            is_goal = self._constructive and index == len(self._nouns) - 1
+            for form in forms:
+                befores = [self._nouns[start:index] for start in range(index + 1)]
+                befores += [("new",)] if is_goal else []
+                befores += [("all",), ("all", "the")] if count > 1 and form == verbs.plural(noun) else []
+                befores += [("both",)] if count == 2 and form == verbs.plural(noun) else []
+                for before in befores:
+                    yield (*before, form), {Role.OBJECT, Role.GOAL} if is_goal else {Role.OBJECT}
+
+    def _parameters(self) -> _Mentions:
+        if not self._constructive:
+            return
+        for key, value in self._arguments.items():
+            name = _without_id(split_name(key))
+            if not name or value in _ABSENT or self._stems.intersection(map(verbs.singular, name)):
+                continue
+            roles = {Role.MEANS}
+            # "Change the payment method" is another action where a tool is named for it.
+            if self._verbs & verbs.CHANGING and not self._other_stems & set(map(verbs.singular, name)):
+                roles.add(Role.OBJECT)
+            yield name, roles
+            if name[-1] in ("method", "methods"):
+                yield from ((phrase, roles) for phrase in (name[:-1], (*name[:-1], "method")))
+
+    def _shown(self) -> _Mentions:
+        """Whole stretches of the question, so that "gift card" and "store credit" make no "credit card"."""
+        line = self._line
+        if line.amount:
+            roles = {Role.TERM} | self._directions(line.links_of((line.amount,)))
+            for spelling in spellings(line.amount, line.currencies):
+                yield spelling, roles
+                for noun in self._nouns[-1:] if self._constructive else ():
+                    yield (*spelling, noun), {Role.OBJECT, Role.GOAL}
+                if Role.ORIGIN not in roles and line.links_of((line.amount,)) & self._verbs:
+                    yield spelling, {Role.OBJECT}
+        if line.verb not in verbs.KNOWN | self._verbs:
+            # In another language nothing less than the whole sentence is known to mean the action.
+            if line.sentence and self._is_sayable(line.sentence):
+                yield line.sentence, {Role.REMARK}
+            return
+        absent = {w for key, value in self._arguments.items() if value in _ABSENT for w in split_name(key)}
+        for stretch in line.stretches:
+            if (line.is_list or self.size > 1) and not stretch.follows_amount:
+                continue  # it could be one item of several
+            words = stretch.words
+            if not self._is_sayable(words) or _is_number(words) or {*words} & (self._foreign | absent):
+                continue
+            if self._stems.issuperset(map(verbs.singular, words)):
+                continue
+            if stretch.link == "from":
+                yield words, {Role.ORIGIN}
+            elif stretch.link == "to":
+                yield words, {Role.TARGET, Role.TERM}
+            elif stretch.link in (line.verb, "of") or not (stretch.follows_amount or self._gives_something):
+                yield words, {Role.OBJECT}
+            else:
+                yield words, {Role.TERM}
+                for before in spellings(line.amount, line.currencies) if line.amount else ():
+                    yield from (((*before, *words), {Role.TERM}),) if stretch.follows_amount else ()
+
+    @property
+    def _gives_something(self) -> bool:
+        return self._constructive or "exchange" in verbs.related(self._verbs)
+
+    def _leaves(
+        self, value: object, key: str = "", position: int | None = None
+    ) -> Iterator[tuple[str, object, int | None]]:
+        """The plain values, each with its parameter's name and, in a list of several, its position."""
+        if isinstance(value, Mapping):
+            for name, inner in value.items():
+                yield from self._leaves(inner, str(name))
+        elif not isinstance(value, list | tuple):
+            yield key, value, position
+        elif len(value) == 1:
+            yield from self._leaves(value[0], key)
+        elif len(value) == self.size:
+            yield from ((key, item, index) for index, item in enumerate(value) if isinstance(item, str | int))
+
+    def _value(self, key: str, value: object) -> _Mentions:
+        if value in _ABSENT or isinstance(value, bool) or len(str(value)) > _LONGEST_VALUE:
+            return
+        words, name = trim(split(str(value))), split_name(key)
+        if not words or not self._is_sayable(words):
+            return
+        roles = self._value_roles(key, name, words)
+        if isinstance(value, Decimal | float) or (isinstance(value, int) and name == _without_id(name)):
+            return  # a quantity means something only with the words that the question puts beside it
+        for noun in _without_id(name)[-1:]:
+            for form in {verbs.singular(noun), verbs.plural(noun)}:
+                yield from (((form, *n, *words), roles) for n in ((), *expand(english.NUMBER_WORDS)))
+            yield (*words, verbs.singular(noun)), roles
+        if len("".join(words)) < 3 and "".join(words).isascii():
+            return  # "yes, 1" may pick a line
+        forms = [words, split(str(value).replace("_", " ")), ('"', *words, '"'), ("'", *words, "'")]
+        if labelled := _LABELLED_ID.fullmatch(str(value)):
+            forms.append(split_name(labelled[1]))
+        yield from ((form, roles) for form in forms if form and self._is_sayable(form))
+
+    def _value_roles(self, key: str, name: Words, words: Words) -> set[Role]:
+        directions = self._directions(self._line.links_of(words))
+        if _ORIGIN_NAMES.intersection(name):
+            return {Role.ORIGIN}
+        if f"new_{key}" in self._arguments:
+            return {Role.OBJECT} | directions - {Role.TARGET}
+        if _TARGET_NAMES.intersection(name) or Role.TARGET in directions:
+            return {Role.TARGET, Role.TERM}
+        if name != _without_id(name) and self._stems.intersection(map(verbs.singular, name)):
+            return {Role.KEY}
+        if Role.ORIGIN in directions:
+            return {Role.ORIGIN}
+        return {Role.KEY} if self._line.verb in self._line.links_of(words) else {Role.TERM}
+
+    @staticmethod
+    def _directions(links: set[str]) -> set[Role]:
+        return {role for link, role in (("from", Role.ORIGIN), ("to", Role.TARGET)) if link in links}
+
+    def _is_sayable(self, words: Words) -> bool:
+        return words not in self._context.reserved and not is_hedged(words, self._context.hedges)
+
+
+def _length(value: object) -> int:
+    return len(value) if isinstance(value, list | tuple) else 1
+
+
+def _without_id(name: Words) -> Words:
+    return name[:-1] if name[-1:] in (("id",), ("ids",), ("number",), ("code",)) else name
+
+
+def _is_number(words: Words) -> bool:
+    """Whether `words` is an amount or a count, rather than something like the last digits of a card."""
+    return all(word in CURRENCIES or re.fullmatch(r"\d{1,3}|\d+\.\d\d", word) for word in words)
