@@ -13,14 +13,18 @@ class Role(Enum):
     # What any reply may say.
     STOP = auto()  # a comma or a full stop
     AND = auto()
-    REMARK = auto()  # yes, sounds good, thanks
+    REMARK = auto()  # yes, sounds good
+    THANKS = auto()
+    COURTESY = auto()  # what thanks are for: your help
     PLEASE = auto()
     MANNER = auto()  # right away, as described
     LEAD = auto()  # I'd like to, you can
+    WANT = auto()  # I'd like, have
     SPEAKER = auto()  # I
     GO = auto()  # go ahead, proceed
     CONFIRM = auto()
     AGREE = auto()
+    CONTENT_WITH = auto()  # I'm happy with
     PERFORM = auto()  # process, complete
     USE = auto()
     THE = auto()
@@ -37,6 +41,7 @@ class Role(Enum):
     # What the pending action lets it say.
     VERB = auto()  # cancel
     GERUND = auto()  # cancelling
+    PARTICIPLE = auto()  # cancelled
     DEED = auto()  # cancellation
     OBJECT = auto()  # what is acted on: the order, the lamp that is given back
     GOAL = auto()  # what is made: the reservation, when booking one
@@ -62,7 +67,7 @@ class Sense:
 
 _Edges = dict[Role, str]
 
-_ENDING: _Edges = {Role.STOP: "start", Role.AND: "and", Role.REMARK: "start"}
+_ENDING: _Edges = {Role.STOP: "start", Role.AND: "and", Role.REMARK: "start", Role.THANKS: "thanked"}
 _LINKS: _Edges = {
     Role.OF: "of",
     Role.FOR: "for",
@@ -72,7 +77,13 @@ _LINKS: _Edges = {
     Role.FROM: "from",
     Role.BECAUSE: "because",
 }
-_COMMAND: _Edges = {Role.GO: "go", Role.VERB: "verb", Role.PERFORM: "perform", Role.USE: "with"}
+_COMMAND: _Edges = {
+    Role.GO: "go",
+    Role.VERB: "verb",
+    Role.PERFORM: "perform",
+    Role.USE: "with",
+    Role.WANT: "want",
+}
 _CLAUSE: _Edges = {
     **_ENDING,
     **_COMMAND,
@@ -82,6 +93,9 @@ _CLAUSE: _Edges = {
     Role.SPEAKER: "speaker",
     Role.CONFIRM: "confirm",
     Role.AGREE: "agree",
+    Role.CONTENT_WITH: "agree to",
+    Role.FOR: "for",
+    Role.WITH: "with",
     Role.BECAUSE: "because",
     Role.THE: "subject",
     Role.FACTS: "topic",
@@ -90,6 +104,14 @@ _CLAUSE: _Edges = {
 }
 _DONE: _Edges = {**_ENDING, **_LINKS, Role.PLEASE: "done", Role.MANNER: "done"}
 _OBJECT: _Edges = {Role.THE: "verb the", Role.OBJECT: "object", Role.KEY: "object"}
+_PERFORMED: _Edges = {Role.THE: "perform the", Role.DEED: "deed", Role.GOAL: "done", Role.IT: "done"}
+_CONFIRMED: _Edges = {
+    Role.AND: "and",
+    Role.THANKS: "thanked",
+    Role.THE: "confirm the",
+    Role.DEED: "deed",
+    Role.VERB: "verb",
+}
 
 
 def _noun(state: str, *roles: Role) -> _Edges:
@@ -101,6 +123,22 @@ _STATES: dict[str, _Edges] = {
     "and": {**_CLAUSE, Role.STOP: "and"},
     "please": {**_CLAUSE, Role.CONFIRM: "request", Role.MANNER: "please"},
     "lead": {**_COMMAND, Role.PLEASE: "lead", Role.MANNER: "lead", Role.CONFIRM: "request"},
+    "thanked": {
+        **_CLAUSE,
+        Role.COURTESY: "thanked",
+        Role.MANNER: "thanked",
+        Role.FOR: "about",
+        Role.WITH: "about",
+    },
+    "about": {
+        **_noun("about", Role.IT, Role.DEED, Role.FACTS),
+        Role.COURTESY: "thanked",
+        Role.PERFORM: "perform",
+        Role.GERUND: "verb",
+    },
+    # "I want the order" is no assent until it ends in "cancelled".
+    "want": {**_noun("want", Role.DEED, Role.TERM), Role.OBJECT: "wanted", Role.KEY: "wanted"},
+    "wanted": {Role.PARTICIPLE: "done"},
     "speaker": {Role.CONFIRM: "agree", Role.AGREE: "agree"},
     "go": {
         **_ENDING,
@@ -110,18 +148,27 @@ _STATES: dict[str, _Edges] = {
         Role.WITH: "go with",
         Role.TO: "lead",
         Role.DEED: "done",
-    },
-    "go with": {
-        **_noun("go with", Role.DEED, Role.GOAL, Role.IT, Role.KEY, Role.TERM, Role.MEANS),
         Role.GERUND: "verb",
     },
-    "perform": _noun("perform", Role.DEED, Role.GOAL, Role.IT),
+    "go with": {
+        **_noun("go with", Role.GOAL, Role.IT, Role.KEY, Role.TERM, Role.MEANS),
+        Role.DEED: "deed",
+        Role.GERUND: "verb",
+        Role.PERFORM: "perform",
+    },
+    "perform": {**_PERFORMED, Role.STOP: "start", Role.AND: "and", Role.MANNER: "done"},
+    "perform the": _PERFORMED,
+    "deed": {Role.AND: "deed and"},
+    "deed and": {Role.THE: "deed and", Role.DEED: "deed"},
     # A bare "confirm" is an answer, but "confirm the amount" and "please confirm" ask for one.
-    "confirm": {**_ENDING, **_noun("request", Role.DEED), Role.MANNER: "confirm", Role.VERB: "verb"},
-    "request": _noun("request", Role.DEED),
+    "confirm": {**_CONFIRMED, Role.STOP: "start", Role.MANNER: "confirm", Role.PLEASE: "confirm"},
+    "request": {**_CONFIRMED, Role.STOP: "requested"},
+    "confirm the": {Role.THE: "confirm the", Role.DEED: "deed"},
+    "requested": {Role.STOP: "requested", Role.THANKS: "thanked"},
     "agree": {
         **_ENDING,
-        **_noun("agree to", Role.DEED, Role.GOAL, Role.IT, Role.KEY, Role.TERM, Role.FACTS),
+        **_noun("agree to", Role.DEED, Role.IT, Role.KEY, Role.TERM),
+        Role.FACTS: "term",
         Role.PLEASE: "please",
         Role.THAT: "start",
         Role.LEAD: "lead",
@@ -129,25 +176,29 @@ _STATES: dict[str, _Edges] = {
         Role.WITH: "agree to",
         Role.GERUND: "verb",
     },
-    "agree to": {**_COMMAND, **_noun("agree to", Role.DEED, Role.GOAL, Role.IT, Role.TERM, Role.FACTS)},
+    "agree to": {**_COMMAND, **_noun("agree to", Role.DEED, Role.IT, Role.TERM), Role.FACTS: "term"},
     "verb": {**_DONE, **_OBJECT},
     "verb the": _OBJECT,
-    "object": {**_DONE, Role.STOP: "object and", Role.AND: "object and"},
+    "object": {Role.STOP: "object and", Role.AND: "object and"},
     "object and": {**_OBJECT, Role.AND: "object and"},
-    "subject": {Role.TERM: "term", Role.DEED: "topic", Role.FACTS: "topic"},
+    "subject": {Role.MEANS: "topic", Role.TERM: "term", Role.DEED: "topic", Role.FACTS: "topic"},
     "topic": {Role.IS_FINE: "start"},
-    "term": {**_DONE, Role.IS_FINE: "start"},
+    "term": {**_DONE, Role.IS_FINE: "start", Role.FOR: "term for"},
+    "term for": {**_noun("for", Role.KEY), Role.TERM: "term"},
     "of": {**_noun("of", Role.KEY, Role.TERM), Role.OBJECT: "object"},
-    "for": _noun("for", Role.KEY, Role.TERM),
+    "for": _noun("for", Role.KEY, Role.TERM, Role.DEED, Role.MEANS),
     "with": _noun("with", Role.TERM, Role.MEANS),
-    "to": _noun("to", Role.TARGET),
+    "to": _noun("to", Role.TARGET, Role.GOAL),
     "from": _noun("from", Role.ORIGIN, Role.KEY),
-    "because": {Role.STOP: "because", Role.TERM: "done"},
+    "because": {**_noun("because", Role.TERM), Role.STOP: "because"},
     "done": _DONE,
 }
-# What follows an object may be more objects, or anything that follows a finished clause.
-_ALSO = {"object": "done"}
-_COMPLETE = frozenset({"start", "please", "go", "confirm", "agree", "verb", "term", "done"})
+# After an object or a deed may come another, or anything that follows a finished clause.
+_ALSO = {"object": "done", "deed": "done"}
+_COMPLETE = frozenset(
+    {"start", "please", "thanked", "go", "perform", "confirm", "request", "requested", "agree"}
+    | {"verb", "term", "done"}
+)
 
 
 def is_assent(senses: Iterable[Sense]) -> bool:

@@ -15,7 +15,8 @@ LONGEST_REPLY = 1000
 """Characters. A longer reply is more than an answer, and is not read."""
 
 _ANSWERING_VERBS = frozenset({Role.GO, Role.CONFIRM, Role.AGREE})
-_PREAMBLE = frozenset({Role.STOP, Role.REMARK, Role.PLEASE})
+_PREAMBLE = frozenset({Role.STOP, Role.REMARK, Role.THANKS, Role.PLEASE})
+_NOUNS = frozenset({Role.COURTESY, Role.FACTS})
 _UNKNOWN = Sense(frozenset())
 
 
@@ -68,7 +69,8 @@ class Judge:
             roles = self._senses.get(phrase, _UNKNOWN).roles & _ANSWERING_VERBS
             self._senses[phrase] = Sense(roles or frozenset({Role.REMARK}), assents=True)
         self._longest = _longest(self._senses)
-        self._context = Context(tuple(tools), self._vetoes.union(expand(english.HEDGES)), self._senses)
+        reserved = {phrase for phrase, sense in self._senses.items() if sense.roles - _NOUNS}
+        self._context = Context(tuple(tools), self._vetoes.union(expand(english.HEDGES)), reserved)
 
     def read(self, reply: str, action: Action) -> Verdict:
         """Whether `reply` agrees to exactly `action`, refuses it, or says something else."""
@@ -81,12 +83,9 @@ class Judge:
             return Verdict.REFUSAL
         senses = [phrase.sense for phrase in phrases]
         agrees = is_assent(senses) and covers(senses, frozenset(everything))
-        unfinished = words.count("(") > words.count(")")
-        return (
-            Verdict.ASSENT
-            if agrees and not unfinished and not self._vetoed(words, phrases)
-            else Verdict.OTHER
-        )
+        alone = [words[phrase.start] for phrase in phrases if phrase.end == phrase.start + 1]
+        frowns = alone.count("(") != alone.count(")")
+        return Verdict.ASSENT if agrees and not frowns and not self._vetoed(words, phrases) else Verdict.OTHER
 
     def _segment(self, words: Words, named: Mapping[Words, Sense]) -> Iterator[_Phrase]:
         """Cuts `words` into the longest known phrases. An unknown word is a phrase with no role."""
@@ -99,9 +98,8 @@ class Judge:
                 if phrase in self._senses or phrase in named:
                     break
             general, particular = self._senses.get(phrase, _UNKNOWN), named.get(phrase, _UNKNOWN)
-            yield _Phrase(
-                start, end, Sense(general.roles | particular.roles, general.assents, particular.parts)
-            )
+            parts = None if general.assents else particular.parts
+            yield _Phrase(start, end, Sense(general.roles | particular.roles, general.assents, parts))
             start = end
 
     def _refuses(self, words: Words, phrases: Iterable[_Phrase]) -> bool:

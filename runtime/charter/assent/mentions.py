@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from charter.assent import english, verbs
 from charter.assent.grammar import Part, Role, Sense
-from charter.assent.question import Line, is_hedged, lines, spellings
+from charter.assent.question import AMOUNT, Line, is_hedged, lines, spellings
 from charter.assent.words import CURRENCIES, Words, expand, split, split_name, trim
 
 Call = tuple[str, Mapping[str, object]]
@@ -17,7 +17,7 @@ _Mentions = Iterator[tuple[Words, set[Role]]]
 _LONGEST_VALUE = 200  # characters; anything longer is prose, which nobody repeats
 _ORIGIN_NAMES = frozenset({"from", "origin", "source", "old", "current", "previous"})
 _TARGET_NAMES = frozenset({"to", "destination", "target", "new", "recipient"})
-_ABSENT = (None, False, "", "no", "none", "false", [], ())
+_ABSENT: tuple[object, ...] = (None, False, "", "no", "none", "false", [], ())
 _LABELLED_ID = re.compile(r"([a-z_]{3,})_\d+")  # gift_card_123 is also "the gift card"
 
 
@@ -27,7 +27,7 @@ class Context:
 
     tools: Sequence[str]
     hedges: Collection[Words]
-    reserved: Collection[Words]
+    reserved: Collection[Words]  # phrases with a meaning of their own, which no value may borrow
 
 
 def mentions(question: str, calls: Sequence[Call], context: Context) -> tuple[dict[Words, Sense], set[Part]]:
@@ -54,14 +54,15 @@ class _PendingCall:
         others = [words for other in context.tools if other != tool and (words := split_name(other))]
         # A name need not begin with its verb, but only the question can vouch for `order_cancel`.
         verb = line.verb if line.verb in verbs.KNOWN and line.verb in name else name[0]
-        taken = {other[0] for other in others}
-        self._verbs = verbs.synonyms(verb, taken)
-        self._foreign = (verbs.related(taken) - verbs.related([verb])) | (taken - {verb})
-        if line.verb in verbs.KNOWN and line.verb not in verbs.related(taken) - verbs.related([verb]):
-            self._verbs |= verbs.synonyms(line.verb, taken)
         self._constructive = verb in verbs.CONSTRUCTIVE
         self._nouns = tuple(word for word in name if word != verb)
         self._stems = {verbs.singular(noun) for noun in self._nouns}
+        self._foreign = verbs.related(other[0] for other in others) - verbs.related([verb])
+        # Beside `pause_line`, "suspend the line" is `suspend_line` and no synonym.
+        rivals = {other[0] for other in others if self._stems.intersection(map(verbs.singular, other))}
+        self._verbs = verbs.synonyms(verb, rivals)
+        if line.verb in verbs.KNOWN - self._foreign:
+            self._verbs |= verbs.synonyms(line.verb, rivals)
         self._other_stems = {verbs.singular(word) for other in others for word in other} - self._stems
         self.size = max([1, *map(_length, self._arguments.values())])
 
@@ -69,8 +70,8 @@ class _PendingCall:
         """Each phrase with its roles, and the positions in the call's lists that it speaks of."""
         whole = set(range(self.size))
         found: dict[Words, tuple[set[Role], set[int]]] = defaultdict(lambda: (set(), set(whole)))
-        for source in (self._deeds(), self._objects(), self._parameters(), self._shown()):
-            for phrase, roles in source:
+        for source in (self._deeds, self._loose_deeds, self._objects, self._parameters, self._shown):
+            for phrase, roles in source():
                 found[phrase][0].update(roles)
         values: dict[Words, tuple[set[Role], set[int]]] = defaultdict(lambda: (set(), set()))
         for key, value, position in self._leaves(self._arguments):
@@ -84,29 +85,39 @@ class _PendingCall:
         for verb in self._verbs:
             yield (verb,), {Role.VERB}
             yield from (((gerund,), {Role.GERUND, Role.DEED}) for gerund in verbs.gerunds(verb))
+            for done in verbs.participles(verb):
+                yield from ((phrase, {Role.PARTICIPLE}) for phrase in ((done,), ("to", "be", done)))
             for noun in verbs.nouns(verb):
                 for form in (noun, verbs.plural(noun)) if several or verb in verbs.CHANGING else (noun,):
                     for before in ((), *((stem,) for stem in self._stems)):
                         yield (*before, form), {Role.DEED}
                         yield (*before, form, "request"), {Role.DEED}
-        # Any write is a "change", unless the domain has a tool for changing things.
-        loose = ["request", "transaction", *(() if "change" in self._foreign else ("change", "changes"))]
-        yield from (((noun,), {Role.DEED}) for noun in loose if noun not in self._other_stems)
-        # "... and refund 31.50" is part of this action.
-        for verb in {stretch.link for stretch in self._line.stretches} & verbs.KNOWN - self._foreign:
-            if verb not in self._verbs:
-                yield from (((verb, *it), {Role.USE}) for it in ((), ("me",)))
-                yield from (((noun,), {Role.DEED}) for noun in verbs.nouns(verb))
+                for article in ((), ("the",)):
+                    yield ("the", "reason", "for", *article, noun, "is"), {Role.BECAUSE}
+
+    def _loose_deeds(self) -> _Mentions:
+        """Wider names for the action, each unless another tool has a better claim to it."""
+        nouns = {"request", "transaction", "change", "update"} - self._foreign - self._other_stems
+        yield from (((noun,), {Role.DEED}) for noun in nouns)
+        if "change" in nouns or self._calls > 1:
+            yield from (((noun,), {Role.DEED}) for noun in ("changes", "updates"))
+        # "... and charge 31.50" is part of this action.
+        included = {stretch.link for stretch in self._line.stretches} & verbs.KNOWN
+        if self._line.promises_refund and self._verbs & verbs.REFUNDING:
+            included.add("refund")
+        for verb in included - self._foreign - self._verbs:
+            yield from ((phrase, {Role.USE}) for phrase in ((verb,), (verb, "me")))
+            yield from (((noun,), {Role.DEED}) for noun in verbs.nouns(verb))
 
     def _objects(self) -> _Mentions:
         """What is acted on, in the right number: "the order" is not two orders, nor "both" one."""
         count = self._calls if self._calls > 1 else self.size
         plurals = [*expand(english.SEVERAL), *(expand(english.BOTH) if count == 2 else ())]
         if count > 1:
-            yield from ((phrase, {Role.OBJECT, Role.IT}) for phrase in plurals)
+            yield from ((phrase, {Role.OBJECT, Role.IT, Role.REMARK}) for phrase in plurals)
             yield from ((p, {Role.THE}) for p in expand("(both|all) of" if count == 2 else "all of"))
-            yield from ((("yes", "to", *phrase), {Role.REMARK}) for phrase in plurals)
-        else:
+            yield from ((("to", *phrase), {Role.MANNER}) for phrase in plurals)
+        if self._calls == 1 and (self.size == 1 or all(noun == verbs.singular(noun) for noun in self._nouns)):
             yield from ((phrase, {Role.OBJECT}) for phrase in expand(english.ONE))
         for index, noun in enumerate(self._nouns):
             listed = noun == verbs.plural(noun)
@@ -123,7 +134,7 @@ class _PendingCall:
                     yield (*before, form), {Role.OBJECT, Role.GOAL} if is_goal else {Role.OBJECT}
 
     def _parameters(self) -> _Mentions:
-        if not self._constructive:
+        if not self._gives_something:
             return
         for key, value in self._arguments.items():
             name = _without_id(split_name(key))
@@ -133,9 +144,8 @@ class _PendingCall:
             # "Change the payment method" is another action where a tool is named for it.
             if self._verbs & verbs.CHANGING and not self._other_stems & set(map(verbs.singular, name)):
                 roles.add(Role.OBJECT)
-            yield name, roles
-            if name[-1] in ("method", "methods"):
-                yield from ((phrase, roles) for phrase in (name[:-1], (*name[:-1], "method")))
+            head = name[:-1] if name[1:] and verbs.singular(name[-1]) == "method" else name
+            yield from (((*head, *kind), roles) for kind in ((), *expand(english.WAY_WORDS)))
 
     def _shown(self) -> _Mentions:
         """Whole stretches of the question, so that "gift card" and "store credit" make no "credit card"."""
@@ -157,7 +167,7 @@ class _PendingCall:
         for stretch in line.stretches:
             if (line.is_list or self.size > 1) and not stretch.follows_amount:
                 continue  # it could be one item of several
-            words = stretch.words
+            words = ("me",) if stretch.words == ("you",) else stretch.words
             if not self._is_sayable(words) or _is_number(words) or {*words} & (self._foreign | absent):
                 continue
             if self._stems.issuperset(map(verbs.singular, words)):
@@ -170,8 +180,10 @@ class _PendingCall:
                 yield words, {Role.OBJECT}
             else:
                 yield words, {Role.TERM}
-                for before in spellings(line.amount, line.currencies) if line.amount else ():
-                    yield from (((*before, *words), {Role.TERM}),) if stretch.follows_amount else ()
+                if line.amount and stretch.follows_amount:
+                    yield from (
+                        ((*sum_, *words), {Role.TERM}) for sum_ in spellings(line.amount, line.currencies)
+                    )
 
     @property
     def _gives_something(self) -> bool:
@@ -199,10 +211,12 @@ class _PendingCall:
             return
         roles = self._value_roles(key, name, words)
         if isinstance(value, Decimal | float) or (isinstance(value, int) and name == _without_id(name)):
-            return  # a quantity means something only with the words that the question puts beside it
+            if name[-1:] in (("amount",), ("price",), ("total",)) and AMOUNT.fullmatch(words[0]):
+                yield from ((spelling, roles) for spelling in spellings(words[0], self._line.currencies))
+            return  # a count means something only with the words that the question puts beside it
         for noun in _without_id(name)[-1:]:
             for form in {verbs.singular(noun), verbs.plural(noun)}:
-                yield from (((form, *n, *words), roles) for n in ((), *expand(english.NUMBER_WORDS)))
+                yield from (((form, *n, *words), roles) for n in ((), *expand(english.ID_WORDS)))
             yield (*words, verbs.singular(noun)), roles
         if len("".join(words)) < 3 and "".join(words).isascii():
             return  # "yes, 1" may pick a line

@@ -9,7 +9,7 @@ from charter.assent import english, verbs
 from charter.assent.words import CURRENCIES, STOPS, Words, expand, find, split, trim
 
 _NUMBERED = re.compile(r"^[ \t]*\d+[.)][ \t]+(.*)$", re.MULTILINE)
-_NUMBER = re.compile(r"\d+(\.\d\d)?")
+AMOUNT = re.compile(r"\d+(\.\d\d)?")
 _SENTENCE_ENDS = frozenset(".?!。")
 _LIST_SIGNS = frozenset({",", ";", "、", "—", "and", "&", "+", "plus"})
 _LINKS = frozenset({"to", "into", "onto", "from", "of", "for", "with", "in", "on", "as", "using", "at", "by"})
@@ -53,6 +53,10 @@ class Line:
         opening = max((len(o) for o in expand(english.OPENINGS) if words[: len(o)] == o), default=0)
         self.sentence = trim(tuple(takewhile(lambda word: word not in _SENTENCE_ENDS, words[opening:])))
         self.verb = self.sentence[0] if self.sentence else ""
+        said = (
+            set() if is_hedged(tuple(word for word in words[opening:] if word != "?"), hedges) else set(words)
+        )
+        self.promises_refund = bool(said & english.MONEY_BACK) and not said & english.MONEY_DUE
         self.currencies = [sign for sign in CURRENCIES if sign in words]
         amounts = set(_amounts(words))
         # Among several amounts, a bare one could be the wrong one: the fee taken for the refund.
@@ -88,7 +92,7 @@ class Line:
 def _amounts(words: Words) -> Iterator[str]:
     for index, word in enumerate(words):
         beside = words[max(index - 1, 0) : index + 2]
-        if (number := _NUMBER.fullmatch(word)) and (number[1] or any(s in CURRENCIES for s in beside)):
+        if (number := AMOUNT.fullmatch(word)) and (number[1] or any(s in CURRENCIES for s in beside)):
             yield word
 
 

@@ -39,6 +39,7 @@ _FAMILY = {entry[0]: frozenset(other[0] for other in row) for row in _ROWS for e
 _NOUNS = {verb: nouns for row in _ROWS for verb, *nouns in row}
 
 KNOWN = frozenset(_FAMILY)
+REFUNDING = _FAMILY["cancel"] | _FAMILY["return"]
 CHANGING = _FAMILY["change"]
 # "Go ahead with the order" agrees to placing or changing one. Of cancelling one it says the opposite.
 CONSTRUCTIVE = CHANGING.union(*(_FAMILY[verb] for verb in ("book", "create", "send", "add", "buy", "pay")))
@@ -59,8 +60,15 @@ def gerunds(verb: str) -> set[str]:
     return {verb.removesuffix("e") + "ing", verb + verb[-1] + "ing"}
 
 
+def participles(verb: str) -> set[str]:
+    irregular = {"send": "sent", "buy": "bought", "pay": "paid", "set": "set", "withdraw": "withdrawn"}
+    if verb in irregular:
+        return {irregular[verb]}
+    return {verb.removesuffix("e") + "ed", verb + verb[-1] + "ed", verb.removesuffix("y") + "ied"}
+
+
 def nouns(verb: str) -> list[str]:
-    return _NOUNS.get(verb) or [verb[:-1] + "ion" if verb.endswith("ate") else verb]
+    return _NOUNS.get(verb) or [verb]
 
 
 def singular(noun: str) -> str:

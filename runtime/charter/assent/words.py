@@ -20,6 +20,7 @@ _INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufe0f\ufeff"
 _SKIN_TONES = "".join(map(chr, range(0x1F3FB, 0x1F400)))
 _TYPOGRAPHY = str.maketrans("‘’ʼ´`“”„«»「」‐‑–", '\'\'\'\'\'"""""""---', _INVISIBLE + _SKIN_TONES)
 _DASH = re.compile(r"(?<=\s)--?(?=\s)|\n")
+_THOUSANDS_GAP = re.compile(r"(?<=\d)[\u00a0\u202f](?=\d{3}\b)")
 _ID_SIGN = re.compile(r"#(?=[a-z-]{0,8}\d)")
 
 _POINT_NUMBER = re.compile(r"(\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.(\d\d?))?")
@@ -28,7 +29,8 @@ _COMMA_NUMBER = re.compile(r"(\d+|[1-9]\d{0,2}(?:\.\d{3})+),(\d\d?)")
 
 def split(text: str) -> Words:
     """The words and signs of `text`, without regard to case, width or typography."""
-    text = unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY)).casefold().strip()
+    text = _THOUSANDS_GAP.sub("", text.translate(_TYPOGRAPHY))
+    text = unicodedata.normalize("NFKC", text).casefold().strip()
     text = _DASH.sub("—", _ID_SIGN.sub(" ", text))
     return tuple(_plain_number(word) for word in _WORD.findall(text))
 
