@@ -104,7 +104,11 @@ class Document:
 
     def _keep_as_text(self, error: ValidationError) -> bool:
         """Where the schema wants text, `1.10` is the text that was typed."""
-        if error.validator == "type" and "string" in _types(error) and isinstance(error.instance, int | Decimal):
+        if (
+            error.validator == "type"
+            and "string" in _types(error)
+            and isinstance(error.instance, int | Decimal)
+        ):
             self._find(tuple(error.absolute_path))[0].plain = False
             return True
         return any([self._keep_as_text(each) for each in error.context or ()])  # noqa: C419 (all must run)
@@ -142,7 +146,9 @@ class _Reader:
             root = self._node(next(self._events), depth=1)
             for event in self._events:
                 if isinstance(event, yaml.ScalarEvent | yaml.CollectionStartEvent) and not _is_blank(event):
-                    raise self._error(event.start_mark, "a second document begins here; remove the `---` above")
+                    raise self._error(
+                        event.start_mark, "a second document begins here; remove the `---` above"
+                    )
         except yaml.MarkedYAMLError as error:
             raise self._syntax_error(error) from None
         except yaml.reader.ReaderError as error:
@@ -162,7 +168,9 @@ class _Reader:
         if depth > MAX_DEPTH:
             raise self._error(mark, f"values are nested more than {MAX_DEPTH} deep")
         if event.tag is not None:
-            raise self._error(mark, "`!` begins a YAML tag, and tags are not allowed; put the value in quotes")
+            raise self._error(
+                mark, "`!` begins a YAML tag, and tags are not allowed; put the value in quotes"
+            )
         node = _Node(mark.line + 1, mark.column + 1, "")
         if isinstance(event, yaml.ScalarEvent):
             self._scalar(node, event)
@@ -182,12 +190,14 @@ class _Reader:
     def _scalar(self, node: _Node, event: Any) -> None:
         node.content, node.plain = event.value, not event.style
         if event.style in ("|", ">") and not event.value:
-            raise self._error(event.start_mark, f"no text follows `{event.style}`; if it is text, put it in quotes")
+            raise self._error(
+                event.start_mark, f"no text follows `{event.style}`; if it is text, put it in quotes"
+            )
         swallowed = _SWALLOWED.match(self._text, event.end_mark.index)
         if swallowed and node.plain and not isinstance(node.value(), int | Decimal):
             raise self._error(
                 event.start_mark,
-                f"`{swallowed[1]}` would be dropped as a comment; put the value in quotes, or a space after `#`",
+                f"`{swallowed[1]}` would be dropped as a comment; quote the value, or put a space after `#`",
             )
 
     def _mapping(self, node: _Node, start: Any, depth: int) -> None:
@@ -195,13 +205,19 @@ class _Reader:
         for event in self._members():
             key = self._node(event, depth + 1).content
             if not isinstance(key, str):
-                raise self._error(event.start_mark, "a key must be text; put a value that holds `{` in quotes")
+                raise self._error(
+                    event.start_mark, "a key must be text; put a value that holds `{` in quotes"
+                )
             if key in members:
                 first_line = node.key_places[key][0]
-                raise self._error(event.start_mark, f"`{key}` is given twice; it is also on line {first_line}")
+                raise self._error(
+                    event.start_mark, f"`{key}` is given twice; it is also on line {first_line}"
+                )
             value = next(self._events)
             if start.flow_style and _is_blank(value):
-                raise self._error(event.start_mark, f"`{key}` has no value; if this is text, put it in quotes")
+                raise self._error(
+                    event.start_mark, f"`{key}` has no value; if this is text, put it in quotes"
+                )
             members[key] = self._node(value, depth + 1)
             node.key_places[key] = event.start_mark.line + 1, event.start_mark.column + 1
         if merged := members.pop("<<", None):
@@ -217,7 +233,8 @@ class _Reader:
         node = self._anchors.get(event.anchor)
         if node is None:
             raise self._error(
-                event.start_mark, f"`*{event.anchor}` names no earlier anchor; if it is text, put it in quotes"
+                event.start_mark,
+                f"`*{event.anchor}` names no earlier anchor; if it is text, put it in quotes",
             )
         self._unused.pop(event.anchor, None)
         self._aliased += node.size
@@ -233,7 +250,8 @@ class _Reader:
             return self._error(mark, "YAML cannot be indented with tabs; use spaces")
         begun = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
         return self._error(
-            mark, f"not valid YAML: {error.problem}{begun}; check the indentation, and quote text that holds symbols"
+            mark,
+            f"not valid YAML: {error.problem}{begun}; check the indentation, and quote any symbols",
         )
 
     def _error(self, mark: Any, message: str) -> InputError:

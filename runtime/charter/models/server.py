@@ -86,7 +86,9 @@ class ServerModel:
             except openai.APITimeoutError:
                 raise self._failure(f"did not answer within {self._config.timeout:g} seconds") from None
             except openai.APIConnectionError:
-                failure = self._failure("cannot be reached; check that it is running and that `base_url` is right")
+                failure = self._failure(
+                    "cannot be reached; check that it is running and that `base_url` is right"
+                )
             except openai.APIStatusError as error:
                 failure = self._failure(f"answered with status {error.status_code}", error.response.text)
                 if error.status_code not in _BUSY:
@@ -98,7 +100,9 @@ class ServerModel:
             if left <= 0:
                 raise failure
             if pause >= 1:
-                log.warning("waiting for the model server", url=self._config.base_url, seconds_left=round(left))
+                log.warning(
+                    "waiting for the model server", url=self._config.base_url, seconds_left=round(left)
+                )
             await asyncio.sleep(min(pause, left))
             pause = min(pause * 2, 8)
 

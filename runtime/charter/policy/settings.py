@@ -62,7 +62,9 @@ class Policy:
 
     def to_mapping(self) -> dict[str, Any]:
         """Every setting, defaults included, as a trace records it."""
-        values = dataclasses.asdict(self, dict_factory=lambda items: {k: v for k, v in items if v is not None})
+        values = dataclasses.asdict(
+            self, dict_factory=lambda items: {k: v for k, v in items if v is not None}
+        )
         values.pop("path", None)
         values["model"]["mode"] = self.model.effective_mode
         return values
