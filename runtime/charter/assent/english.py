@@ -104,8 +104,10 @@ PHRASES = {
     """,
     Role.CONFIRM: "confirm (|it|this)",
     Role.AGREE: "agree, accept, approve, consent, authorize, authorise",
-    Role.CONTENT_WITH: "(i'm|i am|we're|we are) (fine|happy|ok|okay|satisfied|comfortable) with,
-    (i|we) understand",
+    Role.CONTENT_WITH: """
+        (i'm|i am|we're|we are) (fine|happy|ok|okay|satisfied|comfortable) with,
+        (i|we) understand
+    """,
     Role.PERFORM: """
         process, processing, make, making, do, complete, completing, finalize, finalise, finalizing, finish,
         submit, apply, execute, perform, initiate, start, handle, arrange, carry out, put through, implement
