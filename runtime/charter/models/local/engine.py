@@ -1,0 +1,137 @@
+"""Continuous batching: every pass through the network advances all requests in flight."""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from charter.models.local.answer import Answer, Vocabulary
+from charter.models.local.network import Chunk, Network
+from charter.models.local.prefixes import PrefixCache
+from charter.models.local.prompt import Prompter
+from charter.models.protocol import Completion, ModelError, Request, Usage
+
+MOST_REQUESTS = 16
+MOST_TOKENS_PER_PASS = 256
+ACTIVE_BYTES = 3 << 30
+PREFIX_BYTES = 2 << 30
+
+
+@dataclass
+class _Job:
+    result: Future[Completion]
+    prompt: list[int]
+    answer: Answer
+    memory: Tensor
+    cached: int
+    computed: int
+
+    @property
+    def tokens(self) -> list[int]:
+        return self.prompt + self.answer.tokens
+
+
+class Engine:
+    """Takes requests from any thread, and does all its work on one of its own."""
+
+    def __init__(self, network: Network, prompter: Prompter, vocabulary: Vocabulary, context: int) -> None:
+        self._network = network
+        self._prompter = prompter
+        self._vocabulary = vocabulary
+        self._context = context
+        self._prefixes = PrefixCache(PREFIX_BYTES // network.memory(1).nbytes)
+        self._waiting: deque[tuple[Request, Future[Completion]]] = deque()
+        self._active: list[_Job] = []
+        self._closed = False
+        self._worker = ThreadPoolExecutor(1, "charter-model")
+
+    def submit(self, request: Request) -> Future[Completion]:
+        """Queue a request. Cancelling the future stops the work on it."""
+        if self._closed:
+            raise ModelError("the model was closed")
+        result: Future[Completion] = Future()
+        self._waiting.append((request, result))
+        self._worker.submit(self._drain)
+        return result
+
+    def close(self) -> None:
+        self._closed = True
+        self._worker.shutdown()
+        with _failing(*(job.result for job in self._active), *(result for _, result in self._waiting)):
+            raise ModelError("the model was closed")
+
+    def _drain(self) -> None:
+        with torch.inference_mode():
+            while (self._active or self._waiting) and not self._closed:
+                if plan := self._plan():
+                    with _failing(*(job.result for job, _ in plan)):
+                        self._step(plan)
+                self._active = [job for job in self._active if not job.result.done()]
+
+    def _plan(self) -> list[tuple[_Job, Chunk]]:
+        """Share out one pass, oldest request first.
+
+        A request is let in only when the pass has room, so it finds the prefixes of those before it.
+        """
+        plan: list[tuple[_Job, Chunk]] = []
+        room = MOST_TOKENS_PER_PASS
+        while room and (len(plan) < len(self._active) or self._admit()):
+            job = self._active[len(plan)]
+            tokens = job.tokens[job.computed : job.computed + room]
+            plan.append((job, Chunk(tokens, job.computed, job.memory)))
+            room -= len(tokens)
+        return plan
+
+    def _admit(self) -> bool:
+        held = sum(job.memory.nbytes for job in self._active)
+        while self._waiting and len(self._active) < MOST_REQUESTS and held < ACTIVE_BYTES:
+            request, result = self._waiting.popleft()
+            if result.cancelled():
+                continue
+            with _failing(result):
+                self._active.append(self._start(request, result))
+                return True
+        return False
+
+    def _start(self, request: Request, result: Future[Completion]) -> _Job:
+        room = max(0, self._context - request.max_tokens)
+        prompt = self._prompter.encode(request.messages, request.tools, room)
+        answer = Answer(request, self._vocabulary)
+        memory = self._network.memory(len(prompt) + request.max_tokens)
+        # The last token is always computed: the answer starts from its logits.
+        cached = self._prefixes.restore(prompt[:-1], memory)
+        return _Job(result, prompt, answer, memory, cached, computed=cached)
+
+    def _step(self, plan: list[tuple[_Job, Chunk]]) -> None:
+        rows = self._network.run([chunk for _, chunk in plan])
+        for (job, chunk), logits in zip(plan, rows, strict=True):
+            job.computed += len(chunk.tokens)
+            with _failing(job.result):
+                if job.computed == len(job.tokens) and not job.answer.done:
+                    job.answer.extend(logits)
+                if chunk.start < len(job.prompt) or job.answer.done:
+                    self._prefixes.store(job.tokens[: job.computed], job.memory)
+                if job.answer.done:
+                    usage = Usage(len(job.prompt), len(job.answer.tokens), job.cached)
+                    job.result.set_result(
+                        Completion(job.answer.text, truncated=job.answer.truncated, usage=usage)
+                    )
+
+
+@contextmanager
+def _failing(*results: Future[Completion]) -> Iterator[None]:
+    """Hand an error to the callers it concerns, and carry on for the others."""
+    try:
+        yield
+    except Exception as error:
+        failure = error
+        if not isinstance(error, ModelError):
+            failure = ModelError(f"the model failed: {type(error).__name__}: {error}")
+            failure.__cause__ = error
+        for result in results:
+            with suppress(InvalidStateError):  # cancelled meanwhile
+                result.set_exception(failure)

@@ -1,0 +1,65 @@
+"""The asynchronous face of the in-process model."""
+
+import asyncio
+import threading
+from collections.abc import Mapping
+from concurrent.futures import Future
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+from charter.models.protocol import Completion, ModelError, Request
+
+if TYPE_CHECKING:
+    from charter.models.local.engine import Engine
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
+
+
+class LocalModel:
+    """A transformers chat model, named by hub id or folder. Requests in flight together are batched."""
+
+    def __init__(
+        self,
+        name: str = DEFAULT_MODEL,
+        *,
+        context: int = 8192,
+        template_options: Mapping[str, Any] = MappingProxyType({}),
+    ) -> None:
+        self.name = name
+        self._context = context
+        self._template_options = dict(template_options)
+        self._engine: Future[Engine] | None = None
+
+    async def complete(self, request: Request) -> Completion:
+        engine = await asyncio.wrap_future(self._loading())
+        return await asyncio.wrap_future(engine.submit(request))
+
+    async def aclose(self) -> None:
+        """Fail the requests in flight and free the memory. A later request loads the model again."""
+        loading, self._engine = self._engine, None
+        if loading and loading.done() and not loading.exception():
+            await asyncio.to_thread(loading.result().close)
+
+    def _loading(self) -> "Future[Engine]":
+        if self._engine is None or (self._engine.done() and self._engine.exception()):
+            self._engine = Future()
+            # Once running it cannot be cancelled, so a caller who gives up does not fail the others.
+            self._engine.set_running_or_notify_cancel()
+            # A daemon, so that Ctrl-C need not wait for the weights.
+            threading.Thread(target=self._load, args=(self._engine,), daemon=True).start()
+        return self._engine
+
+    def _load(self, result: "Future[Engine]") -> None:
+        try:
+            from charter.models.local.loading import load
+
+            result.set_result(load(self.name, self._context, self._template_options))
+        except ImportError as error:
+            result.set_exception(
+                ModelError(
+                    f"running {self.name} in this process needs the `local` extra ({error}): "
+                    "install it with `pip install 'charter-agents[local]'`, or name a server with `base_url`"
+                )
+            )
+        except Exception as error:
+            result.set_exception(error)
