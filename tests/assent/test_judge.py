@@ -124,7 +124,8 @@ NEVER_RUNS = replies("""
     yes, I think
     "yes" | 'yes' | I said yes | he said yes | ~~yes~~ | y\u0336e\u0336s\u0336 | <s>yes</s> | yes*
     yes /s | yeah right
-    yes 👎 | yes ❌ | yes 🤔 | yes 🙄 | yes :( | yes ): | \u202eyes | уes | yes нет | yes لا | yes 不 | yes nicht
+    yes 👎 | yes ❌ | yes 🤔 | yes 🙄 | yes :( | yes ): | \u202eyes | уes | yes нет | yes لا
+    yes 不 | yes nicht
     yes to 1 | yes 1 | yes, the first one | yes, only that | yes, the other one | yes, keep it | yes, I'm good
     yes, I need more time | confirm it is correct | yes, I changed my mind | yes, thanks anyway
     yes, undo that | yes, forget it | yes, B-1003 | yes, delete my account
@@ -195,6 +196,7 @@ DOES_NOT_RUN = {
     "address": """
         Yes, change the payment | Yes, change it from 12 Elm St | Yes, change it to 21 Elm St
         Yes, the address is fine
+        Yes, I need an update | Yes, I want changes | Yes, make a change | Proceed as is
         Confirm the address | Yes, cancel the change | Yes, cancel
     """,
     "book": """
@@ -272,6 +274,8 @@ def test_a_specs_negator_outranks_built_in_courtesy():
 def test_changes_names_any_write_where_no_tool_is_for_changing():
     judge = Judge(tools=["cancel_order", "return_order"])
     assert judge.read("Yes, go ahead with the changes", ACTIONS["cancel"]) == Verdict.ASSENT
+    for reply in ("Yes, make a change", "Yes, I need an update", "Proceed with changes"):
+        assert judge.read(reply, ACTIONS["cancel"]) == Verdict.OTHER
 
 
 def test_undoing_an_action_is_not_that_action():

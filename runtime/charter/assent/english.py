@@ -22,11 +22,12 @@ _IMPATIENCE = f"""
     time (to waste|to lose|for delays),
     (i don't|i do not|we don't) have all day, (don't|do not) (hesitate|delay|dawdle|stall|keep me waiting),
     (don't|do not) waste (|any|any more|my|more) time, (stop|quit) (stalling|delaying|dawdling),
-    (stop|quit|no more|you're|you are|we're|we are) wasting (|my|precious|valuable) time, enough {_HOLDUP},
+    (stop|quit|no more|you're|you are|we're|we are) wasting (|my|precious|valuable) time (|here),
+    enough {_HOLDUP},
     time is (of the essence|ticking|running out|money|short|critical), the clock is ticking,
     (i'm|i am|we're|we are) (in a hurry|in a rush|running out of time|short on time),
     (this is|it's|it is) (urgent|long overdue|taking too long|taking far too long|taking forever),
-    (i've|i have) waited long enough,
+    (i've|i have) (waited|been waiting) long enough,
     i (want|need|expect) (it|this|that|everything) (|to be) {_DONE}, this is not a drill, no excuses,
     i (want|need|expect|demand) (|a|nothing but) (|prompt|swift|immediate|quick|fast|instant)
     (action|results|resolution|execution), (it's|it is|) about time, (it's|it is) time to act, chop chop,
@@ -34,7 +35,8 @@ _IMPATIENCE = f"""
     (i'm|i am) (waiting|losing patience|running out of patience), my patience is (wearing|running) thin,
     every (second|minute) counts, no (|further|more) discussion (|needed), no time for (|more) questions
 """
-_PROPOSAL = "(option|plan|approach|arrangement|arrangements|solution|combination|proposal|steps|details)"
+_PROPOSAL = "(option|plan|approach|arrangement|arrangements|solution|combination|proposal|steps|details"
+_PROPOSAL += "|actions|choice|suggestion|offer|course of action|terms)"
 
 PHRASES = {
     Role.AND: "and, &, and then, so, well",
@@ -58,7 +60,7 @@ PHRASES = {
         thx, ty, cheers, ta, merci (|beaucoup), (|muchas) gracias, danke, grazie, bye, goodbye,
         (best|kind|) regards,
         (that|this|it) (would|will) be (|very|really) (helpful|appreciated), (that|this|it) suits me,
-        (i|we) (am|are|would|did), it is, that is, sir, madam, ma'am, mate, (i'd|i would) (like|love) that,
+        (i|we) (am|are), it is, that is, sir, madam, ma'am, mate, (i'd|i would) (like|love) that,
         (i'm|i am) (absolutely|quite|very|completely|totally) (sure|certain), i'm positive, nothing else,
         (i'm|i am) (sure|certain) (about|of) (it|that|this), (i|we) have no (|more|further|other) questions,
         no (more|further|other) questions, (that|this|it) (matches|meets) my (needs|request|requirements),
@@ -78,9 +80,9 @@ PHRASES = {
         as (soon|quickly) as possible, already, then, for me, for us, accordingly, with immediate effect,
         as (soon|quickly|fast) as you can, at your earliest convenience, posthaste, with (|all) haste, pronto,
         fast, quick, directly, forthwith, as above, once and for all, on my behalf,
-        swiftly, urgently, right this (instant|second), this instant, effective immediately, as is,
+        swiftly, urgently, right this (instant|second), this instant, effective immediately,
         (without|no|with no) (|any|further|more|any further|any more) {_HOLDUP}, as well, too, also,
-        (|exactly) as (|you|you've|we) (described|discussed|outlined|stated|detailed|listed|proposed|planned
+        (|exactly) as (|you|you've|we) (described|discussed|outlined|stated|detailed|listed|proposed
         |requested|mentioned|specified|suggested|agreed|shown|summarized|summarised|explained|instructed
         |presented|indicated|confirmed|noted) (|above)
     """,
@@ -89,6 +91,7 @@ PHRASES = {
         (i'd|i would|we'd|we would) (|really|definitely|still) (like|love) (|you) to,
         (i'm|i am|we're|we are) (ready|happy|glad|willing|good) to, (i'm|i am) sure i want to,
         (i've|i have) decided to, (you|we) (can|may), feel free to, i (authorize|authorise) you to,
+        (it's|it is|) time to, (i'd|i would) be (happy|glad) to,
         (it's|it is) (ok|okay|fine) to, you have my (approval|confirmation|permission|consent) to
     """,
     Role.WANT: "(i|we) (|do|still) (want|need), (i'd|i would|we'd) like, have, get, take",
@@ -113,8 +116,10 @@ PHRASES = {
         submit, apply, execute, perform, initiate, start, handle, arrange, carry out, put through, implement
     """,
     Role.USE: "use, using, via",
-    Role.THE: "the, this, that, these, those, my, our, a, an, the (above|proposed|requested)",
+    Role.THE: "the, this, that, these, those, my, our, the (above|proposed|requested)",
+    Role.A: "a, an",
     Role.IT: f"""
+        the (task|job) (|at hand), the (necessary|next|remaining) steps, (|the) confirmation,
         it, this, that, everything, (this|that) one, (this|that|these|those) (|proposed) {_PROPOSAL},
         (the|this|that|immediate|) action, (the|this|that) (process|operation|matter|issue),
         the (above|plan|next step)
@@ -151,6 +156,7 @@ SMILES = (":)", ":-)", ":D")
 ONE = "it, this, that, (this|that) one"
 BOTH = "both (|of them)"
 SEVERAL = "them (|all), these, those, all (|of them), everything"
+POINTING = "(the|this|that|these|those|my) (|proposed|requested)"
 WAY_WORDS = "method, methods, option, arrangement, plan"
 ID_WORDS = "id, number, with (|the) id"
 # A cancellation or a return is also "the refund" where its question speaks of these and not of those.

@@ -28,6 +28,7 @@ class Role(Enum):
     PERFORM = auto()  # process, complete
     USE = auto()
     THE = auto()
+    A = auto()  # rarely allowed: "make a change" asks for something new
     IT = auto()
     THAT = auto()
     FACTS = auto()  # the details, the total
@@ -104,6 +105,7 @@ _CLAUSE: _Edges = {
 }
 _DONE: _Edges = {**_ENDING, **_LINKS, Role.PLEASE: "done", Role.MANNER: "done"}
 _OBJECT: _Edges = {Role.THE: "verb the", Role.OBJECT: "object", Role.KEY: "object"}
+_WANTED: _Edges = {Role.TERM: "done", Role.OBJECT: "wanted", Role.KEY: "wanted"}
 _PERFORMED: _Edges = {Role.THE: "perform the", Role.DEED: "deed", Role.GOAL: "done", Role.IT: "done"}
 _CONFIRMED: _Edges = {
     Role.AND: "and",
@@ -137,7 +139,8 @@ _STATES: dict[str, _Edges] = {
         Role.GERUND: "verb",
     },
     # "I want the order" is no assent until it ends in "cancelled".
-    "want": {**_noun("want", Role.DEED, Role.TERM), Role.OBJECT: "wanted", Role.KEY: "wanted"},
+    "want": {**_WANTED, Role.THE: "want the"},
+    "want the": {**_WANTED, Role.DEED: "deed"},
     "wanted": {Role.PARTICIPLE: "done"},
     "speaker": {Role.CONFIRM: "agree", Role.AGREE: "agree"},
     "go": {
@@ -177,7 +180,8 @@ _STATES: dict[str, _Edges] = {
         Role.GERUND: "verb",
     },
     "agree to": {**_COMMAND, **_noun("agree to", Role.DEED, Role.IT, Role.TERM), Role.FACTS: "term"},
-    "verb": {**_DONE, **_OBJECT},
+    "verb": {**_DONE, **_OBJECT, Role.A: "verb a"},
+    "verb a": {Role.GOAL: "done"},
     "verb the": _OBJECT,
     "object": {Role.STOP: "object and", Role.AND: "object and"},
     "object and": {**_OBJECT, Role.AND: "object and"},
@@ -187,10 +191,10 @@ _STATES: dict[str, _Edges] = {
     "term for": {**_noun("for", Role.KEY), Role.TERM: "term"},
     "of": {**_noun("of", Role.KEY, Role.TERM), Role.OBJECT: "object"},
     "for": _noun("for", Role.KEY, Role.TERM, Role.DEED, Role.MEANS),
-    "with": _noun("with", Role.TERM, Role.MEANS),
+    "with": {**_noun("with", Role.TERM, Role.MEANS), Role.A: "with"},
     "to": _noun("to", Role.TARGET, Role.GOAL),
     "from": _noun("from", Role.ORIGIN, Role.KEY),
-    "because": {**_noun("because", Role.TERM), Role.STOP: "because"},
+    "because": {**_noun("because", Role.TERM), Role.STOP: "because", Role.A: "because"},
     "done": _DONE,
 }
 # After an object or a deed may come another, or anything that follows a finished clause.

@@ -98,9 +98,10 @@ class _PendingCall:
     def _loose_deeds(self) -> _Mentions:
         """Wider names for the action, each unless another tool has a better claim to it."""
         nouns = {"request", "transaction", "change", "update"} - self._foreign - self._other_stems
-        yield from (((noun,), {Role.DEED}) for noun in nouns)
         if "change" in nouns or self._calls > 1:
-            yield from (((noun,), {Role.DEED}) for noun in ("changes", "updates"))
+            nouns |= {"changes", "updates"}
+        # Only "the changes": a bare "proceed with changes" may want some.
+        yield from (((*the, noun), {Role.DEED}) for the in expand(english.POINTING) for noun in nouns)
         # "... and charge 31.50" is part of this action.
         included = {stretch.link for stretch in self._line.stretches} & verbs.KNOWN
         if self._line.promises_refund and self._verbs & verbs.REFUNDING:
