@@ -32,7 +32,9 @@ def parse(text: str, path: Path, *, line: int | None = None) -> Any:
     try:
         return loads(text)
     except json.JSONDecodeError as error:
-        raise InputError(f"{path}:{line or error.lineno}:{error.colno}: not valid JSON: {error.msg}") from None
+        raise InputError(
+            f"{path}:{line or error.lineno}:{error.colno}: not valid JSON: {error.msg}"
+        ) from None
     except ValueError as error:
         raise InputError(f"{path}:{line}: {error}" if line else f"{path}: {error}") from None
 

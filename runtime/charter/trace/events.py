@@ -48,6 +48,8 @@ class Question(Event):
     text: str
     edits: Sequence[Edit]
     generated_ids: Sequence[str] = ()
+    real_time: str = ""
+    """When it was asked, so that it lapses even if the session's clock is fixed."""
 
 
 @dataclass(slots=True)

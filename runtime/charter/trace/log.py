@@ -53,7 +53,9 @@ class Trace:
         if not isinstance(header, dict) or header.get("format") != FORMAT:
             raise ValueError("this is not a Charter trace")
         if header.get("version") != VERSION:
-            raise ValueError(f"the trace has format version {header.get('version')}; upgrade Charter to read it")
+            raise ValueError(
+                f"the trace has format version {header.get('version')}; upgrade Charter to read it"
+            )
         return _build(cls, {name: header[name] for name in header.keys() - {"format", "version", "events"}})
 
     def save(self, path: str | Path) -> None:

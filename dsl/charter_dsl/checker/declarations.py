@@ -1,0 +1,234 @@
+"""Checks each declaration, in the order in which they depend on one another."""
+
+from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
+
+from charter_dsl import syntax as s
+from charter_dsl import types as t
+from charter_dsl.checker.examples import check_example
+from charter_dsl.checker.expressions import ExpressionChecker
+from charter_dsl.checker.model import Model, Scope, Signature, Symbol, SymbolKind
+from charter_dsl.checker.reads import Reads, reads_of
+from charter_dsl.checker.statements import BodyChecker
+from charter_dsl.checker.type_resolver import TypeResolver
+from charter_dsl.diagnostics import Span
+from charter_dsl.parser import MAX_NESTING
+
+_NAMESPACES = [
+    (s.TypeDeclaration,),
+    (s.Data, s.Define),
+    (s.Variable,),
+    (s.Tool,),
+    (s.Rule, s.Invariant),
+    (s.Confirm,),
+]
+_SINGLE = {s.Domain: "domain", s.Currency: "currency", s.Timezone: "timezone", s.Clock: "now"}
+
+
+class DeclarationChecker:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.problems = model.problems
+        self.expressions = ExpressionChecker(model)
+        self.types = TypeResolver(self.expressions)
+        self._guarantees: dict[str, frozenset[str]] = {}
+        """By tool, the optionals that the rules checked so far require to be set."""
+
+    def check(self) -> None:
+        self._check_uniqueness()
+        self._declare()
+        self._check_defines()
+        self._check_constants()
+        for rule in self.model.all(s.Rule):
+            self._check_rule(rule)
+        self._check_tools()
+        for invariant in self.model.all(s.Invariant):
+            self._check_invariant(invariant)
+        for example in self.model.all(s.Example):
+            check_example(self._body(example), example)
+        self.types.check_names()
+
+    def _body(self, owner: s.Node) -> BodyChecker:
+        return BodyChecker(self.expressions, self.types, owner)
+
+    def _check_uniqueness(self) -> None:
+        named = self.model.all(s.Named)
+        for kinds in _NAMESPACES:
+            self.expressions.no_repeats(each.name for each in named if isinstance(each, kinds))
+        for kind, word in _SINGLE.items():
+            self.expressions.no_repeats(s.Name(each.span, word) for each in self.model.all(kind))
+        if not self.model.all(s.Domain) and not self.problems.failed:
+            self.problems.error(
+                Span(0, 1), "the spec has no `domain` line", 'start with `domain shop "What it is for."`'
+            )
+
+    def _declare(self) -> None:
+        model = self.model
+        model.globals |= {
+            "today": Symbol("today", "clock", t.DATE),
+            "now": Symbol("now", "clock", t.DATETIME),
+        }
+        for each in model.declarations:
+            match each:
+                case s.TypeDeclaration(name=name):
+                    self.types.named(name)
+                case s.Data(name=name, type=type):
+                    model.globals[name.text] = self._symbol(name, "data", self.types.storable(type))
+                case s.Variable(name=name, type=type):
+                    model.variables[name.text] = self._symbol(name, "variable", self.types.storable(type))
+                case s.Define(name=name, parameters=parameters, type=type):
+                    self.expressions.no_repeats(field.name for field in parameters)
+                    symbol = model.globals[name.text] = self._symbol(name, "define", self.types.resolve(type))
+                    symbol.value = each.value
+                    symbol.parameters = tuple(
+                        self._symbol(field.name, "parameter", self.types.resolve(field.type))
+                        for field in parameters
+                    )
+                case s.Tool(name=name, inputs=inputs):
+                    self.expressions.no_repeats(field.name for field in inputs)
+                    model.tools[name.text] = Signature(
+                        {
+                            f.name.text: self._symbol(f.name, "input", self.types.storable(f.type))
+                            for f in inputs
+                        }
+                    )
+
+    def _symbol(self, name: s.Name, kind: SymbolKind, type: t.Type) -> Symbol:
+        symbol = Symbol(name.text, kind, type, name.span, shares_data=kind == "data")
+        self.expressions.declare(name, symbol, Scope("define"))
+        return symbol
+
+    def _check_defines(self) -> None:
+        uses: dict[Symbol, set[Symbol]] = {}
+        for define in self.model.all(s.Define):
+            symbol = self.model.symbols[define.name]
+            self.expressions.expect(define.value, symbol.type, Scope("define").adding(*symbol.parameters))
+            used = (
+                self.model.symbols.get(node) for node in define.value.walk() if isinstance(node, s.Expression)
+            )
+            uses[symbol] = {each for each in used if each and each.kind == "define"}
+        depths: dict[Symbol, int] = {}
+        try:
+            for symbol in TopologicalSorter(uses).static_order():
+                depths[symbol] = 1 + max((depths[each] for each in uses[symbol]), default=0)
+                if depths[symbol] == MAX_NESTING + 1 and symbol.span:
+                    self.problems.error(symbol.span, f"definitions are nested more than {MAX_NESTING} deep")
+        except CycleError as error:
+            cycle = error.args[1]
+            route = " → ".join(each.name for each in reversed(cycle))
+            fix = "go over a list with `for` instead"
+            self.problems.error(cycle[0].span, f"a definition cannot use itself ({route})", fix)
+
+    def _check_constants(self) -> None:
+        inputs = [field for tool in self.model.all(s.Tool) for field in tool.inputs]
+        holders: list[s.Field | s.Stored] = [*inputs, *self.model.all(s.Stored)]
+        for holder in holders:
+            type = self.model.symbols[holder.name].type
+            if holder.default:
+                self._check_constant(holder.default, type)
+            elif isinstance(holder, s.Variable) and t.optional(type) != type:
+                fix = "declare it `optional`, or add `= ...`"
+                self.problems.error(holder.name.span, f"`{holder.name.text}` has no starting value", fix)
+        for block in self.model.all(s.Confirmations):
+            for lapse in block.lapses:
+                self._check_constant(lapse, t.DURATION)
+
+    def _check_constant(self, value: s.Expression, type: t.Type) -> None:
+        self.expressions.expect(value, type, Scope("define"))
+        if reads_of(self.model, value) != Reads():
+            fix = "declare it `optional`, and write `name or ...` where it is used"
+            self.problems.error(
+                value.span, "this value cannot depend on the data, the session or the clock", fix
+            )
+
+    def _check_rule(self, rule: s.Rule) -> None:
+        tools = self.model.tools
+        for name in rule.coverage.tools:
+            if name.text not in tools:
+                self.problems.unknown(name.span, name.text, f"there is no tool `{name.text}`", tools)
+        listed = {name.text for name in rule.coverage.tools}
+        covered = self.model.covered[rule] = [
+            name for name in tools if (name in listed) != rule.coverage.all_except
+        ]
+        if not covered and not rule.coverage.all_except:
+            return
+        known = [self._guarantees.get(name, frozenset()) for name in covered] or [frozenset()]
+        scope = Scope("rule", facts=frozenset.intersection(*known)).adding(
+            *self._shared_inputs(rule, covered)
+        )
+        facts = self._check_conditions(rule, scope).facts
+        for tool in covered:
+            self._guarantees[tool] = self._guarantees.get(tool, frozenset()) | facts
+
+    def _shared_inputs(self, rule: s.Rule, covered: list[str]) -> list[Symbol]:
+        """The inputs that the rule names, each with a type that holds for all of its tools."""
+        nodes = [node for statement in rule.body for node in statement.walk()]
+        labels = {node.name for node in nodes if isinstance(node, s.Member | s.Entry)}
+        labels |= {node.function for node in nodes if isinstance(node, s.Call)}
+        local = {node.name.text for node in nodes if isinstance(node, s.Let)}
+        local |= {name.text for node in nodes if isinstance(node, s.Loop) for name in node.names}
+        shared: dict[str, Symbol] = {}
+        for use in nodes:
+            if not isinstance(use, s.Name) or use in labels or use.text in shared:
+                continue
+            having = {name: each for name in covered if (each := self.model.tools[name].inputs.get(use.text))}
+            lacking = [name for name in covered if name not in having]
+            if not having or (lacking and (use.text in local or use.text in self.model.globals)):
+                continue
+            type = t.unify_all(each.type for each in having.values())
+            if lacking:
+                message = f"`{lacking[0]}` has no input `{use.text}`, but this rule is on it"
+                self.problems.error(
+                    use.span, message, f"take `{lacking[0]}` off the rule, or give it that input"
+                )
+            elif type is None:
+                message = f"`{use.text}` has different types in the tools that this rule is on"
+                self.problems.error(use.span, message, "give it one type, or split the rule")
+            shared[use.text] = replace(next(iter(having.values())), type=type or t.UNKNOWN)
+        return list(shared.values())
+
+    def _check_conditions(self, owner: s.Rule | s.Invariant, scope: Scope) -> Scope:
+        if not any(isinstance(node, s.Require) for node in owner.walk()):
+            fix = "add a `require` line, or make the sentence `guidance`"
+            self.problems.error(owner.name.span, f"`{owner.name.text}` requires nothing", fix)
+        return self._body(owner).block(owner.body, scope)
+
+    def _check_tools(self) -> None:
+        confirms = {each.name.text: each for each in self.model.all(s.Confirm)}
+        for tool in self.model.all(s.Tool):
+            name = tool.name.text
+            inputs = [self.model.symbols[field.name] for field in tool.inputs]
+            start = Scope("tool", facts=self._guarantees.get(name, frozenset())).adding(*inputs)
+            end = self._body(tool).block(tool.body, start)
+            if (confirm := confirms.pop(name, None)) and confirm.question:
+                self.expressions.infer(confirm.question, end)
+                self._check_named_in_time(tool, confirm.question)
+        for name, confirm in confirms.items():
+            self.problems.unknown(confirm.name.span, name, f"there is no tool `{name}`", self.model.tools)
+
+    def _check_named_in_time(self, tool: s.Tool, question: s.Expression) -> None:
+        """A question cannot use a `let` that a write followed by `return` would skip."""
+        used = {self.model.symbols.get(node): node for node in question.walk() if isinstance(node, s.Name)}
+        written = left_early = False
+        for statement in tool.body:
+            if (
+                left_early
+                and isinstance(statement, s.Let)
+                and (use := used.get(self.model.symbols[statement.name]))
+            ):
+                message = f"the tool can change data and return before `{use.text}` has a value"
+                self.problems.error(use.span, message, "move its `let` above that `return`")
+            written |= any(isinstance(node, s.Mutation) for node in statement.walk())
+            left_early |= written and any(isinstance(node, s.Return) for node in statement.walk())
+
+    def _check_invariant(self, invariant: s.Invariant) -> None:
+        scope = Scope("invariant")
+        if each := invariant.each:
+            type = self.expressions.infer(each.collection, scope)
+            if not self.model.collection(each.collection) and type != t.UNKNOWN:
+                fix = "for a list, write `for item in the_list { ... }`"
+                self.problems.error(each.collection.span, "`each` needs the name of a `data` map", fix)
+            item = type.item if isinstance(type, t.MapOf) else t.UNKNOWN
+            symbol = Symbol(each.name.text, "each", item, each.name.span, each.collection)
+            scope = self.expressions.declare(each.name, symbol, scope)
+        self._check_conditions(invariant, scope)

@@ -1,0 +1,72 @@
+"""What the checker has learnt about a spec: every name's meaning and every expression's type."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeVar
+
+from charter_dsl import syntax as s
+from charter_dsl import types as t
+from charter_dsl.diagnostics import Problems, Span
+from charter_dsl.library import Builtin
+
+SymbolKind = Literal["data", "variable", "define", "input", "parameter", "let", "loop", "each", "clock"]
+
+_D = TypeVar("_D", bound=s.Declaration)
+
+
+@dataclass(eq=False)
+class Symbol:
+    name: str
+    kind: SymbolKind
+    type: t.Type
+    span: Span | None = None
+    value: s.Expression | None = None
+    """What a `let` or a `define` names, or what a loop or an `each` runs over."""
+    parameters: tuple["Symbol", ...] = ()
+    shares_data: bool = False
+    """Whether changing a part of it may change the data."""
+
+
+@dataclass
+class Signature:
+    inputs: dict[str, Symbol]
+    result: t.Type = t.NOTHING
+    writes: bool = False
+
+
+@dataclass
+class Model:
+    problems: Problems
+    declarations: list[s.Declaration]
+    named_types: dict[str, t.Type] = field(default_factory=dict)
+    globals: dict[str, Symbol] = field(default_factory=dict)
+    variables: dict[str, Symbol] = field(default_factory=dict)
+    tools: dict[str, Signature] = field(default_factory=dict)
+    covered: dict[s.Rule, list[str]] = field(default_factory=dict)
+    types: dict[s.Expression, t.Type] = field(default_factory=dict)
+    symbols: dict[s.Expression, Symbol] = field(default_factory=dict)
+    """For each name, declared or used; also for `session.x` and for calls of a `define`."""
+    builtins: dict[s.Call, Builtin] = field(default_factory=dict)
+    narrowed: set[s.Expression] = field(default_factory=set)
+    """Optionals that are used as values because a test has shown them to be set."""
+
+    def all(self, kind: type[_D]) -> list[_D]:
+        return [each for each in self.declarations if isinstance(each, kind)]
+
+    def collection(self, expression: s.Expression) -> str | None:
+        """The name of the `data` map that an expression is, if it is one."""
+        symbol = self.symbols.get(expression)
+        return symbol.name if symbol and symbol.kind == "data" and isinstance(symbol.type, t.MapOf) else None
+
+
+@dataclass(frozen=True)
+class Scope:
+    place: Literal["define", "tool", "rule", "invariant", "example"]
+    names: dict[str, Symbol] = field(default_factory=dict)
+    facts: frozenset[str] = frozenset()
+    """Paths of the optionals that are known to be set here."""
+
+    def adding(self, *symbols: Symbol) -> "Scope":
+        return replace(self, names=self.names | {symbol.name: symbol for symbol in symbols})
+
+    def knowing(self, facts: frozenset[str]) -> "Scope":
+        return replace(self, facts=self.facts | facts)

@@ -1,0 +1,90 @@
+"""What a piece of a spec depends on, following its `let` names and definitions."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from charter_dsl import syntax as s
+from charter_dsl import types as t
+from charter_dsl.checker.model import Model, Symbol
+from charter_dsl.library import CONVERSATION
+
+
+@dataclass(frozen=True)
+class Reads:
+    data: frozenset[str] = frozenset()
+    variables: frozenset[str] = frozenset()
+    inputs: frozenset[str] = frozenset()
+    clock: bool = False
+    conversation: bool = False
+
+
+def reachable(model: Model, roots: Iterable[s.Node]) -> Iterator[s.Node]:
+    """The nodes, and those of every value that they name."""
+    waiting = list(roots)
+    visited: set[s.Node] = set()
+    while waiting:
+        node = waiting.pop()
+        if node not in visited:
+            visited.add(node)
+            yield node
+            waiting += node.children()
+            symbol = model.symbols.get(node) if isinstance(node, s.Expression) else None
+            if symbol and symbol.value:
+                waiting.append(symbol.value)
+
+
+def reads_of(model: Model, *roots: s.Node) -> Reads:
+    nodes = [node for node in reachable(model, roots) if isinstance(node, s.Expression)]
+    symbols = [model.symbols[node] for node in nodes if node in model.symbols]
+
+    def named(kind: str) -> frozenset[str]:
+        return frozenset(symbol.name for symbol in symbols if symbol.kind == kind)
+
+    asks = any(isinstance(node, s.Called) or _calls_any(model, node, CONVERSATION) for node in nodes)
+    return Reads(named("data"), named("variable"), named("input"), bool(named("clock")), asks)
+
+
+def _calls_any(model: Model, node: s.Node, names: set[str]) -> bool:
+    return isinstance(node, s.Call) and node in model.builtins and node.function.text in names
+
+
+def shares_data(model: Model, expression: s.Expression) -> bool:
+    """Whether the value may be, or hold, a part of the data rather than a copy. Errs towards yes."""
+    if not t.is_container(model.types.get(expression, t.UNKNOWN)):
+        return False
+    symbol: Symbol | None = model.symbols.get(expression)
+    if symbol and (symbol.shares_data or (symbol.kind == "define" and reads_of(model, expression).data)):
+        return True
+    match expression:
+        case s.Record() | s.Amended():
+            return False
+        case s.Member(target=inner) | s.Lookup(target=inner) | s.Comprehension(element=inner):
+            return shares_data(model, inner)
+    return any(
+        shares_data(model, child) for child in expression.children() if isinstance(child, s.Expression)
+    )
+
+
+def is_ownership_test(model: Model, condition: s.Expression) -> bool:
+    """Whether a condition ties a record that the call names to the person whom the session serves."""
+    if not reads_of(model, condition).inputs:
+        return False
+    for node in reachable(model, [condition]):
+        if isinstance(node, s.Binary) and node.operator in ("==", "!=", "in", "not in"):
+            for side, other in (node.left, node.right), (node.right, node.left):
+                if _is_identity(model, side) and (reads_of(model, other).data or _is_key(model, other)):
+                    return True
+            if "in" in node.operator and _is_key(model, node.left) and reads_of(model, node.right).variables:
+                return True
+    return False
+
+
+def _is_identity(model: Model, expression: s.Expression) -> bool:
+    """A session variable, or a text that is looked up by one alone."""
+    type = t.required(model.types.get(expression, t.UNKNOWN))
+    reads = reads_of(model, expression)
+    return (type == t.TEXT or isinstance(type, t.Key)) and bool(reads.variables) and not reads.inputs
+
+
+def _is_key(model: Model, expression: s.Expression) -> bool:
+    return isinstance(t.required(model.types.get(expression, t.UNKNOWN)), t.Key)

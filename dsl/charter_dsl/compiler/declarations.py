@@ -1,0 +1,224 @@
+"""Builds each part of a compiled spec."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from decimal import localcontext
+from typing import Any
+
+from charter_dsl import spec
+from charter_dsl import syntax as s
+from charter_dsl.checker.model import Model
+from charter_dsl.checker.reads import is_ownership_test, reachable, reads_of
+from charter_dsl.compiler.expressions import ExpressionCompiler
+from charter_dsl.compiler.indexes import links_of
+from charter_dsl.compiler.program import Program
+from charter_dsl.compiler.statements import BodyCompiler
+from charter_dsl.diagnostics import Span
+from charter_dsl.display import Locale
+from charter_dsl.values import ARITHMETIC, FAULTS, Value
+
+DEFAULT_LAPSE = timedelta(minutes=15)
+
+
+class DeclarationCompiler:
+    def __init__(self, model: Model, locale: Locale, probe: spec.Probe | None) -> None:
+        self.model = model
+        self.locale = locale
+        self.probe = probe
+        self.program = Program(model.problems.source)
+        self.expressions = ExpressionCompiler(model, self.program, locale)
+
+    def compile(self) -> spec.Spec:
+        model = self.model
+        for define in model.all(s.Define):
+            self._define(define)
+        [domain] = model.all(s.Domain)
+        rules = [self._rule(rule) for rule in model.all(s.Rule)]
+        blocks = model.all(s.Confirmations)
+        phrases: dict[str, list[str]] = {}
+        for line in (line for block in blocks for line in block.phrases):
+            phrases.setdefault(line.kind, []).extend(each.value for each in line.phrases)
+        lapses = [self._evaluate(lapse) or timedelta() for block in blocks for lapse in block.lapses]
+        return spec.Spec(
+            source=model.problems.source,
+            name=domain.name.text,
+            description=domain.description.value if domain.description else "",
+            locale=self.locale,
+            now=next((clock.value.value for clock in model.all(s.Clock)), None),
+            data={each.name.text: self._slot(each) for each in model.all(s.Data)},
+            variables={each.name.text: self._slot(each) for each in model.all(s.Variable)},
+            tools={tool.name.text: self._tool(tool, rules) for tool in model.all(s.Tool)},
+            rules=rules,
+            invariants=[self._invariant(each) for each in model.all(s.Invariant)],
+            guidance=[each.sentence.value for each in model.all(s.Guidance)],
+            phrases=phrases,
+            lapse=min(lapses, default=DEFAULT_LAPSE),
+            examples=[self._example(each) for each in model.all(s.Example)],
+            warnings=model.problems.in_order(),
+            describe_fault=self.program.describe_fault,
+        )
+
+    def _function(
+        self, body: BodyCompiler | None, statements: list[s.Statement], last: str, span: Span
+    ) -> Any:
+        name = self.program.fresh("f")
+        with self.program.block(f"def {name}(cx, given)", span):
+            if body:
+                body.block(statements)
+            self.program.line(last, span)
+        return self.program.load(name)
+
+    def _returning(self, code: str, span: Span) -> Callable[..., Any]:
+        function: Callable[..., Any] = self._function(None, [], f"return {code}", span)
+        return function
+
+    def _define(self, define: s.Define) -> None:
+        symbol = self.model.symbols[define.name]
+        name, *parameters = map(self.program.name_for, (symbol, *symbol.parameters))
+        with self.program.block(f"def {name}({', '.join(['cx', *parameters])})", define.span):
+            self.program.line(f"return {self.expressions.code(define.value)}", define.value.span)
+        self.program.load(name)
+
+    def _evaluate(self, constant: s.Expression) -> Value:
+        try:
+            with localcontext(ARITHMETIC):
+                return self._returning(self.expressions.code(constant), constant.span)(_NoContext(), None)
+        except FAULTS as fault:
+            reason = self.program.describe_fault(fault).rpartition(": ")[2]
+            self.model.problems.error(constant.span, f"this has no value: {reason}")
+            return None
+
+    def _slot(self, holder: s.Field | s.Stored) -> spec.Slot:
+        description = holder.description.value if isinstance(holder, s.Field) and holder.description else ""
+        default = holder.default and self._evaluate(holder.default)
+        type = self.model.symbols[holder.name].type
+        return spec.Slot(holder.name.text, type, holder.name.span, description, bool(holder.default), default)
+
+    def _rule(self, rule: s.Rule) -> spec.Rule:
+        body = BodyCompiler(self.expressions, rule.name.text, probe=self.probe)
+        check = self._function(body, rule.body, "return", rule.span)
+        requires = [node for node in rule.walk() if isinstance(node, s.Require)]
+        ownership = [each for each in requires if is_ownership_test(self.model, each.condition)]
+        return spec.Rule(
+            name=rule.name.text,
+            sentence=rule.sentence.value,
+            span=rule.span,
+            tools=self.model.covered[rule],
+            instead=rule.instead.value if rule.instead else None,
+            conditions=body.conditions,
+            reads=reads_of(self.model, *rule.body),
+            check=check,
+            check_ownership=self._ownership_check(rule, ownership) if ownership else None,
+            ownership_detail=self._ownership_detail(ownership),
+        )
+
+    def _ownership_check(self, rule: s.Rule, requires: list[s.Require]) -> Any:
+        needed = set(reachable(self.model, requires))
+        statements = [
+            each
+            for each in rule.body
+            if (each.value in needed if isinstance(each, s.Let) else needed & {*each.walk()})
+        ]
+        # What a nested block reads is not known line by line, so its `let` lines all stay.
+        if any(isinstance(each, s.If | s.For) for each in statements):
+            statements = rule.body[: rule.body.index(statements[-1]) + 1]
+        body = BodyCompiler(self.expressions, rule.name.text, only=requires)
+        return self._function(body, statements, "return", rule.span)
+
+    def _ownership_detail(self, requires: list[s.Require]) -> Callable[..., str] | None:
+        """Only a single text, made of the inputs and the session, gives nothing away."""
+        if len(requires) != 1 or not (detail := requires[0].otherwise):
+            return None
+        symbols = (self.model.symbols.get(node) for node in detail.walk() if isinstance(node, s.Expression))
+        if any(symbol and symbol.kind not in ("input", "variable") for symbol in symbols):
+            return None
+        return self._returning(self.expressions.code(detail), detail.span)
+
+    def _tool(self, tool: s.Tool, rules: list[spec.Rule]) -> spec.Tool:
+        name, signature = tool.name.text, self.model.tools[tool.name.text]
+        confirm = next((each for each in self.model.all(s.Confirm) if each.name.text == name), None)
+        question = confirm.question if confirm else None
+        body = BodyCompiler(
+            self.expressions, name, probe=self.probe, writes=signature.writes, question=question
+        )
+        targets = [node.target for node in tool.walk() if isinstance(node, s.Mutation)]
+        return spec.Tool(
+            name=name,
+            description=tool.description.value,
+            span=tool.span,
+            inputs={field.name.text: self._slot(field) for field in tool.inputs},
+            result=signature.result,
+            rules=[rule for rule in rules if name in rule.tools],
+            run=self._function(body, tool.body, body.finish("None"), tool.span),
+            conditions=body.conditions,
+            reads=reads_of(self.model, *tool.body),
+            writes=signature.writes,
+            sets=frozenset(filter(None, map(self._variable_behind, targets))),
+            hands_off=any(isinstance(node, s.Handoff) for node in tool.walk()),
+            needs_assent=confirm is None or question is not None,
+        )
+
+    def _variable_behind(self, place: s.Expression) -> str | None:
+        while place not in self.model.symbols and isinstance(place, s.Member | s.Lookup):
+            place = place.target
+        symbol = self.model.symbols[place]
+        return symbol.name if symbol.kind == "variable" else None
+
+    def _invariant(self, invariant: s.Invariant) -> spec.Invariant:
+        each = invariant.each
+        calls = [
+            node for node in invariant.walk() if isinstance(node, s.Call) and node not in self.model.symbols
+        ]
+        uses_before = any(call.function.text == "before" for call in calls)
+        body = BodyCompiler(self.expressions, invariant.name.text, probe=self.probe, rewindable=uses_before)
+        return spec.Invariant(
+            name=invariant.name.text,
+            sentence=invariant.sentence.value,
+            span=invariant.span,
+            check=self._function(body, invariant.body, "return", invariant.span),
+            conditions=body.conditions,
+            each=each.collection.text if each else None,
+            uses_before=uses_before,
+            links=links_of(self.model, invariant, self.model.symbols[each.name]) if each else {},
+        )
+
+    def _example(self, example: s.Example) -> spec.Example:
+        return spec.Example(example.title.value, example.span, [self._step(step) for step in example.steps])
+
+    def _step(self, step: s.Node) -> spec.Step:
+        span, expressions = step.span, self.expressions
+        match step:
+            case s.Clock(value=value):
+                return spec.SetClock(span, value.value)
+            case s.User(message=message):
+                return spec.Say(span, message.value)
+            case s.Verified(entries=entries):
+                return spec.Verify(span, self._returning(expressions.entries(entries), span))
+            case s.Given(assignment=assignment):
+                body = BodyCompiler(expressions, "given", writes=True)
+                return spec.Given(span, self._function(body, [assignment], "return", span))
+            case s.Calls(invocations=invocations):
+                calls = (
+                    f"({self.program.constant(c.tool.text)}, {expressions.entries(c.arguments)})"
+                    for c in invocations
+                )
+                return spec.Propose(span, self._returning(f"[{', '.join(calls)}]", span))
+            case s.ExpectOutcome(status=status, rule=rule):
+                status = "needs_confirmation" if status == "confirmation" else status
+                return spec.ExpectOutcome(span, status, rule.text if rule else None)
+        assert isinstance(step, s.Expect)
+        condition = step.condition
+        found = (
+            self._returning(expressions.shown(condition.left), span)
+            if isinstance(condition, s.Binary)
+            else None
+        )
+        holds = self._returning(expressions.code(condition), span)
+        return spec.Expect(span, holds, found, reads_result=bool(reads_of(self.model, condition).inputs))
+
+
+class _NoContext:
+    """Enough for a constant, which reads nothing but may call `next_id`."""
+
+    def __init__(self) -> None:
+        self.generated_ids: list[str] = []

@@ -1,0 +1,221 @@
+"""Python for expressions."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from charter_dsl import clock, values
+from charter_dsl import syntax as s
+from charter_dsl import types as t
+from charter_dsl.checker.model import Model, Symbol
+from charter_dsl.compiler.indexes import indexed_search
+from charter_dsl.compiler.operators import Operand, Operators
+from charter_dsl.compiler.program import Program
+from charter_dsl.context import WHOLE
+from charter_dsl.display import Locale
+from charter_dsl.library import Site
+
+
+@dataclass(frozen=True)
+class View:
+    """Which state of the data an expression reads."""
+
+    context: str = "cx"
+    rewinds: frozenset[Symbol] | None = None
+    """Inside `before(...)`: the loop names bound within it, which need no rewinding."""
+
+
+CURRENT = View()
+DRAFTS = View("cx.drafts")
+AT_START = View("cx.before")
+_REWOUND = View("cx.before", frozenset())
+
+
+class ExpressionCompiler:
+    def __init__(self, model: Model, program: Program, locale: Locale) -> None:
+        self.model = model
+        self.program = program
+        self.locale = locale
+        self.operators = Operators(program, locale)
+        self.call = self.operators.call
+        self._renamed: dict[Symbol, str] = {}
+
+    @contextmanager
+    def renaming(self, names: dict[Symbol, str]) -> Iterator[None]:
+        self._renamed = names
+        yield
+        self._renamed = {}
+
+    def code(self, expression: s.Expression, view: View = CURRENT) -> str:
+        # Only a record or a list can be changed later, so only those need a private copy.
+        if view == DRAFTS and not t.is_container(self.model.types[expression]):
+            view = CURRENT
+        code = self._code(expression, view)
+        return self.call(values.present, code) if expression in self.model.narrowed else code
+
+    def operand(self, expression: s.Expression, view: View = CURRENT) -> Operand:
+        return self.code(expression, view), self.model.types[expression]
+
+    def copy(self, expression: s.Expression, view: View = CURRENT) -> str:
+        code = self.code(expression, CURRENT if view == DRAFTS else view)
+        return self.call(values.copy, code) if t.is_container(self.model.types[expression]) else code
+
+    def shown(self, expression: s.Expression, view: View = CURRENT) -> str:
+        code, type = self.operand(expression, view)
+        return code if t.is_text(type) else self.call(self.locale.show, code, self.program.constant(type))
+
+    def table(self, name: str, view: View) -> str:
+        return f"{view.context}.tables[{self.program.constant(name)}]"
+
+    def entries(self, entries: list[s.Entry], view: View = CURRENT) -> str:
+        return (
+            "{"
+            + ", ".join(f"{self.program.constant(e.name.text)}: {self.copy(e.value, view)}" for e in entries)
+            + "}"
+        )
+
+    def loop(self, loop: s.Loop, view: View, condition: s.Expression | None = None) -> tuple[str, str]:
+        """The names that a loop binds, and what it runs over. An index may serve its first condition."""
+        names = ", ".join(self.program.name_for(self.model.symbols[name]) for name in loop.names)
+        if condition and (search := indexed_search(self.model, loop, condition)):
+            index, wanted = self.program.constant(search.index), self.code(search.value, view)
+            return names, f"{self.table(search.collection, view)}.find({index}, {wanted})"
+        source, type = self.operand(loop.source, view)
+        return names, source if isinstance(type, t.ListOf | t.Pairs) else f"{source}.items()"
+
+    def _code(self, expression: s.Expression, view: View) -> str:
+        constant = self.program.constant
+        if symbol := self.model.symbols.get(expression):
+            return self._symbol(symbol, expression, view)
+        match expression:
+            case s.Constant(value=value) | s.Text(value=value):
+                return constant(value)
+            case s.Template(parts=parts):
+                return self.call("".join, "[" + ", ".join(self.shown(part, view) for part in parts) + "]")
+            case s.Member(target=target, name=name):
+                owner, type = self.operand(target, view)
+                assert isinstance(type, t.Record)
+                absent = isinstance(type.fields[name.text].type, t.Optional)
+                return f"{owner}.get({constant(name.text)})" if absent else f"{owner}[{constant(name.text)}]"
+            case s.Lookup(target=target, key=key):
+                if isinstance(self.model.types[target], t.ListOf):
+                    return self.call(values.item_at, self.code(target, view), self.code(key, view))
+                return f"{self._map(target, view)}[{self.code(key, view)}]"
+            case s.Call():
+                return self._call(expression, view)
+            case s.Called(invocation=s.Invocation(tool=tool, arguments=arguments)):
+                return f"cx.conversation.called({constant(tool.text)}, {self.entries(arguments, view)})"
+            case s.Not(operand=operand):
+                return f"(not {self.code(operand, view)})"
+            case s.Minus(operand=operand):
+                return f"(-{self.code(operand, view)})"
+            case s.Binary():
+                return self._binary(expression, view)
+            case s.Or(operands=[first, *_] as operands) if isinstance(self.model.types[first], t.Optional):
+                return self.call(
+                    values.first_present, *(f"lambda: {self.code(each, view)}" for each in operands)
+                )
+            case s.And(operands=operands) | s.Or(operands=operands):
+                word = " and " if isinstance(expression, s.And) else " or "
+                return "(" + word.join(self.code(each, view) for each in operands) + ")"
+            case s.Conditional(condition=condition, then=then, otherwise=otherwise):
+                return f"({self.code(then, view)} if {self.code(condition, view)} else {self.code(otherwise, view)})"
+            case s.Period(amount=amount, unit=unit):
+                return self._period(amount, unit, view)
+            case s.Items(items=items):
+                return "[" + ", ".join(self.code(item, view) for item in items) + "]"
+            case s.Record(entries=entries):
+                return self.entries(entries, view)
+            case s.Amended(target=target, changes=changes):
+                return f"({self.copy(target, view)} | {self.code(changes, view)})"
+        assert isinstance(expression, s.Comprehension)
+        return self._comprehension(expression, view)
+
+    def _symbol(self, symbol: Symbol, use: s.Expression, view: View) -> str:
+        name, rewinding = self.program.constant(symbol.name), view.rewinds is not None
+        match symbol.kind:
+            case "data" if isinstance(symbol.type, t.MapOf):
+                return f"{self.table(symbol.name, view)}.whole()"
+            case "data":
+                return f"{self.table(symbol.name, view)}[{self.program.constant(WHOLE)}]"
+            case "variable":
+                return f"{view.context}.variables[{name}]"
+            case "input":
+                return f"given[{name}]"
+            case "clock":
+                return "cx.today" if symbol.type == t.DATE else "cx.now"
+            case "define":
+                arguments = (
+                    [self.code(each, view) for each in use.arguments] if isinstance(use, s.Call) else []
+                )
+                return f"{self.program.name_for(symbol)}({', '.join([view.context, *arguments])})"
+            case "each" if symbol.value:
+                return f"{self._map(symbol.value, view)}[given]"
+            case "let" if rewinding:
+                return f"{self.program.name_for((symbol, 'before'))}()"
+            case "loop" if rewinding and symbol not in (view.rewinds or ()) and t.is_container(symbol.type):
+                return f"cx.earlier({self.program.name_for(symbol)})"
+        return self._renamed.get(symbol) or self.program.name_for(symbol)
+
+    def rewound(self, expression: s.Expression) -> str:
+        """The expression as it was when the call began."""
+        bound = {
+            self.model.symbols[name]
+            for node in expression.walk()
+            if isinstance(node, s.Loop)
+            for name in node.names
+        }
+        return self.code(expression, replace(_REWOUND, rewinds=frozenset(bound)))
+
+    def _map(self, expression: s.Expression, view: View) -> str:
+        collection = self.model.collection(expression)
+        return self.table(collection, view) if collection else self.code(expression, view)
+
+    def _call(self, call: s.Call, view: View) -> str:
+        builtin = self.model.builtins.get(call)
+        if builtin is None:
+            [argument] = call.arguments
+            if call.function.text == "before":
+                return self.code(argument, view) if view.rewinds is not None else self.rewound(argument)
+            names = (self.model.collection(argument), call.function.text)
+            return f"cx.touched({', '.join(map(self.program.constant, names))}, {view.rewinds is not None})"
+        arguments = [
+            self._comprehension(each, view, lazy=True)
+            if builtin.lazy and isinstance(each, s.Comprehension)
+            else self.code(each, view)
+            for each in call.arguments
+        ]
+        run = builtin.bind(Site(self.locale, [self.model.types[each] for each in call.arguments]))
+        return self.call(run, *(["cx"] if builtin.needs == "context" else []), *arguments)
+
+    def _binary(self, binary: s.Binary, view: View) -> str:
+        left, operator = self.operand(binary.left, view), binary.operator
+        if "in" in operator and (collection := self.model.collection(binary.right)):
+            return f"({operator.removesuffix('in')}{self.table(collection, view)}.has({left[0]}))"
+        combine = self.operators.arithmetic if operator in "+-*/" else self.operators.comparison
+        return combine(left, operator, self.operand(binary.right, view))
+
+    def _period(self, amount: s.Expression, unit: str, view: View) -> str:
+        constant = self.program.constant
+        if unit in clock.MONTHS_IN:
+            return f"({self.code(amount, view)} * {constant(clock.MONTHS_IN[unit])})"
+        if isinstance(amount, s.Constant) and amount.value and amount.value < 1_000_000:
+            return constant(clock.scale(clock.UNITS[unit], amount.value))
+        return self.call(clock.scale, constant(clock.UNITS[unit]), self.code(amount, view))
+
+    def _comprehension(self, node: s.Comprehension, view: View, *, lazy: bool = False) -> str:
+        if view == DRAFTS and not t.is_container(self.model.types[node.element]):
+            view = CURRENT
+        clauses = []
+        for clause, following in zip(node.clauses, [*node.clauses[1:], None], strict=True):
+            if isinstance(clause, s.Loop):
+                condition = following if isinstance(following, s.Expression) else None
+                clauses.append("for {} in {}".format(*self.loop(clause, view, condition)))
+            else:
+                clauses.append(f"if {self.code(clause, view)}")
+        element, tail = self.code(node.element, view), " ".join(clauses)
+        if not node.order:
+            return f"({element} {tail})" if lazy else f"[{element} {tail}]"
+        keys = ", ".join(self.operators.sort_key(*self.operand(key.value, view)) for key in node.order)
+        directions = self.program.constant([key.descending for key in node.order])
+        return self.call(values.sort_rows, f"[({element}, {keys}) {tail}]", directions)

@@ -1,0 +1,72 @@
+"""Finds the searches that an index can answer."""
+
+from dataclasses import dataclass
+
+from charter_dsl import syntax as s
+from charter_dsl import types as t
+from charter_dsl.checker.model import Model, Symbol
+from charter_dsl.checker.reads import reachable
+from charter_dsl.context import Index
+
+
+@dataclass(frozen=True)
+class Search:
+    collection: str
+    index: Index
+    value: s.Expression
+
+
+def indexed_search(model: Model, loop: s.Loop, condition: s.Expression) -> Search | None:
+    """For `for x in values(collection) if x.field == value`."""
+    while isinstance(condition, s.And):
+        condition = condition.operands[0]
+    records = _argument_of(model, loop.source, "values")
+    collection = records and model.collection(records)
+    if not collection or not isinstance(condition, s.Binary) or condition.operator != "==":
+        return None
+    record = model.symbols[loop.names[0]]
+    for field, value in (condition.left, condition.right), (condition.right, condition.left):
+        index = _index_on(model, record, field)
+        independent = not any(
+            model.symbols.get(node) is record for node in value.walk() if isinstance(node, s.Name)
+        )
+        if index and independent and _is_plain(model.types[field]) and _is_plain(model.types[value]):
+            return Search(collection, index, value)
+    return None
+
+
+def links_of(model: Model, invariant: s.Invariant, record: Symbol) -> dict[str, Index | None]:
+    """For each collection that an invariant reads, the one field of `record` by which it looks entries up."""
+    nodes = [node for node in reachable(model, invariant.body) if node is not record.value]
+    keys = {node.target: node.key for node in nodes if isinstance(node, s.Lookup)}
+    links: dict[str, Index | None] = {}
+    for node in nodes:
+        if isinstance(node, s.Name) and (symbol := model.symbols.get(node)) and symbol.kind == "data":
+            by_key = node in keys and model.collection(node)
+            index = _index_on(model, record, keys[node]) if by_key else None
+            links[symbol.name] = index if links.get(symbol.name, index) == index else None
+    return links
+
+
+def _index_on(model: Model, record: Symbol, field: s.Expression) -> Index | None:
+    lowered = _argument_of(model, field, "lower")
+    field = lowered or field
+    path: tuple[str, ...] = ()
+    while isinstance(field, s.Member) and (field not in model.narrowed or not (path or lowered)):
+        path, field = (field.name.text, *path), field.target
+    whole_record = model.symbols.get(field) is record and field not in model.narrowed
+    return Index(path, bool(lowered)) if path and whole_record else None
+
+
+def _argument_of(model: Model, expression: s.Expression, function: str) -> s.Expression | None:
+    if (
+        isinstance(expression, s.Call)
+        and expression in model.builtins
+        and expression.function.text == function
+    ):
+        return expression.arguments[0]
+    return None
+
+
+def _is_plain(type: t.Type) -> bool:
+    return not t.is_container(type) and t.required(type) != t.DATETIME

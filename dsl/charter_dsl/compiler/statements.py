@@ -1,0 +1,165 @@
+"""Python for the body of a tool, a rule or an invariant."""
+
+from collections.abc import Collection
+
+from charter_dsl import syntax as s
+from charter_dsl import types as t
+from charter_dsl import values
+from charter_dsl.checker.model import Symbol
+from charter_dsl.checker.reads import reads_of, shares_data
+from charter_dsl.compiler.expressions import AT_START, CURRENT, DRAFTS, ExpressionCompiler
+from charter_dsl.context import WHOLE
+from charter_dsl.spec import Condition, Finish, Probe, Refusal
+
+
+class BodyCompiler:
+    """Writes the lines of one function of `cx`, the context, and `given`, the inputs."""
+
+    def __init__(
+        self,
+        expressions: ExpressionCompiler,
+        owner: str,
+        *,
+        probe: Probe | None = None,
+        writes: bool = False,
+        question: s.Expression | None = None,
+        rewindable: bool = False,
+        only: Collection[s.Require] | None = None,
+    ) -> None:
+        self.expressions = expressions
+        self.model, self.program, self.call = expressions.model, expressions.program, expressions.call
+        self.owner = owner
+        self.probe = probe
+        self.view = DRAFTS if writes else CURRENT
+        self.rewindable = rewindable
+        self.only = only
+        self.conditions: list[Condition] = []
+        self._snapshots: dict[Symbol, str] = {}
+        self._question = self._compile_question(question) if question else "None"
+
+    def block(self, statements: list[s.Statement]) -> None:
+        for statement in statements:
+            self._statement(statement)
+
+    def finish(self, result: str) -> str:
+        return f"return {self.call(Finish, result, self._question)}"
+
+    def _compile_question(self, question: s.Expression) -> str:
+        """A record that the question names is copied at its `let`, before the body changes it."""
+        for node in question.walk():
+            symbol = self.model.symbols.get(node) if isinstance(node, s.Name) else None
+            if symbol and symbol.kind == "let" and symbol.value and shares_data(self.model, symbol.value):
+                self._snapshots.setdefault(symbol, self.program.fresh("s"))
+        with self.expressions.renaming(self._snapshots):
+            return f"lambda: {self.expressions.code(question, AT_START)}"
+
+    def _statement(self, statement: s.Statement) -> None:
+        code, span = self.expressions.code, statement.span
+        match statement:
+            case s.Let():
+                self._let(statement)
+            case s.Require():
+                if self.only is None or statement in self.only:
+                    self._require(statement)
+            case s.Mutation():
+                self.program.line(self._mutation(statement), span)
+            case s.If(branches=branches, otherwise=otherwise):
+                for branch in branches:
+                    word = "if" if branch is branches[0] else "elif"
+                    with self.program.block(f"{word} {code(branch.condition)}", branch.condition.span):
+                        self.block(branch.body)
+                with self.program.block("else", span):
+                    self.block(otherwise)
+            case s.For(loop=loop, body=body):
+                names, source = self.expressions.loop(loop, self.view, _sole_condition(body))
+                with self.program.block(f"for {names} in [*{source}]", loop.span):
+                    self.block(body)
+            case s.Return(value=value):
+                self.program.line(self.finish(code(value)), span)
+            case s.Handoff():
+                self.program.line("cx.handed_off = True", span)
+
+    def _let(self, let: s.Let) -> None:
+        symbol = self.model.symbols[let.name]
+        name = self.program.name_for(symbol)
+        self.program.line(f"{name} = {self.expressions.code(let.value, self.view)}", let.span)
+        if symbol in self._snapshots:
+            self.program.line(f"{self._snapshots[symbol]} = {self.call(values.copy, name)}", let.span)
+        if self.rewindable:
+            earlier = self.program.name_for((symbol, "before"))
+            self.program.line(f"{earlier} = lambda: {self.expressions.rewound(let.value)}", let.span)
+
+    def _require(self, require: s.Require) -> None:
+        quoted = self.model.problems.source.quote(require.condition.span)
+        condition = Condition(self.owner, require.span, quoted, bool(reads_of(self.model, require).data))
+        self.conditions.append(condition)
+        test, constant = self.expressions.code(require.condition), self.program.constant
+        if self.probe:
+            test = self.call(_probed, constant(self.probe), constant(condition), test)
+        explained = require.otherwise and self.only is None
+        detail = self.expressions.code(require.otherwise) if require.otherwise and explained else constant("")
+        self.program.line(
+            f"if not {test}: return {self.call(Refusal, constant(condition), detail)}", require.span
+        )
+
+    def _mutation(self, statement: s.Mutation) -> str:
+        target, expressions = statement.target, self.expressions
+        match statement:
+            case s.Add(value=value):
+                return f"{expressions.code(target, self.view)}.append({expressions.copy(value)})"
+            case s.RemoveFrom(value=value):
+                return self.call(
+                    values.remove_item, expressions.code(target, self.view), expressions.code(value)
+                )
+            case s.Set(operator="=", value=value):
+                symbol = self.model.symbols.get(target)
+                rebinding = symbol is not None and symbol.kind == "let"
+                return self._store(
+                    target, expressions.code(value, self.view) if rebinding else expressions.copy(value)
+                )
+            case s.Set(operator=operator, value=value):
+                operand = expressions.copy(value), self.model.types[value]
+                current = expressions.operand(target, self.view)
+                return self._store(target, expressions.operators.arithmetic(current, operator[0], operand))
+        assert isinstance(target, s.Lookup)
+        if collection := self.model.collection(target.target):
+            return f"{expressions.table(collection, DRAFTS)}.remove({expressions.code(target.key)})"
+        return f"del {self._slot(target)}"
+
+    def _store(self, target: s.Expression, value: str) -> str:
+        constant, table = self.program.constant, self.expressions.table
+        symbol = self.model.symbols.get(target)
+        if symbol and symbol.kind == "data":
+            return f"{table(symbol.name, DRAFTS)}.put({constant(WHOLE)}, {value})"
+        if symbol and symbol.kind == "variable":
+            return f"cx.variables[{constant(symbol.name)}] = {value}"
+        if symbol:
+            return f"{self.program.name_for(symbol)} = {value}"
+        if isinstance(target, s.Member):
+            record = self.expressions.code(target.target, self.view)
+            return self.call(values.set_field, record, constant(target.name.text), value)
+        assert isinstance(target, s.Lookup)
+        if collection := self.model.collection(target.target):
+            return f"{table(collection, DRAFTS)}.put({self.expressions.code(target.key)}, {value})"
+        return f"{self._slot(target)} = {value}"
+
+    def _slot(self, lookup: s.Lookup) -> str:
+        owner, key = self.expressions.code(lookup.target, self.view), self.expressions.code(lookup.key)
+        if isinstance(self.model.types[lookup.target], t.ListOf):
+            key = self.call(values.position, owner, key)
+        return f"{owner}[{key}]"
+
+
+def _sole_condition(body: list[s.Statement]) -> s.Expression | None:
+    """The condition of a loop that only tests, whose search nothing in the loop can disturb."""
+    match body:
+        case [s.If(branches=[branch], otherwise=[])] if not any(
+            isinstance(n, s.Mutation) for n in branch.walk()
+        ):
+            return branch.condition
+    return None
+
+
+def _probed(probe: Probe, condition: Condition, holds: bool) -> bool:
+    probe(condition, holds)
+    return holds

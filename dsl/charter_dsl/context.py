@@ -1,0 +1,89 @@
+"""What compiled code needs from whoever runs it."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, Protocol
+
+from charter_dsl.values import Value
+
+WHOLE = ""
+"""The one key of a table that holds a `data` declaration which is not a map."""
+
+
+class Index(NamedTuple):
+    """A field of a collection's records that the spec searches by."""
+
+    path: tuple[str, ...]
+    lowered: bool = False
+
+    def of(self, record: Value) -> Value:
+        for name in self.path:
+            record = record.get(name)
+        return record.lower() if self.lowered else record
+
+
+class Table(Protocol):
+    def __getitem__(self, key: str, /) -> Value:
+        """Raises KeyError for a missing entry."""
+
+    def has(self, key: str) -> bool: ...
+
+    def find(self, index: Index, value: Value) -> Sequence[Value]: ...
+
+    def whole(self) -> dict[str, Value]: ...
+
+
+class Conversation(Protocol):
+    def said(self, value: Value) -> bool: ...
+
+    def seen(self, value: Value) -> bool: ...
+
+    def called(self, tool: str, inputs: Mapping[str, Value]) -> bool: ...
+
+
+class Context(Protocol):
+    """Everything that an expression can read."""
+
+    @property
+    def tables(self) -> Mapping[str, Table]: ...
+
+    @property
+    def variables(self) -> dict[str, Value]: ...
+
+    @property
+    def conversation(self) -> Conversation: ...
+
+    @property
+    def now(self) -> str: ...
+
+    @property
+    def today(self) -> str: ...
+
+    @property
+    def generated_ids(self) -> list[str]: ...
+
+
+class Writing(Context, Protocol):
+    """The context of a tool's body."""
+
+    handed_off: bool
+
+    @property
+    def drafts(self) -> Context:
+        """The same data, but its tables hand out private copies, and take `put` and `remove`."""
+
+    @property
+    def before(self) -> Context:
+        """The data and the session as they were when the call began."""
+
+
+class Written(Context, Protocol):
+    """The context of an invariant: the data as a call would leave it."""
+
+    @property
+    def before(self) -> Context: ...
+
+    def touched(self, collection: str, how: str, rewound: bool) -> list[Value]:
+        """The records that were `changed`, `created` or `removed`; if `rewound`, as they were before."""
+
+    def earlier(self, value: Value) -> Value:
+        """What a record, or a record or list inside one, was when the call began."""

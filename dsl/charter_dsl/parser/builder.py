@@ -1,0 +1,159 @@
+"""Lark's tree to the syntax tree."""
+
+from collections.abc import Callable
+from decimal import Decimal
+from itertools import groupby
+from typing import Any
+
+from lark import Token, Tree
+
+from charter_dsl import syntax as s
+from charter_dsl.diagnostics import Problems, Span
+from charter_dsl.parser.spans import span_of
+from charter_dsl.parser.strings import pieces
+from charter_dsl.values import number_problem
+
+_ONE_FIELD_A_CHILD: dict[str, Callable[..., s.Node]] = {
+    "domain": s.Domain,
+    "currency": s.Currency,
+    "timezone": s.Timezone,
+    "clock": s.Clock,
+    "type_declaration": s.TypeDeclaration,
+    "data": s.Data,
+    "variable": s.Variable,
+    "define": s.Define,
+    "tool": s.Tool,
+    "rule": s.Rule,
+    "invariant": s.Invariant,
+    "guidance": s.Guidance,
+    "confirm": s.Confirm,
+    "parameter": s.Field,
+    "input": s.Field,
+    "each": s.Each,
+    "named_type": s.NamedType,
+    "optional_type": s.OptionalType,
+    "list_type": s.ListType,
+    "map_type": s.MapType,
+    "key_type": s.KeyType,
+    "let": s.Let,
+    "require": s.Require,
+    "assignment": s.Set,
+    "remove": s.Remove,
+    "branch": s.Branch,
+    "for_statement": s.For,
+    "return_statement": s.Return,
+    "handoff": s.Handoff,
+    "given": s.Given,
+    "user": s.User,
+    "expect_status": s.ExpectOutcome,
+    "expect": s.Expect,
+    "conditional": s.Conditional,
+    "negation": s.Not,
+    "binary": s.Binary,
+    "minus": s.Minus,
+    "period": s.Period,
+    "amended": s.Amended,
+    "member": s.Member,
+    "lookup": s.Lookup,
+    "called": s.Called,
+    "name": s.Name,
+}
+_ONE_LIST_OF_CHILDREN: dict[str, Callable[..., s.Node]] = {
+    "choice_type": s.ChoiceType,
+    "record_type": s.RecordType,
+    "verified": s.Verified,
+    "calls": s.Calls,
+    "disjunction": s.Or,
+    "conjunction": s.And,
+    "items": s.Items,
+    "record": s.Record,
+}
+
+
+class Builder:
+    def __init__(self, problems: Problems, read_expression: Callable[[Span], s.Expression | None]) -> None:
+        self.problems = problems
+        self.read_expression = read_expression
+
+    def transform(self, tree: Tree[Token] | Token | None) -> Any:
+        if not isinstance(tree, Tree):
+            return tree and tree.value
+        rule, span = str(tree.data), span_of(tree)
+        children = [self.transform(child) for child in tree.children]
+        if rule in _ONE_FIELD_A_CHILD:
+            return _ONE_FIELD_A_CHILD[rule](span, *children)
+        if rule in _ONE_LIST_OF_CHILDREN:
+            return _ONE_LIST_OF_CHILDREN[rule](span, children)
+        return self._rearranged(rule, span, children)
+
+    def _rearranged(self, rule: str, span: Span, children: list[Any]) -> Any:
+        match rule, children:
+            case "parameters" | "inputs" | "statements", _:
+                return children
+            case "comparator" | "plus_or_minus" | "times_or_over" | "status" | "phrase_kind", _:
+                return " ".join(children)
+            case "unit", [word]:
+                return word.removesuffix("s")
+            case "filter" | "lapse", [expression]:
+                return expression
+            case "parenthesised", [expression]:
+                expression.span = span
+                return expression
+            case "listed_tools" | "other_tools", _:
+                return s.Coverage(span, children, all_except=rule == "other_tools")
+            case "confirmations", _:
+                return s.Confirmations(span, _only(s.Phrases, children), _only(s.Expression, children))
+            case "phrases", [kind, *phrases]:
+                return s.Phrases(span, kind, phrases)
+            case "example", [title, *steps]:
+                return s.Example(span, title, steps)
+            case "field", [name, type, description]:
+                return s.Field(span, name, type, description=description)
+            case "add" | "remove_from", [value, target]:
+                return (s.Add if rule == "add" else s.RemoveFrom)(span, target, value)
+            case "if_statement", [*branches, otherwise]:
+                return s.If(span, branches, otherwise or [])
+            case "loop", [*names, source]:
+                return s.Loop(span, _only(s.Name, names), source)
+            case "expect_rule", [name]:
+                return s.ExpectOutcome(span, "denied", name)
+            case "invocation" | "call", [name, *arguments]:
+                return (s.Call if rule == "call" else s.Invocation)(span, name, arguments)
+            case "entry", [key, value]:
+                return s.Entry(span, key if isinstance(key, s.Name) else s.Name(key.span, key.value), value)
+            case "comprehension", [element, *rest]:
+                clauses = [each for each in rest if not isinstance(each, s.SortKey)]
+                return s.Comprehension(span, element, clauses, _only(s.SortKey, rest))
+            case "sort_key", [value, descending]:
+                return s.SortKey(span, value, bool(descending))
+            case "constant", [word]:
+                return s.Constant(span, {"true": True, "false": False, "none": None}[word])
+            case "number", [digits]:
+                return self._number(span, digits)
+            case "prose" | "template", _:
+                return self._text(span, template=rule == "template")
+        raise AssertionError(f"the grammar rule {rule} has no node")
+
+    def _number(self, span: Span, digits: str) -> s.Constant:
+        if problem := number_problem(Decimal(digits)):
+            self.problems.error(span, f"this number {problem}", "if it is an id, put it in quotes")
+            return s.Constant(span, 0)
+        if digits[0] == "0" and digits[1:2].isdigit():
+            self.problems.error(span, "a number would lose this leading zero", f'write `"{digits}"` for text')
+        return s.Constant(span, Decimal(digits) if "." in digits else int(Decimal(digits)))
+
+    def _text(self, span: Span, *, template: bool) -> s.Expression:
+        parts: list[s.Expression] = []
+        found = list(pieces(span, self.problems, template=template))
+        if all(isinstance(piece, str) for piece in found):
+            return s.Text(span, "".join(map(str, found)))
+        for plain, run in groupby(found, key=lambda piece: isinstance(piece, str)):
+            if plain:
+                parts.append(s.Text(span, "".join(map(str, run))))
+            else:
+                parts += filter(None, map(self.read_expression, _only(Span, list(run))))
+        return s.Template(span, parts)
+
+
+def _only(kind: type, children: list[Any]) -> list[Any]:
+    return [child for child in children if isinstance(child, kind)]

@@ -1,0 +1,183 @@
+"""A compiled spec: plain records and the functions made from its text."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import NamedTuple
+
+from charter_dsl import types as t
+from charter_dsl.checker.reads import Reads
+from charter_dsl.context import Context, Index, Writing, Written
+from charter_dsl.diagnostics import Diagnostic, Source, Span
+from charter_dsl.display import Locale
+from charter_dsl.values import Value
+
+Arguments = Mapping[str, Value]
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    """One `require` line."""
+
+    owner: str
+    span: Span
+    text: str
+    reads_data: bool
+
+
+class Refusal(NamedTuple):
+    condition: Condition
+    detail: str
+    """The `otherwise` text, or nothing."""
+
+
+class Finish(NamedTuple):
+    result: Value
+    question: Callable[[], str] | None
+    """Renders the tool's `confirm` text; None if it has no such line."""
+
+
+Check = Callable[[Context, Arguments], Refusal | None]
+
+Probe = Callable[[Condition, bool], None]
+"""Told each time a condition holds or fails."""
+
+
+@dataclass(frozen=True)
+class Slot:
+    """An input, a `data` declaration or a session variable."""
+
+    name: str
+    type: t.Type
+    span: Span
+    description: str = ""
+    has_default: bool = False
+    default: Value = None
+
+    @property
+    def required(self) -> bool:
+        return not self.has_default and not isinstance(self.type, t.Optional)
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    name: str
+    sentence: str
+    span: Span
+    tools: Sequence[str]
+    instead: str | None
+    conditions: Sequence[Condition]
+    reads: Reads
+    check: Check
+    check_ownership: Check | None
+    """The rule's ownership conditions alone, if it has any."""
+    ownership_detail: Callable[[Context, Arguments], str] | None
+    """What to add to the sentence when they fail: the same for an unknown id as for someone else's."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tool:
+    name: str
+    description: str
+    span: Span
+    inputs: Mapping[str, Slot]
+    result: t.Type
+    rules: Sequence[Rule]
+    conditions: Sequence[Condition]
+    reads: Reads
+    writes: bool
+    """Whether it can change data."""
+    sets: frozenset[str]
+    """The session variables that it sets."""
+    hands_off: bool
+    needs_assent: bool
+    run: Callable[[Writing, Arguments], Finish | Refusal]
+
+
+@dataclass(frozen=True, eq=False)
+class Invariant:
+    name: str
+    sentence: str
+    span: Span
+    conditions: Sequence[Condition]
+    each: str | None
+    uses_before: bool
+    links: Mapping[str, Index | None]
+    """With `each`: the other data that it reads, and the field, if any, by which a record refers to it."""
+    check: Callable[[Written, str | None], Refusal | None]
+    """Takes the key of the record to check, for an invariant with `each`."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One line of an example."""
+
+    span: Span
+
+
+@dataclass(frozen=True)
+class SetClock(Step):
+    now: str
+
+
+@dataclass(frozen=True)
+class Verify(Step):
+    identity: Callable[[Context, Arguments], Arguments]
+
+
+@dataclass(frozen=True)
+class Given(Step):
+    run: Callable[[Writing, Arguments], object]
+
+
+@dataclass(frozen=True)
+class Say(Step):
+    text: str
+
+
+@dataclass(frozen=True)
+class Propose(Step):
+    calls: Callable[[Context, Arguments], list[tuple[str, Arguments]]]
+
+
+@dataclass(frozen=True)
+class ExpectOutcome(Step):
+    status: str
+    rule: str | None
+
+
+@dataclass(frozen=True)
+class Expect(Step):
+    holds: Callable[[Context, Arguments], bool]
+    found: Callable[[Context, Arguments], str] | None
+    """For a comparison, describes its left side."""
+    reads_result: bool
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    span: Span
+    steps: Sequence[Step]
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    source: Source
+    name: str
+    description: str
+    locale: Locale
+    now: str | None
+    data: Mapping[str, Slot]
+    variables: Mapping[str, Slot]
+    tools: Mapping[str, Tool]
+    rules: Sequence[Rule]
+    invariants: Sequence[Invariant]
+    guidance: Sequence[str]
+    phrases: Mapping[str, Sequence[str]]
+    """The lists of the `confirmations` block, by their keyword."""
+    lapse: timedelta
+    examples: Sequence[Example]
+    warnings: Sequence[Diagnostic]
+    describe_fault: Callable[[BaseException], str]
+    """Says where in the spec a caught fault arose, and why."""

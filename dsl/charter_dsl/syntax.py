@@ -1,0 +1,381 @@
+"""The syntax tree. Nodes compare by identity, so that later passes can keep tables about them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import dataclass_transform
+
+from charter_dsl.diagnostics import Span
+
+
+@dataclass_transform(eq_default=False)
+@dataclass(eq=False)
+class Node:
+    span: Span
+
+    def __init_subclass__(cls) -> None:
+        dataclass(eq=False)(cls)
+
+    def children(self) -> Iterator[Node]:
+        for value in vars(self).values():
+            for item in value if isinstance(value, list) else [value]:
+                if isinstance(item, Node):
+                    yield item
+
+    def walk(self) -> Iterator[Node]:
+        """This node and everything inside it, in the order written."""
+        yield self
+        for child in self.children():
+            yield from child.walk()
+
+
+# Expressions
+
+
+class Expression(Node): ...
+
+
+class Name(Expression):
+    text: str
+
+
+class Text(Expression):
+    value: str
+
+
+class Constant(Expression):
+    value: bool | int | Decimal | None
+
+
+class Template(Expression):
+    parts: list[Expression]
+
+
+class Member(Expression):
+    target: Expression
+    name: Name
+
+
+class Lookup(Expression):
+    target: Expression
+    key: Expression
+
+
+class Call(Expression):
+    function: Name
+    arguments: list[Expression]
+
+
+class Entry(Node):
+    name: Name
+    value: Expression
+
+
+class Invocation(Node):
+    tool: Name
+    arguments: list[Entry]
+
+
+class Called(Expression):
+    invocation: Invocation
+
+
+class Not(Expression):
+    operand: Expression
+
+
+class Minus(Expression):
+    operand: Expression
+
+
+class Binary(Expression):
+    left: Expression
+    operator: str
+    right: Expression
+
+
+class And(Expression):
+    operands: list[Expression]
+
+
+class Or(Expression):
+    operands: list[Expression]
+
+
+class Conditional(Expression):
+    condition: Expression
+    then: Expression
+    otherwise: Expression
+
+
+class Period(Expression):
+    amount: Expression
+    unit: str
+
+
+class Items(Expression):
+    items: list[Expression]
+
+
+class Record(Expression):
+    entries: list[Entry]
+
+
+class Amended(Expression):
+    target: Expression
+    changes: Record
+
+
+class Loop(Node):
+    names: list[Name]
+    source: Expression
+
+
+class SortKey(Node):
+    value: Expression
+    descending: bool
+
+
+class Comprehension(Expression):
+    element: Expression
+    clauses: list[Loop | Expression]
+    order: list[SortKey]
+
+
+# Types
+
+
+class TypeExpression(Node): ...
+
+
+class NamedType(TypeExpression):
+    name: Name
+
+
+class OptionalType(TypeExpression):
+    inner: TypeExpression
+
+
+class ListType(TypeExpression):
+    item: TypeExpression
+
+
+class MapType(TypeExpression):
+    item: TypeExpression
+
+
+class KeyType(TypeExpression):
+    collection: Name
+
+
+class ChoiceType(TypeExpression):
+    values: list[Text]
+
+
+class Field(Node):
+    """A name with a type: a record's field, a tool's input or a definition's parameter."""
+
+    name: Name
+    type: TypeExpression
+    default: Expression | None = None
+    description: Text | None = None
+
+
+class RecordType(TypeExpression):
+    fields: list[Field]
+
+
+# Statements
+
+
+class Statement(Node): ...
+
+
+class Let(Statement):
+    name: Name
+    type: TypeExpression | None
+    value: Expression
+
+
+class Require(Statement):
+    condition: Expression
+    otherwise: Expression | None
+
+
+class Mutation(Statement):
+    target: Expression
+
+
+class Set(Mutation):
+    operator: str
+    value: Expression
+
+
+class Add(Mutation):
+    value: Expression
+
+
+class Remove(Mutation): ...
+
+
+class RemoveFrom(Mutation):
+    value: Expression
+
+
+class Branch(Node):
+    condition: Expression
+    body: list[Statement]
+
+
+class If(Statement):
+    branches: list[Branch]
+    otherwise: list[Statement]
+
+
+class For(Statement):
+    loop: Loop
+    body: list[Statement]
+
+
+class Return(Statement):
+    value: Expression
+
+
+class Handoff(Statement): ...
+
+
+# The steps of an example; a Clock is one too.
+
+
+class Verified(Node):
+    entries: list[Entry]
+
+
+class Given(Node):
+    assignment: Set
+
+
+class User(Node):
+    message: Text
+
+
+class Calls(Node):
+    invocations: list[Invocation]
+
+
+class ExpectOutcome(Node):
+    status: str
+    rule: Name | None = None
+
+
+class Expect(Node):
+    condition: Expression
+
+
+# Declarations
+
+
+class Declaration(Node): ...
+
+
+class Setting(Declaration):
+    value: Text
+
+
+class Currency(Setting): ...
+
+
+class Timezone(Setting): ...
+
+
+class Clock(Setting): ...
+
+
+class Guidance(Declaration):
+    sentence: Text
+
+
+class Named(Declaration):
+    name: Name
+
+
+class Domain(Named):
+    description: Text | None
+
+
+class TypeDeclaration(Named):
+    type: TypeExpression
+
+
+class Stored(Named):
+    type: TypeExpression
+    default: Expression | None
+
+
+class Data(Stored): ...
+
+
+class Variable(Stored): ...
+
+
+class Define(Named):
+    parameters: list[Field]
+    type: TypeExpression
+    value: Expression
+
+
+class Tool(Named):
+    description: Text
+    inputs: list[Field]
+    body: list[Statement]
+
+
+class Coverage(Node):
+    tools: list[Name]
+    all_except: bool
+
+
+class Rule(Named):
+    sentence: Text
+    coverage: Coverage
+    instead: Text | None
+    body: list[Statement]
+
+
+class Each(Node):
+    name: Name
+    collection: Name
+
+
+class Invariant(Named):
+    sentence: Text
+    each: Each | None
+    body: list[Statement]
+
+
+class Phrases(Node):
+    kind: str
+    phrases: list[Text]
+
+
+class Confirmations(Declaration):
+    phrases: list[Phrases]
+    lapses: list[Expression]
+
+
+class Confirm(Named):
+    question: Expression | None = None
+
+
+class Example(Declaration):
+    title: Text
+    steps: list[Node]
+
+
+def root_of(place: Expression) -> Expression:
+    """`orders` for `orders[id].status`."""
+    while isinstance(place, Member | Lookup):
+        place = place.target
+    return place

@@ -1,0 +1,50 @@
+"""Everything that `charter check` finds out about one target."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from charter.examples import run_example
+from charter.stores.dataset import DataError
+from charter.targets import resolve
+from charter_dsl import Diagnostic, SpecError
+
+
+@dataclass
+class Checkup:
+    target: str
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    data_errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """Those that are not about a place in the spec."""
+    counts: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def ok(self) -> bool:
+        return not self.data_errors and all(each.severity != "error" for each in self.diagnostics)
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"ok": self.ok, "diagnostics": [each.to_json() for each in self.diagnostics]}
+
+
+def check_target(target: str, data: Path | None = None) -> Checkup:
+    """Compile, lint, validate the data and run the examples. Examples always run on the spec's own data."""
+    checkup = Checkup(target)
+    try:
+        domain = resolve(target).domain
+        spec = domain.spec
+        checkup.diagnostics += spec.warnings
+        checkup.counts = {
+            name: len(getattr(spec, name)) for name in ("tools", "rules", "invariants", "examples")
+        }
+        given = domain.dataset(data)
+        own = domain.dataset() if domain.data_folder.exists() else given
+    except SpecError as error:
+        checkup.diagnostics += error.diagnostics
+    except DataError as error:
+        checkup.data_errors += str(error).splitlines()
+    else:
+        if own.folder is None and any(slot.required for slot in spec.data.values()):
+            checkup.warnings.append(f"{domain.data_folder}: there is no such folder, so the data is empty")
+        checkup.diagnostics += filter(None, (run_example(domain, each, own) for each in spec.examples))
+    return checkup

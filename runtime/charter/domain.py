@@ -1,0 +1,148 @@
+"""A compiled spec, ready to start sessions."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Mapping
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from charter import bundled
+from charter.assent import Judge
+from charter.errors import InputError
+from charter.files import read_text
+from charter.sessions.clock import Clock
+from charter.sessions.gate import Gate
+from charter.sessions.session import Session
+from charter.stores.dataset import STORED, Dataset, dangling_keys
+from charter.stores.memory import MemoryStore
+from charter.stores.protocol import Sources, Store
+from charter.trace import Trace
+from charter_dsl import Spec, compile_spec
+from charter_dsl.conform import Misfit
+from charter_dsl.diagnostics import suggest
+from charter_dsl.parser import MAX_SPEC_SIZE
+from charter_dsl.schema import input_schema
+
+Data = str | os.PathLike[str] | Mapping[str, Any] | Dataset | None
+"""A folder of JSON files, the same values in memory, or None for the spec's own."""
+
+
+def load(target: str | os.PathLike[str]) -> "Domain":
+    """Compile the spec at a path, or the bundled one of that name. Raises SpecError."""
+    names = bundled.domain_paths()
+    path = names[target] if isinstance(target, str) and target in names else Path(target)
+    if not path.suffix and not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a very long name
+        raise InputError(
+            f"{target}: this is not a spec file or a bundled domain; {suggest(str(target), names)}"
+        )
+    return Domain(compile_spec(read_text(path, limit=MAX_SPEC_SIZE), str(path)), path)
+
+
+class Domain:
+    def __init__(self, spec: Spec, path: Path) -> None:
+        self.spec = spec
+        self.path = path
+        self.data_folder = path.absolute().parent / "data"
+        self._datasets: dict[Path, tuple[object, Dataset]] = {}
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    @cached_property
+    def hash(self) -> str:
+        return hashlib.sha256(self.spec.source.text.encode()).hexdigest()[:16]
+
+    @cached_property
+    def judge(self) -> Judge:
+        phrases = {kind: tuple(each) for kind, each in self.spec.phrases.items()}
+        return Judge(tools=tuple(self.spec.tools), **phrases)
+
+    @cached_property
+    def tool_schemas(self) -> list[dict[str, Any]]:
+        """The tools in OpenAI's layout."""
+        return [
+            {
+                "type": "function",
+                "function": {"name": name, "description": tool.description, "parameters": input_schema(tool)},
+            }
+            for name, tool in self.spec.tools.items()
+        ]
+
+    @cached_property
+    def policy_text(self) -> str:
+        """The rules and the guidance, as a model's prompt gives them."""
+        return "\n".join(
+            f"- {line}" for line in [*(rule.sentence for rule in self.spec.rules), *self.spec.guidance]
+        )
+
+    def dataset(self, data: Data = None) -> Dataset:
+        """A folder is read once, and again only when one of its files has changed."""
+        if isinstance(data, Dataset):
+            return data
+        if isinstance(data, Mapping):
+            return Dataset(self.spec, data)
+        if data is None and not self.data_folder.exists():
+            return Dataset(self.spec, {})
+        folder = self.data_folder if data is None else Path(data).absolute()
+        version = [_version_of(f"{folder}/{name}.json") for name in self.spec.data]
+        if folder not in self._datasets or self._datasets[folder][0] != version:
+            self._datasets[folder] = version, Dataset.read(self.spec, folder)
+        return self._datasets[folder][1]
+
+    def session(
+        self,
+        data: Data = None,
+        now: str | date | None = None,
+        *,
+        verified: Mapping[str, Any] | None = None,
+        guarded: bool = True,
+        policy: Mapping[str, Any] | None = None,
+        store: Store | None = None,
+    ) -> Session:
+        """Start a conversation, on its own copy of `data` or on a `store` that others share.
+
+        `verified` gives session variables that the host has checked and that no tool can change.
+        Without `guarded`, nothing is asked or stopped, and the trace records what would have been denied.
+        """
+        store = store or MemoryStore(self.dataset(data).sources)
+        fixed = Clock(self.spec.locale.zone, self.spec.now if now is None else now).fixed
+        trace = Trace(
+            id=uuid.uuid4().hex,
+            domain=self.name,
+            spec_hash=self.hash,
+            policy=policy,
+            verified={
+                name: self._identity(name, value, store.sources) for name, value in (verified or {}).items()
+            },
+            now=fixed.now if fixed else None,
+            guarded=guarded,
+        )
+        return Session(Gate(self.spec, self.judge, store, trace))
+
+    def _identity(self, name: str, value: Any, sources: Sources) -> Any:
+        variables = self.spec.variables
+        if name not in variables:
+            raise InputError(
+                f"verified: the session has no `{name}`; {suggest(name, variables) or 'it has no variables'}"
+            )
+        try:
+            if value is None:
+                raise Misfit("has no value", (name,))
+            value = STORED.conform(value, variables[name].type, (name,))
+            for misfit in dangling_keys(sources, value, variables[name].type, (name,)):
+                raise misfit
+        except Misfit as misfit:
+            raise InputError(f"verified: {misfit}") from None
+        return value
+
+
+def _version_of(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)  # noqa: PTH116 - building a Path would be most of the cost of starting a session
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size

@@ -1,0 +1,134 @@
+"""Steps 1 to 3 of the gate: what a call would do, worked out without doing any of it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import localcontext
+
+from charter.sessions.arguments import InvalidCall, validate
+from charter.sessions.contexts import Reading, Transaction
+from charter.sessions.invariants import broken_invariants
+from charter.sessions.outcome import EXPLAIN_INSTEAD, Stopped, denial
+from charter.sessions.rules import broken_rules, decide, unknown_key
+from charter.stores.dataset import STORED, dangling_keys
+from charter.stores.edits import edits_of
+from charter.stores.protocol import ABSENT, Change, Sources
+from charter.trace.events import ToolCall, ToolResult
+from charter_dsl import Spec
+from charter_dsl import types as t
+from charter_dsl.conform import Misfit, referred_to
+from charter_dsl.spec import Arguments, Finish, Refusal, Tool
+from charter_dsl.values import ARITHMETIC, FAULTS, Fault, Value, copy
+
+_FAULT_MESSAGE = "The tool could not work with these inputs, and nothing was changed."
+
+
+@dataclass(frozen=True)
+class Prepared:
+    call: ToolCall
+    result: ToolResult
+    """The event that will settle the call: `done` if it is committed, else why it is refused."""
+    after: Reading
+    changes: Sequence[Change] = ()
+    question: str | None = None
+    """What the customer must agree to first, if anything."""
+    generated_ids: Sequence[str] = ()
+    hands_off: bool = False
+
+    @property
+    def refused(self) -> bool:
+        return self.result.status != "done"
+
+
+@dataclass(frozen=True)
+class Preparer:
+    spec: Spec
+    guarded: bool = True
+    """Without it, rules and invariants are recorded as violations and stop nothing."""
+    verified: Mapping[str, Value] | None = None
+
+    def prepare(self, call: ToolCall, context: Reading) -> Prepared:
+        violations: list[str] = []
+        try:
+            with localcontext(ARITHMETIC):
+                return self._prepare(call, context, violations)
+        except InvalidCall as invalid:
+            stop = Stopped("invalid", str(invalid))
+        except Stopped as stopped:
+            stop = stopped
+        except FAULTS as error:
+            stop = Stopped("failed", _FAULT_MESSAGE, fault=self.spec.describe_fault(error))
+        result = stop.result_for(call)
+        result.violations = violations
+        return Prepared(call, result, context)
+
+    def _prepare(self, call: ToolCall, context: Reading, violations: list[str]) -> Prepared:
+        tool, arguments = validate(self.spec, call.tool, call.arguments)
+        if not self.guarded:
+            violations += broken_rules(tool, arguments, context)
+        elif stop := decide(self.spec, tool, arguments, context):
+            raise stop
+        if misfit := unknown_key(tool, arguments, context):
+            raise Stopped("failed", f"{misfit}.")
+
+        body = Transaction(context)
+        finish = tool.run(body, copy(arguments))
+        if isinstance(finish, Refusal):
+            raise Stopped("failed", finish.detail or f"`{tool.name}` needs {finish.condition.text}.")
+        changes = body.changes()
+        for stop in self._objections(body, changes):
+            if self.guarded:
+                raise stop
+            violations.append(stop.rule or "")
+        after = context.following(changes, body.variables)
+        self._check_written(tool, changes, after.sources)
+
+        variables = {
+            name: value for name, value in body.variables.items() if value != context.variables[name]
+        }
+        result = ToolResult(
+            call.id, call.tool, "done", finish.result, edits=edits_of(changes), variables=variables
+        )
+        result.violations = violations
+        question = (
+            self._question(tool, arguments, finish)
+            if changes and self.guarded and tool.needs_assent
+            else None
+        )
+        return Prepared(call, result, after, changes, question, body.generated_ids, body.handed_off)
+
+    def _objections(self, body: Transaction, changes: Sequence[Change]) -> Iterator[Stopped]:
+        if any(
+            body.variables[name] != value
+            for name, value in (self.verified or {}).items()
+            if name in body.variables
+        ):
+            yield denial(
+                "verified_identity", "This conversation is with one verified person.", "", EXPLAIN_INSTEAD
+            )
+        if changes:
+            yield from broken_invariants(self.spec, body.before, changes, body.variables)
+
+    def _check_written(self, tool: Tool, changes: Sequence[Change], sources: Sources) -> None:
+        """Whatever is committed must load again: no number past the limit, and no key that names nothing."""
+        suspects = [(each.collection, each.key, each.after) for each in changes if each.after is not ABSENT]
+        shrunk = {each.collection for each in changes if each.after is ABSENT}
+        for name, slot in self.spec.data.items():
+            if shrunk and shrunk & referred_to(slot.type):
+                suspects += [(name, *entry) for entry in sources[name].items()]
+        for name, key, value in suspects:
+            type = self.spec.data[name].type
+            type, path = (type.item, (name, key)) if isinstance(type, t.MapOf) else (type, (name,))
+            try:
+                STORED.conform(value, type, path)
+                for misfit in dangling_keys(sources, value, type, path):
+                    raise misfit
+            except Misfit as misfit:
+                raise Fault(f"{self.spec.source.place(tool.span)}: after this tool, {misfit}") from None
+
+    def _question(self, tool: Tool, arguments: Arguments, finish: Finish) -> str:
+        if finish.question:
+            return finish.question()
+        inputs = t.Record({name: t.Field(slot.type) for name, slot in tool.inputs.items()})
+        details = self.spec.locale.show(arguments, inputs)
+        action = tool.name.replace("_", " ").capitalize()
+        return f"{action} ({details})?" if details else f"{action}?"

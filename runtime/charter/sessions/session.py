@@ -1,0 +1,69 @@
+"""The synchronous face of the gate."""
+
+from collections.abc import Coroutine, Mapping, Sequence
+from datetime import date
+from typing import Any, TypeVar
+
+from charter.sessions.gate import Gate
+from charter.sessions.outcome import Outcome
+from charter.sessions.view import data_view, frozen
+from charter.trace import Trace
+
+_T = TypeVar("_T")
+
+
+class Session:
+    def __init__(self, gate: Gate) -> None:
+        self.gate = gate
+
+    def user(self, text: str) -> Outcome | None:
+        """The outcome of the call that this message settled, if it settled one."""
+        return most_telling(_finish(self.gate.user(text)))
+
+    def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> Outcome:
+        return self.call_together([(tool, {} if arguments is None else arguments)])[0]
+
+    def call_together(self, calls: Sequence[tuple[str, Mapping[str, Any]]]) -> list[Outcome]:
+        """Writes among them are asked as one numbered question, and committed all or none."""
+        return _finish(self.gate.call(calls))
+
+    def say(self, text: str) -> None:
+        """Record what the agent told the customer."""
+        _finish(self.gate.say(text))
+
+    @property
+    def data(self) -> Mapping[str, Any]:
+        return data_view(self.gate.spec, self.gate.store.sources)
+
+    @property
+    def variables(self) -> Mapping[str, Any]:
+        variables: Mapping[str, Any] = frozen(self.gate.variables)
+        return variables
+
+    @property
+    def trace(self) -> Trace:
+        return self.gate.trace
+
+    @property
+    def now(self) -> str:
+        return self.gate.now
+
+    def set_clock(self, now: str | date) -> None:
+        self.gate.clock.set(now)
+
+
+def most_telling(outcomes: Sequence[Outcome]) -> Outcome | None:
+    """Of calls proposed together: the one that was refused, else one that is waiting, else the last."""
+    ranks = {"denied": 2, "failed": 2, "invalid": 2, "needs_confirmation": 1}
+    return max(reversed(outcomes), key=lambda outcome: ranks.get(outcome.status, 0), default=None)
+
+
+def _finish(step: Coroutine[Any, Any, _T]) -> _T:
+    """Over local data the gate never waits, so it needs no event loop, and works inside a running one."""
+    try:
+        step.send(None)
+    except StopIteration as stop:
+        result: _T = stop.value
+        return result
+    step.close()
+    raise RuntimeError("this session has to wait for something; use `await session.gate...` instead")

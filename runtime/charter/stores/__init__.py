@@ -1,0 +1,1 @@
+"""Where a domain's data and its conversations are kept."""
