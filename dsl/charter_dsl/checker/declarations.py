@@ -68,18 +68,18 @@ class DeclarationChecker:
             "today": Symbol("today", "clock", t.DATE),
             "now": Symbol("now", "clock", t.DATETIME),
         }
-        for each in model.declarations:
-            match each:
+        for declaration in model.declarations:
+            match declaration:
                 case s.TypeDeclaration(name=name):
                     self.types.named(name)
                 case s.Data(name=name, type=type):
                     model.globals[name.text] = self._symbol(name, "data", self.types.storable(type))
                 case s.Variable(name=name, type=type):
                     model.variables[name.text] = self._symbol(name, "variable", self.types.storable(type))
-                case s.Define(name=name, parameters=parameters, type=type):
+                case s.Define(name=name, parameters=parameters, type=type, value=value):
                     self.expressions.no_repeats(field.name for field in parameters)
                     symbol = model.globals[name.text] = self._symbol(name, "define", self.types.resolve(type))
-                    symbol.value = each.value
+                    symbol.value = value
                     symbol.parameters = tuple(
                         self._symbol(field.name, "parameter", self.types.resolve(field.type))
                         for field in parameters

@@ -15,7 +15,18 @@ from charter.sessions.questions import has_lapsed, is_same_question, question_fo
 from charter.sessions.state import State
 from charter.stores.protocol import Change, Store
 from charter.trace import Trace
-from charter.trace.events import AgentMessage, Answer, End, Event, Question, ToolCall, ToolResult, UserMessage
+from charter.trace.events import (
+    AgentMessage,
+    Answer,
+    End,
+    Event,
+    Pause,
+    Question,
+    Resume,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
 from charter_dsl import Spec
 from charter_dsl.values import Value
 
@@ -24,10 +35,13 @@ MAX_MESSAGE_SIZE = 100_000
 Review = Callable[[Sequence[Prepared], list[Event]], Awaitable[Stopped | Pause | None]]
 """The last word before writes commit. It gets the events not yet in the trace, and may add to them."""
 
+_GATE_EVENTS = (UserMessage, AgentMessage, ToolCall, ToolResult, Question, Answer, Pause, Resume, End)
+_HELD = "A member of staff needs to look at this first. Nothing has been changed yet."
 _NOT_RUN = {
-    "refusal": "The customer declined, so nothing was changed. Do not propose this call again unless they ask.",
+    "refusal": "The customer declined, so nothing was changed. Do not propose it again unless they ask.",
     "other": "The customer's reply was not a plain yes, so nothing was changed. Attend to what they said.",
     "lapsed": "The question lapsed before the customer agreed, so nothing was changed.",
+    "rejected": "A member of staff did not approve this, so nothing was changed.",
     "together": "Nothing was changed, because a call proposed together with this one was refused.",
 }
 
@@ -56,6 +70,10 @@ class Gate:
     @property
     def ended(self) -> End | None:
         return self._state.ended
+
+    @property
+    def paused(self) -> Pause | None:
+        return self._state.paused
 
     @property
     def variables(self) -> dict[str, Value]:
@@ -115,15 +133,32 @@ class Gate:
 
     async def record(self, event: Event) -> None:
         """Add an event that has no bearing on calls, such as a model's usage."""
-        if isinstance(event, UserMessage | AgentMessage | ToolCall | ToolResult | Question | Answer | End):
+        if isinstance(event, _GATE_EVENTS):
             raise TypeError(f"only the gate records a {type(event).__name__}")
         async with self._lock:
             await self._commit([event])
 
+    async def pause(self, reason: str) -> None:
+        """Run no call until an operator resumes the conversation."""
+        async with self._lock:
+            if not self.ended and not self.paused:
+                await self._commit([*self._dropped(Answer("lapsed")), Pause(reason)])
+
+    async def resume(self, *, approved: bool) -> list[Outcome]:
+        """The operator's decision. Approved calls are decided and prepared afresh, as on assent."""
+        async with self._lock:
+            if not self.paused:
+                raise InputError("this conversation is not paused")
+            calls, events = self._held_calls(), list[Event]([Resume(approved)])
+            if approved and calls:
+                return await self._run(calls, events, agreed=self._state.agreed_to(calls), reviewed=True)
+            return await self._settle(calls, events + [_skipped(call, "rejected") for call in calls])
+
     async def end(self, reason: str, detail: str = "") -> None:
         async with self._lock:
             if not self.ended:
-                await self._commit([*self._dropped(Answer("lapsed")), End(reason, detail)])
+                held = [_skipped(call, "rejected") for call in self._held_calls()]
+                await self._commit([*self._dropped(Answer("lapsed")), *held, End(reason, detail)])
 
     def _waits_for_others(self, name: str) -> bool:
         tool = self.spec.tools.get(name) if isinstance(name, str) else None
@@ -139,15 +174,22 @@ class Gate:
                 call.arguments = as_json(arguments)
             except InvalidCall as invalid:
                 stop, culprit = Stopped("invalid", str(invalid)), call
-        if self.ended:
-            stop, culprit = Stopped("denied", "The conversation has ended.", rule="conversation_ended"), None
+        if self.ended or self.paused:
+            state = "ended" if self.ended else "paused"
+            stop = Stopped("denied", f"The conversation is {state}.", rule=f"conversation_{state}")
+            culprit = None
         if stop:
             results = [stop.result_for(call) if culprit in (call, None) else _skipped(call) for call in calls]
             return await self._settle(calls, [*calls, *results])
         return await self._run(calls, [*calls], agreed=None)
 
     async def _run(
-        self, calls: Sequence[ToolCall], events: list[Event], agreed: Question | None
+        self,
+        calls: Sequence[ToolCall],
+        events: list[Event],
+        agreed: Question | None,
+        *,
+        reviewed: bool = False,
     ) -> list[Outcome]:
         context, prepared = self.reading(), []
         for call in calls:
@@ -161,7 +203,7 @@ class Gate:
         question = question_for(prepared, context.now)
         changes = [change for each in prepared for change in each.changes]
         hands_off = any(each.hands_off for each in prepared)
-        if not agreed and (question or hands_off):
+        if not agreed and (changes or hands_off):
             events = self._dropped(Answer("lapsed")) + events
         if question and not (agreed and is_same_question(agreed, question, self.spec.locale.zone)):
             await self._commit([*events, question])
@@ -169,13 +211,22 @@ class Gate:
                 Outcome(call.id, call.tool, "needs_confirmation", message=question.text) for call in calls
             ]
 
-        if changes and self.review and (stop := await self.review(prepared, events)):
-            return await self._settle(calls, events + [stop.result_for(call) for call in calls])
+        verdict = await self.review(prepared, events) if changes and self.review and not reviewed else None
+        if isinstance(verdict, Pause):
+            verdict.call_ids = [call.id for call in calls]
+            verdict.edits = [edit for each in prepared for edit in each.result.edits]
+            await self._commit([*events, verdict])
+            return [Outcome(call.id, call.tool, "needs_confirmation", message=_HELD) for call in calls]
+        if verdict:
+            return await self._settle(calls, events + [verdict.result_for(call) for call in calls])
         events += [each.result for each in prepared]
         return await self._settle(calls, events + [End("handoff")] * hands_off, changes)
 
     def _waiting_calls(self) -> list[ToolCall]:
         return [self._state.open_calls[id] for id in self.question.call_ids] if self.question else []
+
+    def _held_calls(self) -> list[ToolCall]:
+        return [self._state.open_calls[id] for id in self.paused.call_ids] if self.paused else []
 
     def _dropped(self, answer: Answer) -> list[Event]:
         """The events that close the open question without running its calls."""

@@ -1,8 +1,10 @@
 """Where a conversation stands, worked out from its trace alone, so that it can resume from one."""
 
+from collections.abc import Sequence
+
 from charter.sessions.conversation import Conversation
 from charter.trace import Trace
-from charter.trace.events import Answer, End, Event, Question, ToolCall, ToolResult
+from charter.trace.events import Answer, End, Event, Pause, Question, Resume, ToolCall, ToolResult
 from charter_dsl import Spec
 
 
@@ -16,13 +18,20 @@ class State:
         self.question: Question | None = None
         self.open_calls: dict[str, ToolCall] = {}
         self.calls_made = 0
+        self.paused: Pause | None = None
         self.ended: End | None = None
+        self._agreed: Question | None = None
         for event in trace.events:
             self._follow(event)
 
     def append(self, event: Event) -> None:
         self.trace.events.append(event)
         self._follow(event)
+
+    def agreed_to(self, calls: Sequence[ToolCall]) -> Question | None:
+        """The question to which the customer said yes, if it was about exactly these calls."""
+        ids = [call.id for call in calls]
+        return self._agreed if self._agreed and list(self._agreed.call_ids) == ids else None
 
     def _follow(self, event: Event) -> None:
         match event:
@@ -36,6 +45,11 @@ class State:
             case Question():
                 self.question = event
             case Answer():
+                self._agreed = self.question if event.verdict == "assent" else None
                 self.question = None
+            case Pause():
+                self.paused = event
+            case Resume():
+                self.paused = None
             case End():
-                self.ended = event
+                self.ended, self.paused = event, None

@@ -115,6 +115,22 @@ class Alarm(Event):
 
 
 @dataclass(slots=True)
+class Pause(Event):
+    """The conversation waits for an operator, with any calls that are held and the edits they would make."""
+
+    reason: str
+    call_ids: Sequence[str] = ()
+    edits: Sequence[Edit] = ()
+
+
+@dataclass(slots=True)
+class Resume(Event):
+    """The operator's decision."""
+
+    approved: bool
+
+
+@dataclass(slots=True)
 class End(Event):
     """The agent's part is over: `handoff`, `step_limit`, `model_error` and so on."""
 
