@@ -1,0 +1,1 @@
+"""Running agents on tasks with simulated customers, and scoring the runs."""
