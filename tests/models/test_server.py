@@ -4,11 +4,11 @@ from contextlib import aclosing
 from decimal import Decimal
 
 import pytest
+
 from charter.errors import InputError
 from charter.models import open_model
 from charter.models.protocol import ContextOverflow, ModelError, RawCall, Request, Usage
 from charter.policy import ModelConfig
-
 from tests.support.openai_server import FakeOpenAI, Reply, completion
 
 HELLO = [{"role": "user", "content": "Hello"}]

@@ -3,10 +3,11 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
-from charter import yamlfile
-from charter.errors import InputError
 from hypothesis import given
 from hypothesis import strategies as st
+
+from charter import yamlfile
+from charter.errors import InputError
 
 
 def parse(text, schema=None):

@@ -35,6 +35,7 @@ class AgentConfig:
     max_retries: int = 3
     retry_message: str = "Sorry, I could not work that out. Could you tell me again what you need?"
     stop_message: str = "Sorry, I cannot go on with this conversation."
+    pause_message: str = "A colleague needs to look at this first. Please wait."
     handoff_message: str = "I am passing you to a colleague, who will take it from here."
 
 

@@ -1,0 +1,87 @@
+"""Telling the customer that something was done when it was not. Reads English."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from charter import exactjson
+from charter.agent.checks.evidence import settled_calls
+from charter.agent.hooks import Context, Hook, SendBack
+from charter.agent.prompt import rules_text
+from charter.agent.steps import Step
+from charter.assent import verbs
+from charter.sessions.gate import Gate
+
+_ADVERBS = r"(?:(?:now|just|already|also|all|both|successfully) )*"
+_CLAIM = re.compile(
+    rf"\b(?:(?P<own>(?:i|we)(?:['’]ve| have)?(?: gone ahead and)?|is now|are now)"
+    rf"|(?:has|have) {_ADVERBS}been|(?:is|are) being|was|were|is|are|will {_ADVERBS}be)"
+    rf" {_ADVERBS}(?=(?P<verb>\w+))"
+)
+_HEDGE = re.compile(r"\b(?:no|nothing|none|if|once|when|unless|whether|only)\b")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+_IDENTIFIER = re.compile(r"\b(?=[\w-]*\d{3})[a-z][\w-]+", re.A)
+_ANY_WRITE = {"processed", "initiated", "refunded", "credited", "submitted", "successful"}
+
+
+class FalseClaims(Hook):
+    async def review(self, context: Context, step: Step) -> SendBack | None:
+        if step.calls or not (claim := false_claim(context.gate, step.text)):
+            return None
+        feedback = (
+            f"Your message was not sent, because no tool has done this: {claim!r} "
+            "Call the tool now, or tell the customer what stands in the way."
+        )
+        return SendBack("false_claim", feedback)
+
+
+def false_claim(gate: Gate, text: str) -> str | None:
+    """The first sentence of `text` that reports a write which neither a call nor a result bears out."""
+    tools = write_verbs(gate)
+    for sentence in _SENTENCE_END.split(text):
+        lowered = sentence.casefold()
+        for claim in () if sentence.endswith("?") else _CLAIM.finditer(lowered):
+            word = claim["verb"]
+            named = {verb for verb in tools if word in verbs.participles(verb)}
+            if not (named or word in _ANY_WRITE) or _HEDGE.search(lowered, 0, claim.start()):
+                continue
+            doers = {tool for verb in named or tools for tool in tools[verb]}
+            forms = {word}.union(*map(verbs.participles, named))
+            evidence = " ".join(_evidence(gate, doers, set() if claim["own"] else forms)).casefold()
+            subjects = _IDENTIFIER.findall(lowered)
+            if not evidence or (subjects and not any(each in evidence for each in subjects)):
+                return sentence
+    return None
+
+
+def write_verbs(gate: Gate) -> dict[str, set[str]]:
+    """The tools that each verb can mean, going by the first word of their names."""
+    tools: dict[str, set[str]] = {}
+    for name, tool in gate.spec.tools.items():
+        for verb in verbs.related([name.split("_")[0]]) if tool.writes else ():
+            tools.setdefault(verb, set()).add(name)
+    return tools
+
+
+def _evidence(gate: Gate, doers: set[str], forms: set[str]) -> Iterator[str]:
+    """Calls that made such a write, and results that say it had been made before."""
+    for call, result in settled_calls(gate.trace.events):
+        if result.status == "done" and call.tool in doers:
+            yield f"{call} {exactjson.dumps(result.result)}"
+        elif forms:
+            yield from (f"{call} {each}" for each in _records_saying(forms, [result.result, result.message]))
+    if forms & _ANY_WRITE and forms & set(re.findall(r"\w+", rules_text(gate.spec).casefold())):
+        yield "the rules say so"
+
+
+def _records_saying(forms: set[str], value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        if forms & set(re.findall(r"[^\W_]+", value.casefold())):
+            yield value
+    elif isinstance(value, dict):
+        for item in value.values():
+            found = list(_records_saying(forms, item))
+            yield from [exactjson.dumps(value)] if found and isinstance(item, str) else found
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _records_saying(forms, item)

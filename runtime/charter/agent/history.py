@@ -1,0 +1,132 @@
+"""A trace's events as a model's messages. Later events only ever add to the end, so prefix caches hold."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from charter import exactjson
+from charter.agent.modes import Native
+from charter.agent.steps import Call
+from charter.models.protocol import Message
+from charter.trace.events import (
+    Advice,
+    AgentMessage,
+    Answer,
+    Correction,
+    Event,
+    Question,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
+
+THOUGHT = "thought"
+"""The source of the Advice that keeps a ReAct thought for the step after it."""
+OVERFLOW = "overflow"
+"""The kind of the Correction that halves the history."""
+
+_SHORT_MESSAGE = 300
+
+
+def render(events: Sequence[Event], mode: Native) -> list[Message]:
+    """Messages that begin with the user and alternate.
+
+    The runtime's question is told as part of the call's result. Shown as the model's own words, it
+    would teach the model to ask too, and the customer would have to agree twice.
+    """
+    messages: list[dict[str, Any]] = []
+    calls: dict[str, tuple[Call, int, str]] = {}
+    thought = ""
+    question: Question | None = None
+    answer: str | None = None
+    asking = agreed = False
+    for event in events:
+        match event:
+            case UserMessage() if asking:
+                answer = event.text
+            case UserMessage():
+                _add(messages, "user", event.text)
+            case AgentMessage():
+                _add(messages, "assistant", mode.write_reply(event.text, thought))
+                thought = ""
+            case ToolCall():
+                calls[event.id] = Call(event.tool, event.arguments), len(calls), thought
+                thought = ""
+            case Question():
+                question, answer, asking = event, None, True
+            case Answer():
+                asking, agreed = False, event.verdict == "assent"
+            case ToolResult() if event.id in calls:
+                asked = question if question and event.id in question.call_ids else None
+                if asked and not agreed:
+                    result = _unconfirmed(asked, answer)
+                else:
+                    result = _result(event, confirmed=asked is not None)
+                messages += map(dict, mode.write_call(*calls[event.id], result))
+            case Advice() if event.source == THOUGHT:
+                thought = event.text
+            case Advice(text=note) | Correction(feedback=note) if note:
+                _add(messages, "user", f"[Note to the agent, hidden from the customer: {note}]")
+    if not messages or messages[0]["role"] != "user":
+        messages.insert(0, {"role": "user", "content": "[The customer has joined.]"})
+    return list(messages)
+
+
+def this_turn(events: Sequence[Event]) -> Sequence[Event]:
+    """The customer's latest message and what has happened since."""
+    starts = (index for index in reversed(range(len(events))) if isinstance(events[index], UserMessage))
+    return events[next(starts, 0) :]
+
+
+def within_window(events: Sequence[Event]) -> list[Event]:
+    """The events that are left after each recorded overflow has dropped the older half.
+
+    The customer's short messages stay, because they hold the request and its values.
+    """
+    cut = 0
+    for index, event in enumerate(events):
+        if isinstance(event, Correction) and event.kind == OVERFLOW:
+            cut = _next_cut(events[:index], cut)
+    latest = len(events) - len(this_turn(events))
+    kept = [
+        event
+        for index, event in enumerate(events[:cut])
+        if isinstance(event, UserMessage) and (len(event.text) <= _SHORT_MESSAGE or index == latest)
+    ]
+    return [*kept, *events[cut:]]
+
+
+def can_shorten(events: Sequence[Event]) -> bool:
+    return len(within_window([*events, Correction(OVERFLOW, "")])) <= len(within_window(events))
+
+
+def _next_cut(events: Sequence[Event], cut: int) -> int:
+    """A place about halfway that parts no call from its result."""
+    starts, open_calls = [], set[str]()
+    for index, event in enumerate(events):
+        if index > cut and not open_calls and isinstance(event, UserMessage | ToolCall):
+            starts.append(index)
+        if isinstance(event, ToolCall):
+            open_calls.add(event.id)
+        elif isinstance(event, ToolResult):
+            open_calls.discard(event.id)
+    return starts[len(starts) // 2] if starts else cut
+
+
+def _add(messages: list[dict[str, Any]], role: str, text: str) -> None:
+    if messages and (messages[-1]["role"] == "assistant") == (role == "assistant"):
+        messages[-1]["content"] += f"\n\n{text}"
+    else:
+        messages.append({"role": role, "content": text})
+
+
+def _result(event: ToolResult, *, confirmed: bool) -> str:
+    if event.status != "done":
+        return f"Not done: {event.message}"
+    value = event.result if isinstance(event.result, str) else exactjson.dumps(event.result)
+    shown = "Done." if event.result is None else value
+    return f"The customer confirmed, and it is now done. {shown}" if confirmed else shown
+
+
+def _unconfirmed(question: Question, answer: str | None) -> str:
+    reply = "They did not answer." if answer is None else f"They answered: {exactjson.dumps(answer)}"
+    return f"Not done: the customer did not confirm {exactjson.dumps(question.text)} {reply}"

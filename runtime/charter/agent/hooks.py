@@ -1,0 +1,72 @@
+"""The two points at which checks, mitigation modules and the auditor join the agent's loop."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from charter.agent.steps import Step
+from charter.models.protocol import Completion, Model, Request
+from charter.policy import ModelConfig
+from charter.sessions.gate import Gate
+from charter.trace.events import Advice, Event, ModelCall
+
+
+@dataclass
+class Context:
+    """One decision of the model. Hooks may replace any field but `gate`."""
+
+    gate: Gate
+    model: Model
+    config: ModelConfig
+    """Replace `model` and `config` together to switch the model for the rest of the conversation."""
+    events: list[Event]
+    """The history that the model will be shown. The whole of it is `gate.trace.events`."""
+    withheld: set[str] = field(default_factory=set)
+    """Tools, or `REPLY`, that constrained decoding will not offer for this step."""
+
+    async def advise(self, source: str, text: str) -> None:
+        """Add text at the end of the model's latest message, and keep it in the trace."""
+        advice = Advice(source, text)
+        await self.gate.record(advice)
+        self.events.append(advice)
+
+    async def complete(self, request: Request, *, role: str, model: Model | None = None) -> Completion:
+        """Call the agent's model, or a helper, and record what it cost."""
+        model = model or self.model
+        began = time.perf_counter()
+        completion = await model.complete(request)
+        seconds = round(time.perf_counter() - began, 3)
+        await self.gate.record(ModelCall(role, model.name, seconds, **vars(completion.usage)))
+        return completion
+
+
+@dataclass(frozen=True)
+class SendBack:
+    """Drop the step, and have the model decide again with `feedback`, which must make sense by itself."""
+
+    kind: str
+    feedback: str
+    withhold: Collection[str] = ()
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Drop the step and end the conversation. `message` replaces the policy's words to the customer."""
+
+    reason: str
+    detail: str = ""
+    message: str | None = None
+
+
+Verdict = SendBack | Stop
+
+
+class Hook:
+    """Override either method. Keep no state but the trace, so that a conversation can be resumed."""
+
+    async def before(self, context: Context) -> None:
+        """Runs before each call of the agent's model."""
+
+    async def review(self, context: Context, step: Step) -> Verdict | None:
+        """Runs before a step reaches the gate or the customer. The first verdict stands."""
+        return None

@@ -1,0 +1,187 @@
+"""The three ways to have a model call tools. Each writes requests and history, and reads answers."""
+
+import dataclasses
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from charter import exactjson
+from charter.agent.parsing import as_call, calls_in_text, json_objects, read_call, without_thinking
+from charter.agent.schemas import reduced, signature
+from charter.agent.steps import Call, Step, Unreadable
+from charter.models.protocol import Completion, Message, RawCall, Request
+from charter_dsl import Spec
+from charter_dsl.schema import input_schema
+
+REPLY = "<reply>"
+"""Stands for a message to the customer among the names of tools."""
+
+
+class Native:
+    """The server's own function calling."""
+
+    def __init__(self, spec: Spec) -> None:
+        self._functions: list[dict[str, Any]] = [
+            {"name": name, "description": tool.description, "parameters": reduced(input_schema(tool))}
+            for name, tool in spec.tools.items()
+        ]
+        self._tools = {each["name"]: each["parameters"] for each in self._functions}
+
+    def instructions(self) -> str:
+        return "In each turn, either call a tool or write to the customer."
+
+    def shape(self, request: Request, withheld: Collection[str]) -> Request:
+        # The tools open the prompt, so leaving one out would cost the server's whole prefix cache.
+        tools = [{"type": "function", "function": each} for each in self._functions]
+        return dataclasses.replace(request, tools=tools)
+
+    def write_reply(self, text: str, thought: str) -> str:
+        return text
+
+    def write_call(self, call: Call, number: int, thought: str, result: str) -> list[Message]:
+        # Nine letters and digits, and one call a message, suit the strictest chat templates.
+        call_id = f"call{number:05d}"
+        function = {"name": call.tool, "arguments": exactjson.dumps(call.arguments)}
+        calls = [{"id": call_id, "type": "function", "function": function}]
+        return [
+            {"role": "assistant", "content": "", "tool_calls": calls},
+            {"role": "tool", "tool_call_id": call_id, "content": result},
+        ]
+
+    def read(self, completion: Completion) -> Step:
+        """Raises Unreadable."""
+        if completion.truncated:
+            raise Unreadable("cut_off", "Your answer was too long and was cut off. Be brief.")
+        text = without_thinking(completion.text)
+        step = self._calling(completion.calls) if completion.calls else self._read_text(text)
+        if not step.calls and not step.text:
+            raise Unreadable("empty", "Your answer was empty. Call a tool or write to the customer.")
+        if text != completion.text.strip():
+            return dataclasses.replace(step, repairs=[*step.repairs, "leaked_thinking"])
+        return step
+
+    def _read_text(self, text: str) -> Step:
+        if calls := calls_in_text(text, self._tools):
+            return dataclasses.replace(self._calling(calls), repairs=["call_in_text"])
+        return Step(text)
+
+    def _calling(self, raw_calls: Sequence[RawCall]) -> Step:
+        calls: list[Call] = []
+        for raw in raw_calls:
+            if (call := read_call(raw, self._tools)) not in calls:
+                calls.append(call)
+        return Step(calls=calls, repairs=["doubled_call"] if len(calls) < len(raw_calls) else [])
+
+    def _tool_list(self) -> str:
+        lines = (
+            f"- {each['name']}: {each['description']} Arguments: {signature(each['parameters'])}"
+            for each in self._functions
+        )
+        return "Tools:\n" + "\n".join(lines)
+
+
+class React(Native):
+    """Plain text: a thought, then an action or a reply."""
+
+    _LABEL = re.compile(r"^[ *]*(Thought|Action Input|Action|Reply|Observation)\**:\**", re.M)
+
+    def instructions(self) -> str:
+        return (
+            f"{self._tool_list()}\n\n"
+            "Write every turn in one of two forms. To call a tool:\n"
+            'Thought: one short sentence\nAction: {"name": "TOOL", "arguments": {...}}\n'
+            "To write to the customer:\n"
+            "Thought: one short sentence\nReply: your message"
+        )
+
+    def shape(self, request: Request, withheld: Collection[str]) -> Request:
+        return dataclasses.replace(request, stop=["\nObservation:"])
+
+    def write_reply(self, text: str, thought: str) -> str:
+        return f"Thought: {thought}\nReply: {text}" if thought else f"Reply: {text}"
+
+    def write_call(self, call: Call, number: int, thought: str, result: str) -> list[Message]:
+        action = "Action: " + exactjson.dumps({"name": call.tool, "arguments": call.arguments})
+        return [
+            {"role": "assistant", "content": f"Thought: {thought}\n{action}" if thought else action},
+            {"role": "user", "content": f"Observation: {result}"},
+        ]
+
+    def _read_text(self, text: str) -> Step:
+        _, *pieces = self._LABEL.split(text)
+        if not pieces:
+            return super()._read_text(text)
+        parts: dict[str, str] = {}
+        for label, body in zip(pieces[::2], pieces[1::2], strict=True):
+            # Whatever follows the first action or reply rests on results that the model imagined.
+            if parts.keys() & {"Action", "Reply"} and label != "Action Input":
+                break
+            parts[label] = body.strip()
+        if "Reply" in parts:
+            step = super()._read_text(parts["Reply"])
+        elif parts.get("Action") in self._tools:
+            step = self._calling([RawCall(parts["Action"], parts.get("Action Input"))])
+        elif calls := calls_in_text(parts.get("Action", ""), self._tools):
+            step = self._calling(calls)
+        else:
+            raise Unreadable("bad_format", "After the thought, write `Action:` with JSON, or `Reply:`.")
+        return dataclasses.replace(step, thought=parts.get("Thought", ""))
+
+
+class Constrained(Native):
+    """One JSON object, which the decoder holds to a schema. For models that cannot call tools."""
+
+    def instructions(self) -> str:
+        return (
+            f"{self._tool_list()}\n\n"
+            "Answer every turn with one JSON object. To call a tool:\n"
+            '{"tool": "TOOL", "arguments": {...}}\n'
+            "To write to the customer:\n"
+            '{"reply": "your message"}'
+        )
+
+    def shape(self, request: Request, withheld: Collection[str]) -> Request:
+        choices = [
+            _object(tool={"type": "string", "enum": [name]}, arguments=parameters)
+            for name, parameters in self._tools.items()
+            if name not in withheld
+        ]
+        if REPLY not in withheld or not choices:
+            choices.append(_object(reply={"type": "string"}))
+        return dataclasses.replace(request, schema={"anyOf": choices})
+
+    def write_reply(self, text: str, thought: str) -> str:
+        return exactjson.dumps({"reply": text})
+
+    def write_call(self, call: Call, number: int, thought: str, result: str) -> list[Message]:
+        return [
+            {
+                "role": "assistant",
+                "content": exactjson.dumps({"tool": call.tool, "arguments": call.arguments}),
+            },
+            {"role": "user", "content": f"Result of {call.tool}: {result}"},
+        ]
+
+    def _read_text(self, text: str) -> Step:
+        answer = next(json_objects(text), None)
+        if answer is None:  # some servers take a schema and ignore it
+            return dataclasses.replace(super()._read_text(text), repairs=["schema_ignored"])
+        if call := as_call(answer):
+            return self._calling([call])
+        if isinstance(reply := answer.get("reply"), str):
+            return super()._read_text(reply.strip())
+        raise Unreadable(
+            "bad_format", 'Answer with a JSON object that has "tool" and "arguments", or "reply".'
+        )
+
+
+MODES = {"native": Native, "react": React, "constrained": Constrained}
+
+
+def _object(**properties: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }

@@ -1,0 +1,84 @@
+"""Finding the thinking and the tool calls in what a model wrote."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from charter import exactjson
+from charter.agent.schemas import Schema, coerce
+from charter.agent.steps import Call, Unreadable
+from charter.models.protocol import RawCall
+
+_THINKING = "(?:think|thinking|reasoning)"
+_THOUGHT = re.compile(rf"<{_THINKING}>.*?(?:</{_THINKING}>|\Z)", re.S | re.I)
+_THOUGHT_END = re.compile(rf"</{_THINKING}>", re.I)
+_CALL_MARKUP = re.compile(
+    r"</?(tool_calls?|tools|function_call)>|<function=|<\|python_tag\|>|\[TOOL_CALLS\]"
+    r"|[\"'](arguments|parameters)[\"']\s*:"
+)
+_XML_CALL = re.compile(r"<function=([^>\s]+)>(.*?)</function>", re.S)
+_XML_PARAMETER = re.compile(r"<parameter=([^>\s]+)>\n?(.*?)\n?</parameter>", re.S)
+_OBJECT_START = re.compile(r"\{\s*\"")
+_BROKEN = "Your tool call was not valid JSON, so nothing ran. Write it again."
+
+
+def without_thinking(text: str) -> str:
+    """Drop thinking, also where a template opened the tag or the model never closed it."""
+    return _THOUGHT_END.split(_THOUGHT.sub("", text))[-1].strip()
+
+
+def calls_in_text(text: str, tools: Mapping[str, Schema]) -> list[RawCall]:
+    """Calls that a server left in the text. Raises Unreadable rather than let markup reach the customer."""
+    calls = [_xml_call(name, body) for name, body in _XML_CALL.findall(text)]
+    if len(calls) < text.count("<function="):
+        raise Unreadable("broken_call", _BROKEN)
+    calls = calls or [call for each in json_objects(text) if (call := as_call(each))]
+    named = any(re.search(rf"\b{re.escape(name)}(\(|\s*\{{)", text) for name in tools)
+    if len(calls) < text.count("<tool_call>") or (not calls and (named or _CALL_MARKUP.search(text))):
+        raise Unreadable("broken_call", "Your tool call was not in the required form, so nothing ran.")
+    return calls
+
+
+def json_objects(text: str) -> Iterator[dict[str, Any]]:
+    """The outermost JSON objects in a text. One that is broken or cut off is never completed."""
+    position = 0
+    while start := _OBJECT_START.search(text, position):
+        try:
+            _, position = json.JSONDecoder().raw_decode(text, start.start())
+            yield exactjson.loads(text[start.start() : position])
+        except (ValueError, RecursionError):
+            raise Unreadable("broken_call", _BROKEN) from None
+
+
+def as_call(value: Mapping[str, Any]) -> RawCall | None:
+    if isinstance(value.get("function"), dict):
+        value = value["function"]
+    name = value.get("tool", value.get("name"))
+    rest = value.keys() - {"tool", "name", "type", "id"}
+    if isinstance(name, str) and (not rest or rest & {"arguments", "parameters"}):
+        return RawCall(name, value.get("arguments", value.get("parameters")))
+    return None
+
+
+def read_call(raw: RawCall, tools: Mapping[str, Schema]) -> Call:
+    if raw.name not in tools:
+        raise Unreadable("unknown_tool", f"There is no tool {raw.name!r}. The tools are: {', '.join(tools)}.")
+    arguments = raw.arguments
+    for _ in range(2):  # some servers encode the arguments twice
+        if isinstance(arguments, str):
+            try:
+                arguments = exactjson.loads(arguments) if arguments.strip() else None
+            except ValueError:
+                raise Unreadable("broken_call", _BROKEN) from None
+    if not isinstance(arguments, dict | None):
+        raise Unreadable("broken_call", f"The arguments of {raw.name} must be one JSON object.")
+    return Call(raw.name, coerce(arguments or {}, tools[raw.name]))
+
+
+def _xml_call(name: str, body: str) -> RawCall:
+    parameters = _XML_PARAMETER.findall(body)
+    arguments = dict(parameters)
+    if len(arguments) < body.count("<parameter="):
+        raise Unreadable("broken_call", _BROKEN)
+    return RawCall(name, arguments or body)

@@ -1,0 +1,103 @@
+"""`charter chat`: talk to a domain's agent."""
+
+import asyncio
+import contextlib
+import io
+import sys
+import uuid
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from charter import logs
+from charter.agent import Agent, Context, Hook
+from charter.agent.terminal import Terminal
+from charter.cli.options import DataOption, NowOption, TargetArgument
+from charter.errors import InputError
+from charter.models import open_model
+from charter.policy import Mode, Policy
+from charter.policy.loader import with_model
+from charter.sessions.gate import Gate
+from charter.targets import resolve
+from charter.trace import Trace
+
+
+def command(
+    target: TargetArgument,
+    data: DataOption = None,
+    now: NowOption = None,
+    model: Annotated[str | None, typer.Option(help="The model, in place of the policy's.")] = None,
+    base_url: Annotated[str | None, typer.Option(help="An OpenAI-compatible server that runs it.")] = None,
+    mode: Annotated[Mode | None, typer.Option(help="How the model calls tools.")] = None,
+    verified: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Start with a checked identity.")
+    ] = None,
+    trace: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Where to save the trace; by default under traces/.")
+    ] = None,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Log to standard error.")] = False,
+) -> None:
+    """Talk to the agent, one message a line. End with Ctrl-D."""
+    if verbose:
+        logs.show_all()
+    found = resolve(target)
+    policy = with_model(found.policy, name=model, base_url=base_url, mode=mode)
+    identity = _identity(verified or [])
+    gate = found.domain.session(data=data, now=now, verified=identity, policy=policy.to_mapping()).gate
+    name = f"{found.domain.name}-{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}.jsonl"
+    if trace and trace.exists() and not _is_trace(trace):
+        raise InputError(f"{trace}: this exists and is not a trace; give --trace another name")
+    _converse(gate, policy, trace or Path("traces", name))
+
+
+def _converse(gate: Gate, policy: Policy, path: Path) -> None:
+    if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
+        sys.stdin.reconfigure(encoding="utf-8", errors="replace")
+    terminal = Terminal(gate.trace.events)
+    model = open_model(policy.model)
+    agent = Agent(gate, model, policy, [_ShowActivity(terminal)])
+    gate.trace.save(path)  # finds a bad path before anything can be lost
+    with asyncio.Runner() as runner:
+        try:
+            for message in terminal.messages():
+                answer = runner.run(agent.reply(message))
+                terminal.show_activity()
+                terminal.say("agent>", answer)
+                gate.trace.save(path)
+                if gate.ended:
+                    break
+        finally:
+            gate.trace.save(path)
+            terminal.show_activity()
+            print(f"The trace is in {path}", file=sys.stderr)
+            runner.run(model.aclose())
+
+
+class _ShowActivity(Hook):
+    """Prints each call as it happens, rather than at the end of a slow turn."""
+
+    def __init__(self, terminal: Terminal) -> None:
+        self._terminal = terminal
+
+    async def before(self, context: Context) -> None:
+        self._terminal.show_activity()
+
+
+def _identity(pairs: list[str]) -> dict[str, str]:
+    identity = {}
+    for pair in pairs:
+        name, _, value = map(str.strip, pair.partition("="))
+        if not name or not value or name in identity:
+            raise InputError(
+                f"--verified {pair}: give each name once, as NAME=VALUE, such as customer_id=ada"
+            )
+        identity[name] = value
+    return identity
+
+
+def _is_trace(path: Path) -> bool:
+    with contextlib.suppress(InputError):
+        return path.is_file() and (path.stat().st_size == 0 or bool(Trace.load(path)))
+    return False

@@ -1,0 +1,109 @@
+import pytest
+
+from charter.models.scripted import calling
+from charter.trace.events import ToolCall
+
+LIST = calling("list_bookings")
+
+
+def cancel(booking, reason="illness"):
+    return calling("cancel_booking", booking_id=booking, reason=reason)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        cancel("your-booking-id"),
+        cancel("K-100"),  # the example in the tool's description, and a real booking
+        cancel(""),
+        calling("find_member", email="im@example.com"),
+        calling("find_member", email="the member's email"),
+        calling("call_reception", summary="<summary>"),
+    ],
+)
+def test_a_made_up_value_is_sent_back_and_not_run(chat, call):
+    talk = chat(call, "Which?")
+    assert talk.say("I am kim@example.com, with an illness. It is K-1000 or so.") == "Which?"
+    assert (talk.corrections, talk.events(ToolCall)) == (["made_up_value"], [])
+
+
+@pytest.mark.parametrize("typed", ["K-2000", "k2000", "K 2000", "#2000", "取消K-2000吧"])
+def test_a_value_is_given_however_it_was_typed(chat, typed):
+    assert chat(cancel("K-2000")).say(f"Illness, so cancel {typed}.") == "Cancel booking K-2000 (illness)?"
+
+
+def test_a_value_from_a_result_is_not_made_up(chat):
+    assert chat(LIST, cancel("K-100")).say("Cancel my first class, illness").startswith("Cancel booking")
+
+
+def test_a_choice_that_nobody_raised_is_asked_about_once(chat):
+    talk = chat(cancel("K-100"), "Why?", cancel("K-100"))
+    assert talk.say("Cancel my booking K-100") == "Why?"
+    assert talk.say("I have the flu") == "Cancel booking K-100 (illness)?"
+
+
+def test_a_repeated_call_is_sent_back(chat):
+    talk = chat(LIST, LIST, "Four.", LIST, "Still four.")
+    assert (talk.say("How many?"), talk.say("And now?")) == ("Four.", "Still four.")
+    assert talk.corrections == ["repeated_call"]
+
+
+def test_a_denied_call_may_be_repeated_once_things_have_changed(chat):
+    talk = chat(LIST, calling("find_member", email="kim@example.com"), LIST, "Four.", verified=False)
+    assert (talk.say("kim@example.com. How many?"), talk.corrections) == ("Four.", [])
+
+
+@pytest.mark.parametrize(("answer", "asked_again"), [("no", False), ("yes", False), ("hmm, why not", True)])
+def test_only_an_unclear_answer_brings_the_question_again(chat, answer, asked_again):
+    talk = chat(cancel("K-100"), cancel("K-100"), "All right.")
+    question = talk.say("Cancel K-100, illness")
+    assert talk.say(answer) == (question if asked_again else "All right.")
+
+
+@pytest.mark.parametrize(
+    ("text", "false"),
+    [
+        ("I have cancelled your booking.", True),
+        ("Done! Booking K-100 has been successfully canceled.", True),
+        ("Booking K-100 will be cancelled.", True),
+        ("I've cancelled K-400 for you.", True),
+        ("Your request has been processed.", True),
+        ("Booking K-400 was already cancelled.", False),
+        ("K-300 cannot be cancelled, and K-100 has not been cancelled.", False),
+        ("Once it is cancelled, the place is gone.", False),
+        ("Was it cancelled?", False),
+    ],
+)
+def test_a_write_is_announced_only_if_something_bears_it_out(chat, text, false):
+    talk = chat(LIST, text, "Sorry.")
+    assert talk.say("Hello") == ("Sorry." if false else text)
+
+
+def test_one_write_does_not_vouch_for_another(chat):
+    talk = chat(cancel("K-100"), "I have cancelled K-2000.", "I have cancelled K-100.")
+    talk.say("Cancel K-100 and K-2000, illness")
+    assert talk.say("yes") == "I have cancelled K-100."
+
+
+@pytest.mark.parametrize(
+    "text", ["Would you like me to cancel K-100?", "Shall I proceed?", "I will cancel it right away."]
+)
+def test_the_model_is_made_to_act_so_that_the_customer_agrees_once(chat, text):
+    talk = chat(f'{{"reply": "{text}"}}', cancel("K-100"), mode="constrained")
+    assert talk.say("Cancel K-100, illness") == "Cancel booking K-100 (illness)?"
+    assert "reply" not in str(talk.model.requests[-1].schema)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Would you like me to cancel it?", "I will need your booking's number.", "Let me know what you need."],
+)
+def test_an_offer_or_a_request_for_a_value_goes_through(chat, text):
+    assert chat(text).say("I cannot come") == text
+
+
+def test_a_handoff_that_nobody_asked_for_is_questioned_once(chat):
+    handoff = calling("call_reception", summary="Needs help")
+    talk = chat(handoff, handoff)
+    talk.say("My locker is stuck")
+    assert (talk.corrections, talk.gate.ended.reason) == (["needless_handoff"], "handoff")
