@@ -22,7 +22,12 @@ _NAMESPACES = [
     (s.Rule, s.Invariant),
     (s.Confirm,),
 ]
-_SINGLE = {s.Domain: "domain", s.Currency: "currency", s.Timezone: "timezone", s.Clock: "now"}
+_SINGLE: dict[type[s.Declaration], str] = {
+    s.Domain: "domain",
+    s.Currency: "currency",
+    s.Timezone: "timezone",
+    s.Clock: "now",
+}
 
 
 class DeclarationChecker:

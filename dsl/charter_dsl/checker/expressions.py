@@ -27,6 +27,7 @@ class ExpressionChecker:
 
     def infer(self, expression: s.Expression, scope: Scope, *, narrow: bool = True) -> t.Type:
         type = self._infer(expression, scope)
+        self.model.narrowed.discard(expression)
         if narrow and isinstance(type, t.Optional) and path_of(self.model, expression) in scope.facts:
             self.model.narrowed.add(expression)
             type = type.inner

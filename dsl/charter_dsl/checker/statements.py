@@ -43,7 +43,6 @@ class BodyChecker:
             "example",
         ):
             word = self.problems.source.quote(statement.span).split()[0]
-            word = "set" if isinstance(statement, s.Set) else word
             self.problems.error(
                 statement.span, f"only a tool can use `{word}`", "state what must hold with `require`"
             )

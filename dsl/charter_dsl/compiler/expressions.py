@@ -119,7 +119,8 @@ class ExpressionCompiler:
                 word = " and " if isinstance(expression, s.And) else " or "
                 return "(" + word.join(self.code(each, view) for each in operands) + ")"
             case s.Conditional(condition=condition, then=then, otherwise=otherwise):
-                return f"({self.code(then, view)} if {self.code(condition, view)} else {self.code(otherwise, view)})"
+                yes, test, no = (self.code(each, view) for each in (then, condition, otherwise))
+                return f"({yes} if {test} else {no})"
             case s.Period(amount=amount, unit=unit):
                 return self._period(amount, unit, view)
             case s.Items(items=items):

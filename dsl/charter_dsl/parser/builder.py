@@ -96,9 +96,9 @@ class Builder:
                 return word.removesuffix("s")
             case "filter" | "lapse", [expression]:
                 return expression
-            case "parenthesised", [expression]:
-                expression.span = span
-                return expression
+            case "enclosed", [node]:
+                node.span = span
+                return node
             case "listed_tools" | "other_tools", _:
                 return s.Coverage(span, children, all_except=rule == "other_tools")
             case "confirmations", _:
@@ -134,12 +134,13 @@ class Builder:
                 return self._text(span, template=rule == "template")
         raise AssertionError(f"the grammar rule {rule} has no node")
 
-    def _number(self, span: Span, digits: str) -> s.Constant:
+    def _number(self, span: Span, digits: str) -> s.Expression:
         if problem := number_problem(Decimal(digits)):
             self.problems.error(span, f"this number {problem}", "if it is an id, put it in quotes")
             return s.Constant(span, 0)
         if digits[0] == "0" and digits[1:2].isdigit():
             self.problems.error(span, "a number would lose this leading zero", f'write `"{digits}"` for text')
+            return s.Text(span, digits)
         return s.Constant(span, Decimal(digits) if "." in digits else int(Decimal(digits)))
 
     def _text(self, span: Span, *, template: bool) -> s.Expression:

@@ -14,7 +14,7 @@ DECLARATIONS = {
     "currency": 'currency "$1,234.56"',
     "timezone": 'timezone "Europe/Paris"',
     "now": 'now "2026-04-15T12:00:00"',
-    "type": "type Order { id: text }",
+    "type": "type Book { name: text }",
     "data": "data orders: map of Order",
     "session": "session customer_id: optional key of customers",
     "define": "define fee(order: Order): money = 5",
@@ -90,11 +90,23 @@ class Stuck:
         return token is not None and (earlier is None or earlier.end_line != token.line)
 
     @property
+    def line_so_far(self) -> Sequence[Token]:
+        taken = self.tokens[self.first : self.position]
+        return [token for token in taken if token.line == taken[-1].line]
+
+    @property
+    def keyword(self) -> str | None:
+        """The word that began the statement that the parser was in."""
+        inside = self.tokens[self.first + 1 : self.position] if self.brackets else []
+        return next((str(token) for token in reversed(inside) if token in _LINES), None)
+
+    @property
     def model(self) -> str:
         """How the line or the declaration that the parser was in is written."""
-        for token in reversed(self.tokens[self.first + 1 : self.position]):
-            if token in _LINES:
-                return f"write it like this: `{_LINES[token]}`"
+        if self.token(-1) in ("(", ",", "of") and "one" in self.line_so_far:
+            return 'write it like this: `one of ("big", "small")`'
+        if self.keyword and self.tokens[self.first] != "type":
+            return f"write it like this: `{_LINES[self.keyword]}`"
         if self.tokens and self.tokens[self.first] in DECLARATIONS:
             return f"write it like this: `{DECLARATIONS[self.tokens[self.first]]}`"
         return "put one value between the braces, or write `\\{` for a plain brace"
@@ -146,21 +158,32 @@ def _misplaced(stuck: Stuck, token: Token) -> Explanation | None:
         return span, "`=` gives a value; it does not compare", "write `==` to compare"
     if token == "==" and "EQUAL" in stuck.expected:
         return span, "`==` compares; it does not give a value", "write `=`"
-    if token in _COMPARATORS and (stuck.token(-2) in _COMPARATORS):
+    if token in _COMPARATORS and any(each in _COMPARATORS for each in stuck.line_so_far):
         return span, "comparisons cannot be chained", "join two with `and`: `1 <= n and n <= 5`"
     if token == "}" and not stuck.brackets and "$END" in stuck.expected:
         return span, "this `}` closes nothing", "remove it, or add the `{` that it belongs to"
     if token == "input" and "REQUIRE" in stuck.expected:
         return span, "`input` cannot stand here", "a tool's inputs come first, before its other lines"
-    if token == "else" and stuck.model.startswith("write it like this: `require"):
+    if token == "else" and stuck.keyword == "require":
         return span, "`require` has no `else`", 'write `otherwise "Why not."`'
+    following = stuck.token(1)
+    if token == "," and previous and following and previous.isdigit() and following[0].isdigit():
+        return (
+            span,
+            "a number cannot hold a comma",
+            "write it without separators, and with a point: `1234.50`",
+        )
+    second_word = following if token == "-" else token
+    if stuck.position - stuck.first == 2 and second_word and not stuck.begins_line():
+        if second_word.isidentifier() and stuck.tokens[stuck.first] in ("rule", "tool", "invariant"):
+            return span, "a name is one word", f"join its words with `_`: `{previous}_{second_word}`"
     if not token.isidentifier():
         return None
     at_top = not stuck.brackets and stuck.begins_line() and (previous is None or "$END" in stuck.expected)
     keywords = DECLARATIONS if at_top else [each.lower() for each in stuck.expected if _is_keyword(each)]
     if (match := closest(token, keywords)) and match != token:
         return span, f"`{token}` is not a word of the language", f"did you mean `{match}`?"
-    if at_top and stuck.tokens[stuck.first : stuck.position + 1] and token not in DECLARATIONS:
+    if at_top and token not in DECLARATIONS:
         return (
             span,
             f"a declaration cannot start with `{token}`",

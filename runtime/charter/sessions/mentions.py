@@ -11,7 +11,7 @@ from charter_dsl.values import Value
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _RUN = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])+"
 # What holds the parts of an address, an id or a number together. A possessive 's does not.
-_JOINT = r"[@+%=]+|\.|--?|'(?!s\b)|(?<=\d)[:/](?=\d)|(?<=\d),(?=\d{3}(?!\d))"
+_JOINT = r"(?!\.\.)[-.@+%=]+|'(?!s\b)|(?<=\d)[:/](?=\d)|(?<=\d),(?=\d{3}(?!\d))"
 _WORD = re.compile(rf"(?:(?<![\w-])-(?=\d))?{_RUN}(?:(?:{_JOINT}){_RUN})*|\S")
 _NUMBER = re.compile(r"-?[0-9]{1,18}(?:,[0-9]{3})*(?:\.[0-9]{1,30})?")
 _LOOKALIKES = str.maketrans("‘’‐‑‒–−", "''-----", "\u00ad\u200b\u200c\u200d\u2060\ufeff")
