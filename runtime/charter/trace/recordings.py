@@ -1,4 +1,4 @@
-"""Recorded conversations, whoever made them: Charter, τ-bench, τ² or any program that keeps OpenAI messages."""
+"""Recorded conversations: Charter traces, τ-bench results, τ² simulations and lists of OpenAI messages."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
