@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from charter import bundled
 from charter.assent import Judge
@@ -25,6 +25,9 @@ from charter_dsl.conform import Misfit
 from charter_dsl.diagnostics import suggest
 from charter_dsl.parser import MAX_SPEC_SIZE
 from charter_dsl.schema import input_schema
+
+if TYPE_CHECKING:
+    from charter.stores.database import Database
 
 Data = str | os.PathLike[str] | Mapping[str, Any] | Dataset | None
 """A folder of JSON files, the same values in memory, or None for the spec's own."""
@@ -93,6 +96,18 @@ class Domain:
             self._datasets[folder] = version, Dataset.read(self.spec, folder)
         return self._datasets[folder][1]
 
+    def open(self, location: str | os.PathLike[str], data: Data = None) -> "Database":
+        """The store in an SQLite file or at a PostgreSQL URL. Only a new one is filled from `data`."""
+        from charter.stores.database import Database
+
+        database = Database(location)
+        try:
+            database.adopt(self.spec, lambda: self.dataset(data))
+        except BaseException:
+            database.close()
+            raise
+        return database
+
     def session(
         self,
         data: Data = None,
@@ -121,7 +136,19 @@ class Domain:
             now=fixed.now if fixed else None,
             guarded=guarded,
         )
+        store.begin(trace)
         return Session(Gate(self.spec, self.judge, store, trace))
+
+    def resume(self, store: "Database", id: str) -> Session:
+        """Go on with a stored conversation. A yes to its open question is decided by the present spec."""
+        gate = Gate(self.spec, self.judge, store, store.conversations.trace(id))
+        if gate.trace.spec_hash != self.hash:
+            try:
+                for name, slot in self.spec.variables.items():
+                    STORED.conform(gate.variables[name], slot.type, (name,))
+            except Misfit as misfit:
+                raise InputError(f"conversation {id} does not fit the changed spec: {misfit}") from None
+        return Session(gate)
 
     def _identity(self, name: str, value: Any, sources: Sources) -> Any:
         variables = self.spec.variables

@@ -38,6 +38,10 @@ class Prepared:
     def refused(self) -> bool:
         return self.result.status != "done"
 
+    @property
+    def writes(self) -> bool:
+        return bool(self.changes)
+
 
 @dataclass(frozen=True)
 class Preparer:

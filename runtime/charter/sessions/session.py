@@ -1,15 +1,14 @@
 """The synchronous face of the gate."""
 
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import Any, TypeVar
+from typing import Any
 
 from charter.sessions.gate import Gate
 from charter.sessions.outcome import Outcome
 from charter.sessions.view import data_view, frozen
 from charter.trace import Trace
-
-_T = TypeVar("_T")
+from charter.workers import finish
 
 
 class Session:
@@ -18,18 +17,18 @@ class Session:
 
     def user(self, text: str) -> Outcome | None:
         """The outcome of the call that this message settled, if it settled one."""
-        return most_telling(_finish(self.gate.user(text)))
+        return most_telling(finish(self.gate.user(text)))
 
     def call(self, tool: str, arguments: Mapping[str, Any] | None = None) -> Outcome:
         return self.call_together([(tool, {} if arguments is None else arguments)])[0]
 
     def call_together(self, calls: Sequence[tuple[str, Mapping[str, Any]]]) -> list[Outcome]:
         """Writes among them are asked as one numbered question, and committed all or none."""
-        return _finish(self.gate.call(calls))
+        return finish(self.gate.call(calls))
 
     def say(self, text: str) -> None:
         """Record what the agent told the customer."""
-        _finish(self.gate.say(text))
+        finish(self.gate.say(text))
 
     @property
     def data(self) -> Mapping[str, Any]:
@@ -56,14 +55,3 @@ def most_telling(outcomes: Sequence[Outcome]) -> Outcome | None:
     """Of calls proposed together: the one that was refused, else one that is waiting, else the last."""
     ranks = {"denied": 2, "failed": 2, "invalid": 2, "needs_confirmation": 1}
     return max(reversed(outcomes), key=lambda outcome: ranks.get(outcome.status, 0), default=None)
-
-
-def _finish(step: Coroutine[Any, Any, _T]) -> _T:
-    """Over local data the gate never waits, so it needs no event loop, and works inside a running one."""
-    try:
-        step.send(None)
-    except StopIteration as stop:
-        result: _T = stop.value
-        return result
-    step.close()
-    raise RuntimeError("this session has to wait for something; use `await session.gate...` instead")

@@ -16,24 +16,26 @@ class State:
             name: trace.verified.get(name, slot.default) for name, slot in spec.variables.items()
         }
         self.question: Question | None = None
+        self.asked_at = 0
+        """The index of the latest question among the events."""
         self.open_calls: dict[str, ToolCall] = {}
         self.calls_made = 0
         self.paused: Pause | None = None
         self.ended: End | None = None
         self._agreed: Question | None = None
-        for event in trace.events:
-            self._follow(event)
+        for index, event in enumerate(trace.events):
+            self._follow(event, index)
 
     def append(self, event: Event) -> None:
         self.trace.events.append(event)
-        self._follow(event)
+        self._follow(event, len(self.trace.events) - 1)
 
     def agreed_to(self, calls: Sequence[ToolCall]) -> Question | None:
         """The question to which the customer said yes, if it was about exactly these calls."""
         ids = [call.id for call in calls]
         return self._agreed if self._agreed and list(self._agreed.call_ids) == ids else None
 
-    def _follow(self, event: Event) -> None:
+    def _follow(self, event: Event, index: int) -> None:
         match event:
             case ToolCall():
                 self.open_calls[event.id] = event
@@ -43,7 +45,7 @@ class State:
                 if event.variables:
                     self.variables = {**self.variables, **event.variables}
             case Question():
-                self.question = event
+                self.question, self.asked_at = event, index
             case Answer():
                 self._agreed = self.question if event.verdict == "assent" else None
                 self.question = None

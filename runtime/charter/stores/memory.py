@@ -1,12 +1,19 @@
 """Data in memory, shared between sessions and copied on write."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import ParamSpec, TypeVar
 
-from charter.stores.protocol import ABSENT, Change, Source, Sources
+from charter.stores.protocol import ABSENT, Change, Conflict, Source, Sources
 from charter.trace import Trace
 from charter.trace.events import Event
 from charter_dsl.context import Index
 from charter_dsl.values import Value
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+_COMMITTING = threading.Lock()
 
 
 class Collection:
@@ -70,18 +77,50 @@ def overlaid(sources: Sources, changes: Iterable[Change]) -> Sources:
     return {**sources, **overlays} if overlays else sources
 
 
+class _Revision(dict[str, Source]):
+    number = 0
+
+    def __enter__(self) -> "_Revision":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+
 class MemoryStore:
     """One session's own view of shared data."""
 
     def __init__(self, base: Sources) -> None:
         self.sources = {name: Overlay(source, {}) for name, source in base.items()}
+        self._revision = 0
 
-    async def commit(self, trace: Trace, events: Sequence[Event], changes: Sequence[Change]) -> None:
-        self.apply(changes)
+    async def run(self, work: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
+        return work(*args, **kwargs)
+
+    def snapshot(self) -> _Revision:
+        revision = _Revision(self.sources)
+        revision.number = self._revision
+        return revision
+
+    def begin(self, trace: Trace) -> None:
+        pass
+
+    def newer_events(self, trace: Trace) -> Sequence[Event]:
+        return ()
+
+    def commit(
+        self, trace: Trace, events: Sequence[Event], changes: Sequence[Change], basis: Sources | None = None
+    ) -> None:
+        if changes:
+            with _COMMITTING:
+                if isinstance(basis, _Revision) and basis.number != self._revision:
+                    raise Conflict
+                self.apply(changes)
 
     def apply(self, changes: Iterable[Change]) -> None:
         for collection, key, _, after in changes:
             self.sources[collection].writes[key] = after
+        self._revision += 1
 
     def changes(self) -> list[Change]:
         """Every entry that now differs from the shared data."""

@@ -1,12 +1,17 @@
 """What the gate needs from a store."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple, ParamSpec, Protocol, TypeVar
 
+from charter.errors import CharterError
 from charter.trace import Trace
 from charter.trace.events import Event
 from charter_dsl.context import Index
 from charter_dsl.values import Value
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 
 
 class _Absent:
@@ -42,9 +47,41 @@ class Source(Protocol):
 Sources = Mapping[str, Source]
 
 
+class StoreError(CharterError):
+    """The store cannot be reached, or cannot do what was asked."""
+
+
+class Conflict(Exception):
+    """Something that a step read has changed since. Nothing was committed."""
+
+
+class Superseded(CharterError):
+    def __init__(self) -> None:
+        super().__init__("the conversation moved on before this could be added to it, so nothing was done")
+
+
 class Store(Protocol):
+    """Every method but `run` may block."""
+
     @property
     def sources(self) -> Sources: ...
 
-    async def commit(self, trace: Trace, events: Sequence[Event], changes: Sequence[Change]) -> None:
-        """Keep the events that are about to be added to `trace`, and make the changes: all or nothing."""
+    async def run(self, work: Callable[_P, _T], *args: _P.args, **kwargs: _P.kwargs) -> _T:
+        """Do work that uses the store, off the event loop if it may have to wait."""
+
+    def snapshot(self) -> AbstractContextManager[Sources]:
+        """The data at one moment, to decide a step on."""
+
+    def begin(self, trace: Trace) -> None: ...
+
+    def newer_events(self, trace: Trace) -> Sequence[Event]:
+        """What other workers have added to the conversation."""
+
+    def commit(
+        self, trace: Trace, events: Sequence[Event], changes: Sequence[Change], basis: Sources | None = None
+    ) -> None:
+        """Keep the events that are about to be added to `trace`, and make the changes: all or nothing.
+
+        Raises Superseded if there are newer events, and Conflict if there are changes and
+        anything that was read from `basis`, a snapshot, is no longer so.
+        """

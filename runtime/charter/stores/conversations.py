@@ -1,0 +1,125 @@
+"""Conversations in SQL: a row for each, and a row for each step's events."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from charter import exactjson
+from charter.errors import InputError
+from charter.stores.protocol import Superseded
+from charter.stores.schema import escaped, unescaped
+from charter.stores.sql import Connection, Engine
+from charter.trace import Trace
+from charter.trace.events import End, Event, Pause, Resume
+from charter.trace.log import decode_event, encode_event
+
+Standing = Literal["open", "paused", "ended", "closed"]
+
+
+class UnknownConversation(InputError):
+    """The store has no conversation with this id."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    id: str
+    state: Standing
+    reason: str
+    """Of the Pause or the End."""
+    since: str
+    """When it came into this state, in UTC."""
+
+
+class Conversations:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def add(self, trace: Trace) -> None:
+        sql = "INSERT INTO charter_conversations VALUES (?, ?, 'open', '', ?) ON CONFLICT DO NOTHING"
+        with self._engine.appending() as connection:
+            if not connection.execute(sql, escaped(trace.id), exactjson.dumps(trace.header()), _now()):
+                raise InputError(f"there is already a conversation {trace.id}")
+
+    def trace(self, id: str) -> Trace:
+        with self._engine.connection() as connection:
+            rows = connection.query("SELECT header FROM charter_conversations WHERE id = ?", escaped(id))
+        if not rows:
+            raise UnknownConversation(f"there is no conversation {id[:80]!r}")
+        trace = Trace.from_header(exactjson.loads(rows[0][0]))
+        trace.events = self.events(id)
+        return trace
+
+    def events(self, id: str, start: int = 0) -> list[Event]:
+        """`start` is the number of events that an earlier read found."""
+        sql = "SELECT events FROM charter_steps WHERE conversation = ? AND position >= ? ORDER BY position"
+        with self._engine.connection() as connection:
+            rows = connection.query(sql, escaped(id), start)
+        return [decode_event(fields) for (step,) in rows for fields in exactjson.loads(step)]
+
+    def in_state(self, state: Standing, *, limit: int = 100, after: str = "") -> list[Summary]:
+        """Longest waiting first. For the next page, give the last one's `since` as `after`."""
+        sql = """
+            SELECT id, reason, since FROM charter_conversations
+            WHERE state = ? AND since > ? AND since <= ? ORDER BY since LIMIT ?
+        """
+        with self._engine.connection() as connection:
+            rows = connection.query(sql, state, escaped(after), _now(), limit)
+        return [Summary(unescaped(id), state, unescaped(reason), since) for id, reason, since in rows]
+
+    def close(self, id: str) -> None:
+        """Take an ended conversation off the list of those that wait for a person."""
+        sql = "UPDATE charter_conversations SET state = 'closed', since = ? WHERE id = ? AND state = 'ended'"
+        with self._engine.appending() as connection:
+            connection.execute(sql, _now(), escaped(id))
+
+    def tag(self, id: str, name: str, value: str) -> None:
+        """Keep a short text with a conversation, outside its trace."""
+        sql = """
+            INSERT INTO charter_tags VALUES (?, ?, ?)
+            ON CONFLICT (conversation, name) DO UPDATE SET value = excluded.value
+        """
+        with self._engine.appending() as connection:
+            connection.execute(sql, escaped(id), escaped(name), escaped(value))
+
+    def tags(self, id: str) -> dict[str, str]:
+        with self._engine.connection() as connection:
+            rows = connection.query(
+                "SELECT name, value FROM charter_tags WHERE conversation = ?", escaped(id)
+            )
+        return {unescaped(name): unescaped(value) for name, value in rows}
+
+    def tagged(self, name: str, value: str) -> list[str]:
+        sql = "SELECT conversation FROM charter_tags WHERE name = ? AND value = ?"
+        with self._engine.connection() as connection:
+            return [unescaped(id) for (id,) in connection.query(sql, escaped(name), escaped(value))]
+
+
+def append(connection: Connection, trace: Trace, events: Sequence[Event]) -> None:
+    """Only one step can take each position, so that two workers cannot both go on from one place."""
+    sql = "INSERT INTO charter_steps VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+    step = exactjson.dumps([encode_event(event) for event in events])
+    if not connection.execute(sql, escaped(trace.id), len(trace.events), step):
+        raise Superseded
+
+
+def standing_after(events: Sequence[Event]) -> tuple[Standing, str, str] | None:
+    """The state, reason and time to list a conversation under, if these events alter them."""
+    for event in reversed(events):
+        match event:
+            case End(reason=reason):
+                return "ended", reason, _now()
+            case Pause(reason=reason):
+                return "paused", reason, _now()
+            case Resume():
+                return "open", "", _now()
+    return None
+
+
+def set_standing(connection: Connection, id: str, state: Standing, reason: str, since: str) -> None:
+    sql = "UPDATE charter_conversations SET state = ?, reason = ?, since = ? WHERE id = ?"
+    connection.execute(sql, state, escaped(reason), since, escaped(id))
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")

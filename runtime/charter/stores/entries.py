@@ -1,0 +1,178 @@
+"""A domain's data in SQL: one row of exact JSON an entry, and a table of terms for equality searches."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from fractions import Fraction
+
+from charter import exactjson
+from charter.stores.protocol import ABSENT, Change, Source
+from charter.stores.schema import escaped, unescaped
+from charter.stores.sql import Connection, Engine, Row
+from charter_dsl.context import Index
+from charter_dsl.values import Number, Value
+
+_GET = "SELECT value FROM charter_entries WHERE collection = ? AND key = ?"
+_SCAN = "SELECT key, value FROM charter_entries WHERE collection = ? ORDER BY position"
+# Written as lookups, so that no planner is tempted to walk the collection in order.
+_FIND = """
+    SELECT key, (SELECT position FROM charter_entries e WHERE e.collection = ? AND e.key = t.key) AS position
+    FROM charter_terms t WHERE term = ? ORDER BY position
+"""
+_PUT = """
+    INSERT INTO charter_entries VALUES (
+        ?, ?, (SELECT COALESCE(MAX(position), 0) + 1 FROM charter_entries WHERE collection = ?), ?
+    ) ON CONFLICT (collection, key) DO UPDATE SET value = excluded.value
+"""
+_ADD_TERM = "INSERT INTO charter_terms VALUES (?, ?)"
+
+
+class Latest(dict[str, Source]):
+    """The collections by name. Each read sees what has been committed by then."""
+
+    def __init__(self, engine: Engine, names: Iterable[str], indexed: set[tuple[str, Index]]) -> None:
+        super().__init__((name, StoredCollection(self, name)) for name in names)
+        self.engine = engine
+        self.indexed = indexed
+
+    def rows(self, sql: str, *values: object) -> list[Row]:
+        with self.engine.connection() as connection:
+            return connection.query(sql, *values)
+
+    def lacks(self, collection: str, index: Index) -> None:
+        build_index(self.engine, collection, index)
+        self.indexed.add((collection, index))
+
+
+class SqlSnapshot(Latest):
+    """The data at one moment. It keeps each query with its answer, to put them again before a commit."""
+
+    def __init__(self, latest: Latest) -> None:
+        # An index that is built after this moment would look empty from it.
+        super().__init__(latest.engine, latest, set(latest.indexed))
+        self._latest = latest
+        self._answers: dict[tuple[str, Row], list[Row]] = {}
+        self._wanted: set[tuple[str, Index]] = set()
+        self._transaction: ExitStack | None = ExitStack()
+        self._connection: Connection | None = None
+
+    def __enter__(self) -> "SqlSnapshot":
+        return self
+
+    def __exit__(self, *error: Value) -> None:
+        assert self._transaction
+        transaction, self._transaction = self._transaction, None
+        transaction.__exit__(*error)
+        for collection, index in self._wanted:
+            self._latest.lacks(collection, index)
+
+    def rows(self, sql: str, *values: object) -> list[Row]:
+        if (sql, values) not in self._answers:
+            if self._transaction:
+                self._connection = self._connection or self._transaction.enter_context(self.engine.reading())
+                self._answers[sql, values] = self._connection.query(sql, *values)
+            else:
+                self._answers[sql, values] = super().rows(sql, *values)
+        return self._answers[sql, values]
+
+    def lacks(self, collection: str, index: Index) -> None:
+        self._wanted.add((collection, index))
+
+    def still_holds(self, connection: Connection) -> bool:
+        return all(connection.query(sql, *values) == rows for (sql, values), rows in self._answers.items())
+
+
+class StoredCollection:
+    def __init__(self, view: Latest, name: str) -> None:
+        self._view = view
+        self._name = name
+
+    def get(self, key: str) -> Value:
+        rows = self._view.rows(_GET, self._name, escaped(key))
+        return exactjson.loads(rows[0][0]) if rows else ABSENT
+
+    def items(self) -> Iterable[tuple[str, Value]]:
+        return _decoded(self._view.rows(_SCAN, self._name))
+
+    def find(self, index: Index, value: Value) -> Sequence[str]:
+        if (self._name, index) not in self._view.indexed:
+            self._view.lacks(self._name, index)
+            return [key for key, record in self.items() if index.of(record) == value]
+        rows = self._view.rows(_FIND, self._name, _term(self._name, index, value))
+        return [unescaped(key) for key, _ in rows]
+
+
+def read_collection(connection: Connection, name: str) -> dict[str, Value]:
+    return dict(_decoded(connection.query(_SCAN, name)))
+
+
+def add_collection(connection: Connection, name: str, entries: Mapping[str, Value], is_map: bool) -> None:
+    connection.execute("INSERT INTO charter_collections VALUES (?, ?)", name, int(is_map))
+    connection.execute_many(
+        "INSERT INTO charter_entries VALUES (?, ?, ?, ?)",
+        ((name, escaped(key), place, exactjson.dumps(entries[key])) for place, key in enumerate(entries)),
+    )
+    for collection, index in indexes(connection):
+        if collection == name:
+            _fill_index(connection, name, index, entries)
+
+
+def remove_collections(connection: Connection) -> None:
+    for table in "charter_collections", "charter_entries", "charter_terms":
+        connection.execute(f"DELETE FROM {table}")
+
+
+def apply(connection: Connection, changes: Iterable[Change]) -> None:
+    """Keeps up every index, also one that only another worker's version of the spec searches by."""
+    known = indexes(connection)
+    for collection, key, before, after in changes:
+        stored = escaped(key)
+        if after is ABSENT:
+            connection.execute(
+                "DELETE FROM charter_entries WHERE collection = ? AND key = ?", collection, stored
+            )
+        else:
+            connection.execute(_PUT, collection, stored, collection, exactjson.dumps(after))
+        fields = [index for name, index in known if name == collection]
+        old, new = _terms(collection, fields, before), _terms(collection, fields, after)
+        for term in old - new:
+            connection.execute("DELETE FROM charter_terms WHERE term = ? AND key = ?", term, stored)
+        for term in new - old:
+            connection.execute(_ADD_TERM, term, stored)
+
+
+def indexes(connection: Connection) -> set[tuple[str, Index]]:
+    rows = connection.query("SELECT collection, field FROM charter_indexes")
+    fields = ((collection, *exactjson.loads(field)) for collection, field in rows)
+    return {(collection, Index(tuple(path), lowered)) for collection, path, lowered in fields}
+
+
+def build_index(engine: Engine, collection: str, index: Index) -> None:
+    with engine.writing() as connection:
+        sql = "INSERT INTO charter_indexes VALUES (?, ?) ON CONFLICT DO NOTHING"
+        if connection.execute(sql, collection, exactjson.dumps(index)):
+            _fill_index(connection, collection, index, read_collection(connection, collection))
+
+
+def _fill_index(connection: Connection, collection: str, index: Index, entries: Mapping[str, Value]) -> None:
+    rows = ((term, escaped(key)) for key in entries for term in _terms(collection, [index], entries[key]))
+    connection.execute_many(_ADD_TERM, rows)
+
+
+def _terms(collection: str, fields: Iterable[Index], record: Value) -> set[str]:
+    terms = set()
+    for index in fields:
+        # An absent entry has no fields, and nor may a record have one that an earlier spec searched by.
+        with suppress(AttributeError):
+            terms.add(_term(collection, index, index.of(record)))
+    return terms
+
+
+def _term(collection: str, index: Index, value: Value) -> str:
+    """The same for equal values, such as 5 and 5.00."""
+    plain = [str(Fraction(value))] if isinstance(value, Number) else value
+    return hashlib.sha256(exactjson.dumps([collection, index, plain]).encode()).hexdigest()[:32]
+
+
+def _decoded(rows: Iterable[Row]) -> Iterable[tuple[str, Value]]:
+    return ((unescaped(key), exactjson.loads(value)) for key, value in rows)

@@ -1,0 +1,73 @@
+"""The tables, and the steps that bring an older database up to date."""
+
+from charter import exactjson
+from charter.errors import InputError
+from charter.stores.sql import Connection, Engine
+
+# A database's version is the number of steps that it has had. Add steps; never edit one that is released.
+MIGRATIONS = [
+    """
+    CREATE TABLE charter_collections (name TEXT PRIMARY KEY, is_map INTEGER NOT NULL);
+    CREATE TABLE charter_entries (
+        collection TEXT NOT NULL, key TEXT NOT NULL, position BIGINT NOT NULL, value TEXT NOT NULL,
+        PRIMARY KEY (collection, key)
+    );
+    CREATE INDEX charter_entries_in_order ON charter_entries (collection, position);
+    CREATE TABLE charter_indexes (
+        collection TEXT NOT NULL, field TEXT NOT NULL, PRIMARY KEY (collection, field)
+    );
+    CREATE TABLE charter_terms (term TEXT NOT NULL, key TEXT NOT NULL, PRIMARY KEY (term, key));
+    CREATE TABLE charter_conversations (
+        id TEXT PRIMARY KEY, header TEXT NOT NULL,
+        state TEXT NOT NULL, reason TEXT NOT NULL, since TEXT NOT NULL
+    );
+    CREATE INDEX charter_conversations_by_state ON charter_conversations (state, since);
+    CREATE TABLE charter_steps (
+        conversation TEXT NOT NULL, position INTEGER NOT NULL, events TEXT NOT NULL,
+        PRIMARY KEY (conversation, position)
+    );
+    CREATE TABLE charter_tags (
+        conversation TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL,
+        PRIMARY KEY (conversation, name)
+    );
+    CREATE INDEX charter_tags_by_value ON charter_tags (name, value)
+    """,
+]
+
+
+def migrate(engine: Engine) -> None:
+    """All the missing steps are taken or none, and by one worker only."""
+    with engine.writing() as connection:
+        connection.execute(
+            "CREATE TABLE IF NOT EXISTS charter_settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)"
+        )
+        version = int(setting(connection, "version") or 0)
+        if version > len(MIGRATIONS):
+            raise InputError(f"{engine.name}: the schema has version {version}; upgrade Charter to use it")
+        for number, step in enumerate(MIGRATIONS[version:], version + 1):
+            for statement in step.split(";"):
+                connection.execute(statement)
+            set_setting(connection, "version", str(number))
+
+
+def setting(connection: Connection, name: str) -> str | None:
+    rows = connection.query("SELECT value FROM charter_settings WHERE name = ?", name)
+    return rows[0][0] if rows else None
+
+
+def set_setting(connection: Connection, name: str, value: str) -> None:
+    connection.execute(
+        "INSERT INTO charter_settings VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+        name,
+        value,
+    )
+
+
+def escaped(text: str) -> str:
+    """Text as JSON writes it between its quotes, since PostgreSQL cannot hold every character."""
+    return exactjson.dumps(text)[1:-1]
+
+
+def unescaped(stored: str) -> str:
+    text: str = exactjson.loads(f'"{stored}"') if "\\" in stored else stored
+    return text
