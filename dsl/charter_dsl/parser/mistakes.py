@@ -174,9 +174,9 @@ def _misplaced(stuck: Stuck, token: Token) -> Explanation | None:
             "write it without separators, and with a point: `1234.50`",
         )
     second_word = following if token == "-" else token
-    if stuck.position - stuck.first == 2 and second_word and not stuck.begins_line():
-        if second_word.isidentifier() and stuck.tokens[stuck.first] in ("rule", "tool", "invariant"):
-            return span, "a name is one word", f"join its words with `_`: `{previous}_{second_word}`"
+    after_name = stuck.position - stuck.first == 2 and stuck.token(-2) in ("rule", "tool", "invariant")
+    if after_name and second_word and second_word.isidentifier() and not stuck.begins_line():
+        return span, "a name is one word", f"join its words with `_`: `{previous}_{second_word}`"
     if not token.isidentifier():
         return None
     at_top = not stuck.brackets and stuck.begins_line() and (previous is None or "$END" in stuck.expected)

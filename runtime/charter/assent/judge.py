@@ -62,6 +62,8 @@ class Judge:
         self.declined = tuple(decline) or english.DECLINE
         self._refusals = _phrases(self.declined)
         self._vetoes = self._refusals | _phrases([*negate, *question])
+        # The commonest reply needs no knowledge of the action, which is costly to work out.
+        self._plain = _phrases(self.accepted) - self._vetoes
         self._senses = dict(_english())
         for phrase in _phrases(courtesy):
             self._senses.setdefault(phrase, Sense(frozenset({Role.REMARK})))
@@ -77,6 +79,8 @@ class Judge:
         if len(reply) > LONGEST_REPLY:
             return Verdict.OTHER
         words = split(reply)
+        if words in self._plain:
+            return Verdict.ASSENT
         named, everything = mentions(action.question, action.calls, self._context)
         phrases = list(self._segment(words, named))
         if self._refuses(words, phrases):
