@@ -127,3 +127,18 @@ def test_an_unknown_order_and_a_strangers_get_the_same_answer(nora):
     ]
     assert len({(each.status, each.rule, each.message) for each in answers}) == 1
     assert answers[0].rule == "own_orders"
+
+
+def test_cancelling_after_a_change_of_payment_refunds_the_order_once(retail, benchmark):
+    session = retail.session(benchmark / "data", guarded=False)
+    order = session.data["orders"]["#W6779827"]
+    card = order["payment_history"][0]["payment_method_id"]
+    other = next(id for id in session.data["users"][order["user_id"]]["payment_methods"] if id != card)
+    session.call("modify_pending_order_payment", {"order_id": "#W6779827", "payment_method_id": other})
+    cancelled = perform(
+        session, "cancel_pending_order", {"order_id": "#W6779827", "reason": "no longer needed"}
+    )
+    assert cancelled.status == "done"
+    assert set(cancelled.violations) <= WHO_IS_SPEAKING
+    balance = session.data["users"][order["user_id"]]["payment_methods"][card]["balance"]
+    assert balance == Decimal("49.00") + Decimal("4079.45")
