@@ -11,6 +11,10 @@ from torch import Tensor
 
 from charter.models.protocol import ModelError, Request
 
+# One line, with no choice of whitespace. The spaces are forced, so they cost no passes; without them, models
+# stumble at the start of a string and write such things as ",Ada".
+_LAYOUT: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+
 
 class Vocabulary:
     def __init__(self, tokenizer: Any, size: int, ends: Sequence[int]) -> None:
@@ -24,7 +28,7 @@ class Vocabulary:
 
     def matcher(self, schema: Mapping[str, Any]) -> LLMatcher:
         """A fresh judge of which tokens keep the answer inside `schema`."""
-        grammar = LLMatcher.grammar_from_json_schema(json.dumps(dict(schema)), {"whitespace_flexible": False})
+        grammar = LLMatcher.grammar_from_json_schema(json.dumps(dict(schema)), _LAYOUT)
         return LLMatcher(self._guide, grammar, log_level=0)
 
 

@@ -4,21 +4,26 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor
 
 from charter.models.local.answer import Answer, Vocabulary
+from charter.models.local.guesses import Phrases, guess
 from charter.models.local.network import Chunk, Network
 from charter.models.local.prefixes import PrefixCache
 from charter.models.local.prompt import Prompter
+from charter.models.local.threads import ThreadShare
 from charter.models.protocol import Completion, ModelError, Request, Usage
 
 MOST_REQUESTS = 16
 MOST_TOKENS_PER_PASS = 256
 ACTIVE_BYTES = 3 << 30
 PREFIX_BYTES = 2 << 30
+# A prompt's end is always computed, since the answer starts from its logits. With this many tokens it goes
+# through the same 8-bit weights as it did uncached, so that the cache does not change the answer.
+_FRESH_TOKENS = 5
 
 
 @dataclass
@@ -29,10 +34,23 @@ class _Job:
     memory: Tensor
     cached: int
     computed: int
+    phrases: Phrases = field(default_factory=Phrases)
+    learned: int = 0
 
     @property
     def tokens(self) -> list[int]:
         return self.prompt + self.answer.tokens
+
+    def advance(self, chunk: Chunk, rows: Tensor) -> None:
+        """Take in a pass. Its rows count for as long as the answer turns out as the chunk guessed."""
+        certain = len(chunk.tokens) - chunk.outputs + 1
+        self.computed += certain
+        for logits, guessed in zip(rows, [*chunk.tokens[certain:], None], strict=True):
+            if self.computed == len(self.tokens) and not self.answer.done:
+                self.answer.extend(logits)
+            if self.tokens[self.computed : self.computed + 1] != [guessed]:
+                return
+            self.computed += 1
 
 
 class Engine:
@@ -44,6 +62,8 @@ class Engine:
         self._vocabulary = vocabulary
         self._context = context
         self._prefixes = PrefixCache(PREFIX_BYTES // network.memory(1).nbytes)
+        self._phrases = Phrases()
+        self._threads = ThreadShare()
         self._waiting: deque[tuple[Request, Future[Completion]]] = deque()
         self._active: list[_Job] = []
         self._closed = False
@@ -67,6 +87,7 @@ class Engine:
     def _drain(self) -> None:
         with torch.inference_mode():
             while (self._active or self._waiting) and not self._closed:
+                self._threads.adjust()
                 if plan := self._plan():
                     with _failing(*(job.result for job, _ in plan)):
                         self._step(plan)
@@ -81,10 +102,19 @@ class Engine:
         room = MOST_TOKENS_PER_PASS
         while room and (len(plan) < len(self._active) or self._admit()):
             job = self._active[len(plan)]
-            tokens = job.tokens[job.computed : job.computed + room]
-            plan.append((job, Chunk(tokens, job.computed, job.memory)))
-            room -= len(tokens)
+            plan.append((job, self._next_chunk(job, room)))
+            room -= len(plan[-1][1].tokens)
         return plan
+
+    def _next_chunk(self, job: _Job, room: int) -> Chunk:
+        tokens = job.tokens
+        due = tokens[job.computed : job.computed + room]
+        job.phrases.learn(tokens, job.learned)
+        job.learned = len(tokens)
+        # Alone, a request does not guess from earlier answers, so that asking again gives the same answer.
+        sources = [job.phrases, self._phrases] if len(self._active) > 1 else [job.phrases]
+        guessed = guess(tokens, sources, min(room - len(due), job.memory.shape[-2] - len(tokens)))
+        return Chunk(due + guessed, job.computed, job.memory, outputs=1 + len(guessed))
 
     def _admit(self) -> bool:
         held = sum(job.memory.nbytes for job in self._active)
@@ -102,20 +132,18 @@ class Engine:
         prompt = self._prompter.encode(request.messages, request.tools, room)
         answer = Answer(request, self._vocabulary)
         memory = self._network.memory(len(prompt) + request.max_tokens)
-        # The last token is always computed: the answer starts from its logits.
-        cached = self._prefixes.restore(prompt[:-1], memory)
+        cached = self._prefixes.restore(prompt[:-_FRESH_TOKENS], memory)
         return _Job(result, prompt, answer, memory, cached, computed=cached)
 
     def _step(self, plan: list[tuple[_Job, Chunk]]) -> None:
-        rows = self._network.run([chunk for _, chunk in plan])
-        for (job, chunk), logits in zip(plan, rows, strict=True):
-            job.computed += len(chunk.tokens)
+        outputs = self._network.run([chunk for _, chunk in plan])
+        for (job, chunk), rows in zip(plan, outputs, strict=True):
             with _failing(job.result):
-                if job.computed == len(job.tokens) and not job.answer.done:
-                    job.answer.extend(logits)
+                job.advance(chunk, rows)
                 if chunk.start < len(job.prompt) or job.answer.done:
                     self._prefixes.store(job.tokens[: job.computed], job.memory)
                 if job.answer.done:
+                    self._phrases.learn(job.tokens, len(job.prompt))
                     usage = Usage(len(job.prompt), len(job.answer.tokens), job.cached)
                     job.result.set_result(
                         Completion(job.answer.text, truncated=job.answer.truncated, usage=usage)

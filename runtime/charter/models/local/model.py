@@ -1,6 +1,7 @@
 """The asynchronous face of the in-process model."""
 
 import asyncio
+import os
 import threading
 from collections.abc import Mapping
 from concurrent.futures import Future
@@ -50,6 +51,9 @@ class LocalModel:
         return self._engine
 
     def _load(self, result: "Future[Engine]") -> None:
+        # Read when torch is imported. By default, waiting threads spin for milliseconds, which is ruinous
+        # when the thread that they wait for has lost its core.
+        os.environ.setdefault("GOMP_SPINCOUNT", "20000")
         try:
             from charter.models.local.loading import load
 

@@ -24,6 +24,8 @@ class Chunk:
     start: int
     memory: Tensor
     """Layer, key or value, head, position, feature. Filled up to `start`; the pass adds the rest."""
+    outputs: int = 1
+    """After how many of its last tokens the logits are wanted."""
 
 
 class Network:
@@ -46,19 +48,24 @@ class Network:
         """Room for the keys and values of a sequence."""
         return torch.empty(*self._planes, tokens, self._features, dtype=self._dtype, device=self._device)
 
-    def run(self, chunks: Sequence[Chunk]) -> Tensor:
-        """For each chunk, the logits of the token that follows it."""
-        tokens = [token for chunk in chunks for token in chunk.tokens]
-        positions = [chunk.start + offset for chunk in chunks for offset in range(len(chunk.tokens))]
-        ends = torch.tensor([len(chunk.tokens) for chunk in chunks], device=self._device).cumsum(0)
+    def run(self, chunks: Sequence[Chunk]) -> Sequence[Tensor]:
+        """For each chunk, the rows of logits that it asks for."""
+        tokens: list[int] = []
+        positions: list[int] = []
+        wanted: list[int] = []
+        for chunk in chunks:
+            tokens += chunk.tokens
+            positions += range(chunk.start, chunk.start + len(chunk.tokens))
+            wanted += range(len(tokens) - chunk.outputs, len(tokens))
         logits: Tensor = self._model(
             input_ids=torch.tensor([tokens], device=self._device),
             position_ids=torch.tensor([positions], device=self._device),
-            logits_to_keep=ends - 1,
+            logits_to_keep=torch.tensor(wanted, device=self._device),
             use_cache=False,
             chunks=chunks,
+            masks={},
         ).logits
-        return logits[0].float().cpu()
+        return logits[0].float().cpu().split_with_sizes([chunk.outputs for chunk in chunks])
 
 
 def _attend(
@@ -69,6 +76,7 @@ def _attend(
     _mask: object,
     *,
     chunks: Sequence[Chunk],
+    masks: dict[tuple[int, int, int | None], Tensor | None],
     scaling: float | None = None,
     sliding_window: int | None = None,
     **options: object,
@@ -83,16 +91,20 @@ def _attend(
         memory[:, :, chunk.start : end] = new
         first = max(0, chunk.start + 1 - sliding_window) if sliding_window else 0
         keys, values = memory[:, :, first:end].chunk(2)
-        if size == 1:
-            # Heads that share keys are asked together, so that those keys are read once.
-            grouped = asking.reshape(1, keys.shape[1], -1, keys.shape[3])
-            output = scaled_dot_product_attention(grouped, keys, values, scale=scaling).reshape(asking.shape)
-        else:
-            visible = query.new_ones(size, end - first, dtype=torch.bool).tril(chunk.start - first)
-            if sliding_window:
-                visible = visible.triu(chunk.start - first + 1 - sliding_window)
-            output = scaled_dot_product_attention(
-                asking, keys, values, visible, scale=scaling, enable_gqa=True
-            )
-        outputs.append(output.transpose(1, 2))
+        # Heads that share keys are asked together, so that those keys are read once.
+        grouped = asking.reshape(1, keys.shape[1], -1, keys.shape[3])
+        if (shape := (size, end - first, sliding_window)) not in masks:
+            masks[shape] = _causal_mask(*shape, query.shape[1] // key.shape[1], query)
+        output = scaled_dot_product_attention(grouped, keys, values, masks[shape], scale=scaling)
+        outputs.append(output.reshape(asking.shape).transpose(1, 2))
     return torch.cat(outputs, 1), None
+
+
+def _causal_mask(size: int, seen: int, window: int | None, repeats: int, like: Tensor) -> Tensor | None:
+    """What to add to the scores of the last `size` of `seen` positions."""
+    if size == 1:
+        return None
+    visible = like.new_ones(size, seen, dtype=torch.bool).tril(seen - size)
+    if window:
+        visible = visible.triu(seen - size + 1 - window)
+    return like.new_zeros(size, seen).masked_fill(~visible, -torch.inf).repeat(repeats, 1)

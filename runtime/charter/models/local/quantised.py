@@ -1,11 +1,16 @@
-"""Swaps a model's linear layers for quantised ones, which are computed once and kept on disk."""
+"""Swaps a model's linear layers for quantised ones, which are computed once and kept on disk.
+
+Each matrix is kept twice. A pass of a few tokens is limited by reading the weights, so it uses the 4-bit copy.
+Longer passes are limited by arithmetic, and use the 8-bit one.
+"""
 
 import hashlib
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from filelock import FileLock
@@ -14,9 +19,13 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from charter.models.local.linear import GROUP, QuantisedLinear, int8_limit, quantise
+from charter.models.local import int4, int8
+from charter.models.local.transform import GROUP, smoothing_for, transform
 
-FORMAT = 1
+FORMAT = 2
+# Smaller models are fast enough with 8 bits, and suffer most from 4.
+FEWEST_PARAMETERS_FOR_INT4 = 10**9
+_ROWS_AT_ONCE = 128  # few enough to stay in the processor's cache
 # Layers that read the same input are joined into one matrix.
 _JOINED_TO = {"k_proj": "q_proj", "v_proj": "q_proj", "up_proj": "gate_proj"}
 # Only the typical size of each layer's inputs is taken from this text, so its subject hardly matters.
@@ -27,7 +36,9 @@ _CALIBRATION = (
     "evening. Would you like me to look at the rest of the week as well? 里斯本五月天气温和。"
 )
 
+T = TypeVar("T")
 Groups = Mapping[str, Mapping[str, nn.Linear]]
+Product = Callable[[Tensor], Tensor]
 
 
 def supported() -> bool:
@@ -43,24 +54,32 @@ def quantise_in_place(model: Any, tokenizer: Any, source: Path) -> None:
     except (OSError, SafetensorError) as error:
         print(f"Cannot keep the quantised weights in {path.parent}: {error}", file=sys.stderr)
         stored = _quantise_all(model, tokenizer, groups)
-    for group, layers in tqdm(groups.items(), "Preparing the model", leave=False, disable=None):
-        own = {key.partition(":")[2]: stored.pop(key) for key in list(stored) if key.startswith(f"{group}:")}
-        joined = _Joined(QuantisedLinear(own), [layer.out_features for layer in layers.values()])
-        for index, (name, layer) in enumerate(layers.items()):
+    four_bits = model.num_parameters() >= FEWEST_PARAMETERS_FOR_INT4 and int4.available()
+
+    def swap(group: str) -> None:
+        # Copies, so that the file is let go and the weights cannot be paged out with it.
+        smoothing = stored[f"{group}:smoothing"].clone()
+        many = int8.Matrix(stored[f"{group}:int8"], stored[f"{group}:scales"].clone(), smoothing)
+        few = int4.Matrix(stored[f"{group}:int4"].clone(), smoothing) if four_bits else many
+        joined = _Joined(few, many, [layer.out_features for layer in groups[group].values()])
+        for index, (name, layer) in enumerate(groups[group].items()):
             model.set_submodule(name, _Part(joined, index, layer.bias))
+
+    _each(swap, groups, "Preparing the model")
 
 
 class _Joined:
     """Several layers' products, computed together when the first is asked for."""
 
-    def __init__(self, linear: QuantisedLinear, sizes: Sequence[int]) -> None:
-        self._linear, self._sizes = linear, sizes
+    def __init__(self, few: Product, many: Product, sizes: Sequence[int]) -> None:
+        self._few, self._many, self._sizes = few, many, sizes
         self._inputs: Tensor | None = None
         self._outputs: dict[int, Tensor] = {}
 
     def take(self, index: int, inputs: Tensor) -> Tensor:
         if inputs is not self._inputs or index not in self._outputs:
-            self._outputs = dict(enumerate(self._linear(inputs).split_with_sizes(self._sizes, -1)))
+            multiply = self._few if inputs.numel() <= int4.MOST_ROWS * inputs.shape[-1] else self._many
+            self._outputs = dict(enumerate(multiply(inputs).split_with_sizes(self._sizes, -1)))
         output = self._outputs.pop(index)
         self._inputs = inputs if self._outputs else None
         return output
@@ -89,9 +108,7 @@ def _cache_path(source: Path) -> Path:
     files = [
         (file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in source.glob("*.safetensors")
     ]
-    # The packed layout is private to torch, and depends on the processor.
-    kernels = (torch.__version__, torch.backends.cpu.get_cpu_capability(), int8_limit())
-    key = hashlib.sha256(repr((str(source.resolve()), sorted(files), kernels)).encode()).hexdigest()[:16]
+    key = hashlib.sha256(repr((str(source.resolve()), sorted(files), int8.limit())).encode()).hexdigest()[:16]
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return home / "charter" / "models" / f"{key}.v{FORMAT}.safetensors"
 
@@ -116,7 +133,6 @@ def _cached(path: Path, model: Any, tokenizer: Any, groups: Groups) -> dict[str,
     return load_file(path)
 
 
-@torch.inference_mode()
 def _quantise_all(model: Any, tokenizer: Any, groups: Groups) -> dict[str, Tensor]:
     print("Quantising the model for this processor. This is done once.", file=sys.stderr)
     input_sizes: dict[nn.Module, Tensor] = {}
@@ -127,14 +143,27 @@ def _quantise_all(model: Any, tokenizer: Any, groups: Groups) -> dict[str, Tenso
 
     firsts = {group: next(iter(layers.values())) for group, layers in groups.items()}
     hooks = [layer.register_forward_pre_hook(measure) for layer in firsts.values()]
-    tokens = torch.tensor([tokenizer.encode(_CALIBRATION)])
-    model(input_ids=tokens, use_cache=False)
+    with torch.no_grad():
+        model(input_ids=torch.tensor([tokenizer.encode(_CALIBRATION)]), use_cache=False)
     for hook in hooks:
         hook.remove()
 
-    stored = {}
-    for group, layers in tqdm(groups.items(), "Quantising", leave=False, disable=None):
-        weight = torch.cat([layer.weight for layer in layers.values()])
-        for key, tensor in quantise(weight, input_sizes[firsts[group]]).items():
-            stored[f"{group}:{key}"] = tensor
-    return stored
+    def quantise(group: str) -> dict[str, Tensor]:
+        smoothing = smoothing_for(input_sizes[firsts[group]])
+        slices = (rows for layer in groups[group].values() for rows in layer.weight.data.split(_ROWS_AT_ONCE))
+        pieces = (transform(rows.float(), 1 / smoothing) for rows in slices)
+        forms = zip(*((*int8.quantise(rows), int4.quantise(rows)) for rows in pieces), strict=True)
+        made = dict(zip(("int8", "scales", "int4"), map(torch.cat, forms), strict=True), smoothing=smoothing)
+        return {f"{group}:{key}": tensor for key, tensor in made.items()}
+
+    return {key: tensor for made in _each(quantise, groups, "Quantising") for key, tensor in made.items()}
+
+
+def _each(work: Callable[[str], T], groups: Groups, label: str) -> list[T]:
+    """Work on several groups at once, each with one thread, which suffers less from a busy machine."""
+    threads = torch.get_num_threads()
+    try:
+        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+            return list(tqdm(pool.map(work, groups), label, len(groups), leave=False, disable=None))
+    finally:
+        torch.set_num_threads(threads)
