@@ -1,0 +1,161 @@
+"""A spec with its data, made ready to be played against."""
+
+from collections.abc import Iterator
+from decimal import localcontext
+from functools import cached_property
+from random import Random
+from typing import Literal
+
+from charter.domain import Data, Domain
+from charter.examples import ExampleRun, run_example
+from charter.stores.protocol import ABSENT, Sources
+from charter.testing.blueprint import Blueprint
+from charter.testing.generation import generate
+from charter.testing.oracles import Checked, Oracles, is_already_broken
+from charter.testing.playback import Playback, Problem, Stage, Turn
+from charter.testing.script import Call, Clock, Given, Propose, Say, Script, Step, Verified
+from charter.testing.search.facts import Facts
+from charter.testing.search.memory import Memory
+from charter.testing.search.player import Guide
+from charter.testing.search.shadow import Shadow
+from charter.testing.shrinking import already_verified, replay_until, shrink, size
+from charter.trace.events import ToolCall
+from charter_dsl import Diagnostic, spec
+from charter_dsl.values import ARITHMETIC
+
+Origin = Literal["own", "given", "generated"]
+
+
+class Bench:
+    def __init__(self, domain: Domain, data: Data = None, *, generated: bool = False, seed: int = 0) -> None:
+        self.domain = domain
+        self.spec = domain.spec
+        self.blueprint = Blueprint(domain)
+        self.oracles = Oracles(self.blueprint)
+        has_none = not domain.data_folder.exists() and any(slot.required for slot in self.spec.data.values())
+        self.origin: Origin = "given" if data is not None else "generated" if generated or has_none else "own"
+        if self.origin == "generated":
+            data = generate(self.blueprint, Random(seed))
+        self.dataset = domain.dataset(data)
+        self.sources: Sources = self.dataset.sources
+
+    @cached_property
+    def guide(self) -> Guide:
+        return Guide(Facts(self.blueprint, self.sources), Shadow(self.blueprint))
+
+    @cached_property
+    def example_data(self) -> Data:
+        """What `charter check` runs examples on."""
+        return self.dataset if self.origin == "given" and not self.domain.data_folder.exists() else None
+
+    @cached_property
+    def example_failures(self) -> dict[str, Diagnostic]:
+        failures = {
+            each.title: run_example(self.domain, each, self.example_data) for each in self.spec.examples
+        }
+        return {title: failure for title, failure in failures.items() if failure}
+
+    @cached_property
+    def example_scripts(self) -> list[Script]:
+        return [
+            tuple(self._steps_of(each))
+            for each in self.spec.examples
+            if each.title not in self.example_failures
+        ]
+
+    @cached_property
+    def excused(self) -> set[Problem]:
+        """An example that reaches another customer's record says that this is meant."""
+        playbacks = [Checked(self.domain, self._own_sources, self.oracles) for _ in self.example_scripts]
+        for playback, script in zip(playbacks, self.example_scripts, strict=True):
+            playback.play(script)
+        return {each for playback in playbacks for each in playback.problems if each.kind == "ownership"}
+
+    def stage(self) -> Playback:
+        return self.checked(self.domain)
+
+    def checked(self, domain: Domain) -> Checked:
+        """`domain` is any compilation of this spec."""
+        kind = _OnGeneratedData if self.origin == "generated" else Checked
+        return kind(domain, self.sources, self.oracles, self.excused)
+
+    def memory(self) -> Memory:
+        """It starts with the calls that the examples make, as guesses."""
+        memory = Memory()
+        for script in self.example_scripts if self.origin == "own" else ():
+            playback = Playback(self.domain, self.sources)
+            for turn in playback.play(script):
+                customer = playback.session.variables.get(self.oracles.owners.variable)
+                for call in turn.step.calls if isinstance(turn.step, Propose) else ():
+                    if call.tool in self.spec.tools and not any(
+                        each.status == "invalid" for each in turn.results
+                    ):
+                        memory.passing[customer, call.tool].append(call)
+        return memory
+
+    def shortest(self, problem: Problem, script: Script, stage: Stage) -> Script:
+        replay = replay_until(problem, stage)
+        script = shrink(self.spec, script, replay)
+        playback, variable = stage(), self.oracles.owners.variable
+        playback.play(script)
+        customer = playback.session.variables.get(variable)
+        if customer and (verified := replay(already_verified(script, variable, customer))):
+            script = min(script, shrink(self.spec, verified, replay), key=size)
+        return script
+
+    def portable(self, problem: Problem, script: Script) -> Script | None:
+        """The script with the records that it needs, so that it runs on the spec's own data; None if it cannot."""
+        if self.origin == "own" or self.example_data:
+            return script
+        playback = self.stage()
+        playback.play(script)
+        givens = [
+            Given(name, key, record)
+            for name, source in playback.sources.items()
+            for key, record in (source.source.items() if source.scanned else source.handed_out.items())
+        ]
+        replay = replay_until(problem, lambda: Checked(self.domain, self._own_sources, self.oracles))
+        whole = replay((script[0], *givens, *script[1:]))
+        return whole and shrink(self.spec, whole, replay)
+
+    @property
+    def _own_sources(self) -> Sources:
+        return self.domain.dataset(self.example_data).sources
+
+    def _steps_of(self, example: spec.Example) -> Iterator[Step]:
+        run = ExampleRun(self.domain, self.example_data)
+        yield Clock(run.session.now)
+        for step in example.steps:
+            start = len(run.session.trace.events)
+            with localcontext(ARITHMETIC):
+                run.take(step)
+            match step:
+                case spec.SetClock():
+                    yield Clock(run.session.now)
+                case spec.Verify():
+                    yield Verified(run.session.trace.verified)
+                case spec.Given():
+                    yield from (Given(name, key, after) for name, key, _, after in run.store.changes())
+                case spec.Say(text=text):
+                    yield Say(text)
+                case spec.Propose():
+                    calls = (each for each in run.session.trace.events[start:] if isinstance(each, ToolCall))
+                    yield Propose(tuple(Call(each.tool, each.arguments) for each in calls))
+
+
+class _OnGeneratedData(Checked):
+    """A made-up record that broke an invariant from the start is no fault of the spec's."""
+
+    def inspect(self, turn: Turn) -> Iterator[Problem]:
+        return (each for each in super().inspect(turn) if not self._was_broken(each))
+
+    def _was_broken(self, problem: Problem) -> bool:
+        for invariant in self.domain.spec.invariants if problem.kind == "invariant" else ():
+            if invariant.name == problem.cause:
+                source = self.sources.get(invariant.each or "")
+                return any(
+                    is_already_broken(self.oracles.blueprint, invariant, self.session.gate.reading(), key)
+                    for key in (list(source.handed_out) if source else [None])
+                    if key is None or self.store.sources[invariant.each or ""].get(key) is not ABSENT
+                )
+        return False

@@ -1,0 +1,92 @@
+"""What can be learnt from a spec's text that the compiled spec does not keep."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from charter.domain import Domain
+from charter_dsl import syntax as s
+from charter_dsl import types as t
+from charter_dsl.checker import check
+from charter_dsl.checker.reads import Reads, reachable, reads_of
+from charter_dsl.compiler import DeclarationCompiler
+from charter_dsl.diagnostics import Problems, Span
+from charter_dsl.library import TOUCHED
+from charter_dsl.parser import parse
+from charter_dsl.spec import Condition, Probe
+from charter_dsl.values import Number
+
+
+class Blueprint:
+    def __init__(self, domain: Domain) -> None:
+        self.domain = domain
+        self.spec = domain.spec
+        problems = Problems(self.spec.source)
+        self.model = check(parse(problems), problems)
+        self._requires = {node.span: node for node in self.nodes() if isinstance(node, s.Require)}
+        self._reads: dict[s.Node, Reads] = {}
+
+    def nodes(self) -> Iterator[s.Node]:
+        """Everything but the examples."""
+        for declaration in self.model.declarations:
+            if not isinstance(declaration, s.Example):
+                yield from declaration.walk()
+
+    def probed(self, probe: Probe) -> Domain:
+        return Domain(DeclarationCompiler(self.model, self.spec.locale, probe).compile(), self.domain.path)
+
+    def reads(self, node: s.Node) -> Reads:
+        if node not in self._reads:
+            self._reads[node] = reads_of(self.model, node)
+        return self._reads[node]
+
+    def reads_for(self, condition: Condition) -> Reads:
+        return self.reads(self._requires[condition.span].condition)
+
+    @cached_property
+    def numbers(self) -> list[Number]:
+        values = (node.value for node in self.nodes() if isinstance(node, s.Constant))
+        return list(dict.fromkeys(each for each in values if each is not None and not isinstance(each, bool)))
+
+    @cached_property
+    def about_data_alone(self) -> set[Span]:
+        """The conditions that say how the data always stands, whatever the call and whoever the customer."""
+
+        def looks_at_call(node: s.Node) -> bool:
+            return isinstance(node, s.Call) and node.function.text in ("before", *TOUCHED)
+
+        return {
+            span
+            for invariant in self.model.all(s.Invariant)
+            for span, require in self._requires.items()
+            if invariant.span.start <= span.start < invariant.span.end
+            and not any(
+                map(looks_at_call, reachable(self.model, [require.condition, *_guards(invariant, span)]))
+            )
+            and not self.reads(invariant).variables
+        }
+
+    @cached_property
+    def identity(self) -> tuple[str, str] | None:
+        """The session variable that names the customer, and the collection of customers."""
+        keys = {
+            name: type.collection
+            for name, slot in self.spec.variables.items()
+            if isinstance(type := t.required(slot.type), t.Key)
+        }
+
+        def doubt(name: str) -> tuple[bool, bool]:
+            # An order names its customer, so of the two it is the customer that the session serves.
+            record = self.spec.data[keys[name]].type
+            fields = [type for each in t.parts(record) for type in t.parts(each)]
+            belongs = any(t.Key(other) in fields for other in keys.values() if other != keys[name])
+            return belongs, not any(name in rule.reads.variables for rule in self.spec.rules)
+
+        name = min(keys, key=doubt, default=None)
+        return (name, keys[name]) if name else None
+
+
+def _guards(invariant: s.Invariant, span: Span) -> list[s.Node]:
+    """The conditions and loops that a line stands inside."""
+    blocks = [node for node in invariant.walk() if node.span.start <= span.start < node.span.end]
+    conditions = [each.condition for node in blocks if isinstance(node, s.If) for each in node.branches]
+    return [*conditions, *(node.loop for node in blocks if isinstance(node, s.For))]

@@ -1,0 +1,172 @@
+"""How much of a spec the generated conversations reached."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from charter.testing.playback import Turn
+from charter.testing.script import Propose, Script
+from charter_dsl import Spec
+from charter_dsl.diagnostics import Span
+from charter_dsl.spec import Condition
+
+
+@dataclass
+class ConditionCoverage:
+    """One `require` line: the calls in which it held, and those in which it did not."""
+
+    text: str
+    line: int
+    allowed: int = 0
+    denied: int = 0
+
+
+@dataclass
+class RuleCoverage:
+    """A rule or an invariant."""
+
+    name: str
+    sentence: str
+    line: int
+    conditions: list[ConditionCoverage]
+    allowed: int = 0
+    denied: int = 0
+
+
+@dataclass
+class ToolCoverage:
+    name: str
+    writes: bool
+    line: int
+    conditions: list[ConditionCoverage]
+    calls: int = 0
+    committed: int = 0
+    """Calls that changed the data."""
+    outcomes: Counter[str] = field(default_factory=Counter)
+    """By status."""
+
+    @property
+    def reached(self) -> bool:
+        return bool(self.committed if self.writes else self.outcomes["done"])
+
+
+@dataclass
+class Coverage:
+    tools: dict[str, ToolCoverage]
+    rules: dict[str, RuleCoverage]
+    invariants: dict[str, RuleCoverage]
+
+    @property
+    def calls(self) -> int:
+        return sum(tool.calls for tool in self.tools.values())
+
+    @property
+    def never_committed(self) -> list[str]:
+        return [name for name, tool in self.tools.items() if tool.writes and not tool.committed]
+
+    @property
+    def never_denied(self) -> list[str]:
+        return [name for name, rule in self.rules.items() if not rule.denied]
+
+    def gaps(self) -> list[str]:
+        """What a pass says nothing about."""
+        tools = [
+            f"`{name}` never {'committed' if tool.writes else 'succeeded'}"
+            for name, tool in self.tools.items()
+            if not tool.reached
+        ]
+        unchecked = [
+            f"the invariant `{name}` was never checked"
+            for name, invariant in self.invariants.items()
+            if not invariant.allowed + invariant.denied
+        ]
+        return [*tools, *(f"the rule `{name}` never denied" for name in self.never_denied), *unchecked]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "tools": [
+                vars(tool) | {"conditions": [*map(asdict, tool.conditions)], "outcomes": dict(tool.outcomes)}
+                for tool in self.tools.values()
+            ],
+            "rules": [*map(asdict, self.rules.values())],
+            "invariants": [*map(asdict, self.invariants.values())],
+            "never_committed": self.never_committed,
+            "never_denied": self.never_denied,
+        }
+
+
+class Tally:
+    """Counts each proposed call once, though the gate decides it again after assent."""
+
+    def __init__(self, spec: Spec) -> None:
+        self._spec = spec
+        self._conditions: dict[Span, ConditionCoverage] = {}
+        self._probed: dict[Span, tuple[str, bool]] = {}
+        self.denials: dict[str, list[Script]] = {}
+        """For each rule, some conversations that end with its denial."""
+        self.coverage = Coverage(
+            {
+                name: ToolCoverage(name, tool.writes, self._line(tool.span), self._listed(tool.conditions))
+                for name, tool in spec.tools.items()
+            },
+            *(
+                {
+                    each.name: RuleCoverage(
+                        each.name, each.sentence, self._line(each.span), self._listed(each.conditions)
+                    )
+                    for each in group
+                }
+                for group in (spec.rules, spec.invariants)
+            ),
+        )
+
+    def probe(self, condition: Condition, holds: bool) -> None:
+        if self._probed.get(condition.span, ("", True))[1]:
+            self._probed[condition.span] = condition.owner, holds
+
+    def count(self, turn: Turn, script: Script) -> None:
+        probed, self._probed = self._probed, {}
+        tools = self.coverage.tools
+        for result in turn.results:
+            tools[result.tool].outcomes[result.status] += 1
+            tools[result.tool].committed += bool(result.edits)
+        if not isinstance(turn.step, Propose):
+            return
+        for call in turn.step.calls:
+            tools[call.tool].calls += 1
+        for span, (_, holds) in probed.items():
+            _add(self._conditions[span], "allowed" if holds else "denied")
+        failed = {owner for owner, holds in probed.values() if not holds}
+        for name in self.coverage.invariants.keys() & {owner for owner, _ in probed.values()}:
+            _add(self.coverage.invariants[name], "denied" if name in failed else "allowed")
+        if len(turn.step.calls) == 1:
+            self._count_rules(turn, failed, script)
+
+    def _count_rules(self, turn: Turn, failed: set[str], script: Script) -> None:
+        assert isinstance(turn.step, Propose)
+        [call] = turn.step.calls
+        result = next((each for each in turn.results if each.status in ("denied", "invalid")), None)
+        if result and result.status == "invalid":
+            return
+        named = result.rule if result else None
+        for rule in self._spec.tools[call.tool].rules:
+            # For someone else's record the gate names the ownership rule, whichever rule failed first.
+            if rule.name in failed or rule.name == named:
+                _add(self.coverage.rules[named if named in self.coverage.rules else rule.name], "denied")
+                if named and len(self.denials.setdefault(named, [])) < 20:
+                    self.denials[named].append(script)
+                return
+            _add(self.coverage.rules[rule.name], "allowed")
+
+    def _line(self, span: Span) -> int:
+        return self._spec.source.position(span.start)[0]
+
+    def _listed(self, conditions: Sequence[Condition]) -> list[ConditionCoverage]:
+        for each in conditions:
+            self._conditions[each.span] = ConditionCoverage(each.text, self._line(each.span))
+        return [self._conditions[each.span] for each in conditions]
+
+
+def _add(counts: ConditionCoverage | RuleCoverage, verdict: Literal["allowed", "denied"]) -> None:
+    setattr(counts, verdict, getattr(counts, verdict) + 1)

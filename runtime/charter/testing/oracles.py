@@ -1,0 +1,143 @@
+"""What must be true of every step of every conversation."""
+
+from collections.abc import Collection, Iterator
+from decimal import localcontext
+
+from charter.domain import Domain
+from charter.sessions.contexts import Aftermath, Reading
+from charter.stores.edits import edits_of
+from charter.stores.protocol import ABSENT, Sources
+from charter.testing.blueprint import Blueprint
+from charter.testing.owners import Owners
+from charter.testing.places import places
+from charter.testing.playback import Playback, Problem, Turn
+from charter.testing.script import Propose, Say, entry_type
+from charter.trace.events import Edit, ToolResult
+from charter_dsl import Spec
+from charter_dsl import types as t
+from charter_dsl.spec import Invariant
+from charter_dsl.values import ARITHMETIC, FAULTS
+
+_AS_TODAY = "# This is what happens today. After the fix, expect what should happen."
+
+
+def spec_problem(spec: Spec, result: ToolResult) -> Problem | None:
+    """A run-time fault, or an invariant that had to do a rule's job."""
+    expectation = f"expect denied by {result.rule}" if result.rule else f"expect {result.status}"
+    if result.fault:
+        place = result.fault.removeprefix(spec.source.path).partition(": ")[0]
+        message = f"`{result.tool}` hits a run-time fault: {result.fault}"
+        return Problem("fault", result.tool, spec.source.path + place, message, [_AS_TODAY, expectation])
+    for invariant in spec.invariants:
+        if result.status == "denied" and invariant.name == result.rule:
+            message = f"`{result.tool}` passes every rule and breaks `{invariant.name}`: {invariant.sentence}"
+            return Problem("invariant", result.tool, invariant.name, message, [_AS_TODAY, expectation])
+    return None
+
+
+def is_already_broken(blueprint: Blueprint, invariant: Invariant, reading: Reading, key: str | None) -> bool:
+    """Whether the data breaks an invariant with no call at all."""
+    try:
+        with localcontext(ARITHMETIC):
+            refusal = invariant.check(Aftermath(reading, (), reading.variables), key)
+    except FAULTS:
+        return True
+    return refusal is not None and refusal.condition.span in blueprint.about_data_alone
+
+
+class Oracles:
+    def __init__(self, blueprint: Blueprint) -> None:
+        self.blueprint = blueprint
+        self.spec = spec = blueprint.spec
+        self.owners = Owners(blueprint)
+        self._private = {
+            name: entry_type(spec, name) for name in [self.owners.customers, *self.owners.links] if name
+        }
+        # A spec that guards none of its reads has not said that records are private.
+        self._guards_reads = any(
+            rule.check_ownership for tool in spec.tools.values() if not tool.writes for rule in tool.rules
+        )
+
+    def problems(self, playback: Playback, turn: Turn) -> Iterator[Problem]:
+        yield from filter(None, (spec_problem(self.spec, result) for result in turn.results))
+        if not isinstance(turn.step, Say | Propose):
+            return
+        done = [result for result in turn.results if result.status == "done"]
+        if not done and (turn.changes or turn.variables != playback.session.gate.variables):
+            tool = turn.results[-1].tool if turn.results else ""
+            yield Problem("refusal", tool, "", "The data or the session changed although no call was done.")
+        yield from self._unagreed(turn, done, playback.session.now)
+        for result in done if self.owners.variable else ():
+            yield from self._strangers(playback, turn, result)
+
+    def _unagreed(self, turn: Turn, done: list[ToolResult], now: str) -> Iterator[Problem]:
+        writes = [each for each in done if each.edits and self.spec.tools[each.tool].needs_assent]
+        question, step = turn.answered, turn.step
+        if not writes:
+            return
+        agreed = (
+            question is not None
+            and isinstance(step, Say)
+            and not step.withholds_assent
+            and list(question.call_ids) == [each.id for each in done]
+            # Time stamps may move with the clock, and calls proposed together may edit one place twice.
+            and (
+                question.at != now
+                or len(done) > 1
+                or _sorted(question.edits) == _sorted(edits_of(turn.changes))
+            )
+        )
+        if not agreed:
+            message = f"`{writes[0].tool}` changed the data without assent to that exact call."
+            yield Problem("assent", writes[0].tool, "", message, ["expect declined"])
+
+    def _strangers(self, playback: Playback, turn: Turn, result: ToolResult) -> Iterator[Problem]:
+        sources, owners = playback.store.sources, self.owners
+        customers = {turn.variables[owners.variable], playback.session.gate.variables[owners.variable]}
+        edited = {tuple(edit["path"][:2]) for edit in result.edits}
+        touched = {
+            (name, key): owners.of(sources, name, key, after if before is ABSENT else before)
+            for name, key, before, after in turn.changes
+            if (name, key) in edited and not (before is ABSENT and name == owners.customers)
+        }
+        theirs = [place for place, whose in touched.items() if whose and not whose & customers]
+        # A call that also changes the customer's own records is a transfer, and may well be meant.
+        if theirs and not any(whose & customers for whose in touched.values()):
+            yield self._stranger(result, "changes", *theirs[0])
+        elif not result.edits and self._guards_reads:
+            for name, key in self._records_in(result, playback):
+                whose = owners.of(sources, name, key, sources[name].get(key))
+                if whose and not whose & customers:
+                    yield self._stranger(result, "shows", name, key)
+
+    def _records_in(self, result: ToolResult, playback: Playback) -> Iterator[tuple[str, str]]:
+        for place in places(result.result, self.spec.tools[result.tool].result):
+            type = t.required(place.type)
+            for name, private in self._private.items() if isinstance(type, t.Record) else ():
+                if isinstance(private, t.Record) and list(private.fields) == list(type.fields):
+                    entries = playback.store.sources[name].items()
+                    yield from ((name, key) for key, record in entries if record == place.value)
+
+    def _stranger(self, result: ToolResult, verb: str, name: str, key: str) -> Problem:
+        message = f'`{result.tool}` {verb} {name}["{key}"], which is not the identified customer\'s.'
+        ending = [
+            "# This fails until a rule denies the call. If it is meant, write `expect done`.",
+            "expect denied",
+        ]
+        return Problem("ownership", result.tool, verb, message, ending)
+
+
+class Checked(Playback):
+    def __init__(
+        self, domain: Domain, sources: Sources, oracles: Oracles, excused: Collection[Problem] = ()
+    ) -> None:
+        super().__init__(domain, sources)
+        self._oracles = oracles
+        self._excused = excused
+
+    def inspect(self, turn: Turn) -> Iterator[Problem]:
+        return (each for each in self._oracles.problems(self, turn) if each not in self._excused)
+
+
+def _sorted(edits: Collection[Edit]) -> list[Edit]:
+    return sorted(edits, key=lambda edit: edit["path"])

@@ -1,0 +1,124 @@
+"""Plays steps against the real gate, and notes what each one did to the data."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from charter.domain import Domain
+from charter.stores.memory import MemoryStore
+from charter.stores.protocol import ABSENT, Change, Source, Sources
+from charter.testing.script import Clock, Given, Propose, Say, Script, Step, Verified
+from charter.trace.events import Question, ToolResult
+from charter_dsl.context import Index
+from charter_dsl.values import Value, copy
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Two problems are the same if their kind, tool and cause are."""
+
+    kind: str
+    tool: str
+    cause: str
+    message: str = field(compare=False)
+    ending: Sequence[str] = field(default=(), compare=False)
+    """The last lines of an example that shows it."""
+
+
+class Turn(NamedTuple):
+    step: Step
+    results: Sequence[ToolResult]
+    answered: Question | None
+    """The question that was open before the step."""
+    changes: Sequence[Change]
+    """Found by comparing the data, and not by asking the gate."""
+    variables: dict[str, Value]
+    """As they were before the step."""
+
+
+class WatchedSource:
+    """Keeps a copy of each entry that it hands out, so that an alteration in place is noticed too."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.handed_out: dict[str, Value] = {}
+        self.scanned = False
+
+    def get(self, key: str) -> Value:
+        value = self.source.get(key)
+        if value is not ABSENT and key not in self.handed_out:
+            self.handed_out[key] = copy(value)
+        return value
+
+    def items(self) -> Iterable[tuple[str, Value]]:
+        self.scanned = True
+        return self.source.items()
+
+    def find(self, index: Index, value: Value) -> Sequence[str]:
+        return self.source.find(index, value)
+
+
+class Playback:
+    """One conversation on fresh data. Subclasses say what counts as a problem."""
+
+    def __init__(self, domain: Domain, sources: Sources) -> None:
+        self.domain = domain
+        self.sources = {name: WatchedSource(source) for name, source in sources.items()}
+        self.store = MemoryStore(self.sources)
+        self.session = domain.session(store=self.store)
+        self.script: Script = ()
+        self.problems: dict[Problem, Script] = {}
+        """Each with the steps that led to it."""
+        self.after_step: Callable[[Turn, Script], None] = lambda turn, script: None
+        self._written: dict[tuple[str, str], Value] = {}
+
+    @property
+    def finished(self) -> bool:
+        return self.session.gate.ended is not None
+
+    def take(self, step: Step) -> Turn:
+        gate = self.session.gate
+        question, variables, start = gate.question, dict(gate.variables), len(gate.trace.events)
+        self._perform(step)
+        self.script += (step,)
+        results = [event for event in gate.trace.events[start:] if isinstance(event, ToolResult)]
+        turn = Turn(step, results, question, self._changes(), variables)
+        for problem in self.inspect(turn):
+            self.problems.setdefault(problem, self.script)
+        self.after_step(turn, self.script)
+        return turn
+
+    def play(self, script: Script) -> list[Turn]:
+        return [self.take(step) for step in script]
+
+    def inspect(self, turn: Turn) -> Iterable[Problem]:
+        return ()
+
+    def _perform(self, step: Step) -> None:
+        match step:
+            case Clock(now):
+                self.session.set_clock(now)
+            case Verified(identity):
+                self.session = self.domain.session(now=self.session.now, verified=identity, store=self.store)
+            case Given(collection, key, record):
+                self.store.apply([Change(collection, key, ABSENT, record)])
+            case Say(text):
+                self.session.user(text)
+            case Propose(calls):
+                self.session.call_together(calls)
+
+    def _changes(self) -> list[Change]:
+        changes = []
+        for name, overlay in self.store.sources.items():
+            first = self.sources[name]
+            for key in [*overlay.writes, *(key for key in first.handed_out if key not in overlay.writes)]:
+                after = overlay.get(key)
+                known = self._written.get((name, key), first.handed_out.get(key, first.source.get(key)))
+                if known != after:
+                    changes.append(Change(name, key, known, after))
+                    self._written[name, key] = copy(after)
+        return changes
+
+
+Stage = Callable[[], Playback]
+"""Starts a fresh conversation."""

@@ -1,0 +1,117 @@
+"""A conversation as a list of steps, which can be replayed and written as an `example` block."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import NamedTuple
+
+from charter_dsl import Spec
+from charter_dsl import types as t
+from charter_dsl.context import WHOLE
+from charter_dsl.parser.strings import quote
+from charter_dsl.values import Value
+
+
+class Call(NamedTuple):
+    tool: str
+    arguments: dict[str, Value]
+
+
+@dataclass(frozen=True)
+class Clock:
+    now: str
+
+
+@dataclass(frozen=True)
+class Verified:
+    identity: Mapping[str, Value]
+
+
+@dataclass(frozen=True)
+class Given:
+    collection: str
+    key: str
+    record: Value
+
+
+@dataclass(frozen=True)
+class Say:
+    text: str
+    withholds_assent: bool = False
+    """Whether the words were chosen so as not to agree to anything."""
+
+
+@dataclass(frozen=True)
+class Propose:
+    calls: tuple[Call, ...]
+
+
+Step = Clock | Verified | Given | Say | Propose
+Script = tuple[Step, ...]
+
+
+def calls_in(script: Script) -> list[Call]:
+    return [call for step in script if isinstance(step, Propose) for call in step.calls]
+
+
+def example(spec: Spec, title: str, script: Script, ending: Sequence[str]) -> str:
+    lines = [*(_line(spec, step) for step in script), *ending]
+    return "\n".join([f"example {quote(title)} {{", *(f"  {line}" for line in lines), "}"])
+
+
+def _line(spec: Spec, step: Step) -> str:
+    match step:
+        case Clock(now):
+            return f"now {quote(now)}"
+        case Verified(identity):
+            return f"verified {_entries(identity)}"
+        case Say(text):
+            return f"user {quote(text)}"
+        case Propose(calls):
+            return "call " + " and ".join(f"{tool}({_entries(arguments)})" for tool, arguments in calls)
+    place = step.collection if step.key == WHOLE else f"{step.collection}[{quote(step.key)}]"
+    return f"given {place} = {literal(_declared(step.record, entry_type(spec, step.collection)))}"
+
+
+def entry_type(spec: Spec, collection: str) -> t.Type:
+    """The type of what a store holds under one key."""
+    type = spec.data[collection].type
+    return type.item if isinstance(type, t.MapOf) else type
+
+
+def literal(value: Value) -> str:
+    """A value as it is written in a spec."""
+    match value:
+        case str():
+            return quote(value)
+        case None:
+            return "none"
+        case bool():
+            return str(value).lower()
+        case dict():
+            return "{" + _entries(value) + "}"
+        case list():
+            return "[" + ", ".join(map(literal, value)) + "]"
+    return f"{Decimal(value):f}"
+
+
+def _entries(entries: Mapping[str, Value]) -> str:
+    return ", ".join(
+        f"{name if name.isidentifier() else quote(name)}: {literal(value)}" for name, value in entries.items()
+    )
+
+
+def _declared(value: Value, type: t.Type) -> Value:
+    """Data may hold fields that the spec does not declare, but a spec cannot write them."""
+    match value, t.required(type):
+        case dict(), t.Record(fields):
+            return {
+                name: _declared(value[name], each.type)
+                for name, each in fields.items()
+                if value.get(name) is not None
+            }
+        case dict(), t.MapOf(item):
+            return {key: _declared(each, item) for key, each in value.items()}
+        case list(), t.ListOf(item):
+            return [_declared(each, item) for each in value]
+    return value

@@ -1,0 +1,189 @@
+"""Changes a draft, one clue at a time, until the rules let it pass or it stands on the edge of one."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from charter.sessions.gate import Gate
+from charter.testing.places import Place, argument_places
+from charter.testing.search.guesses import Guesser
+from charter.testing.search.shadow import Clue, Draft, Entries, Shadow, Trial
+from charter.testing.search.solving import clock_dial, dials, gap, holds, notches_around, with_part
+from charter_dsl import types as t
+from charter_dsl.values import Value
+
+_DIALS_TRIED = 3
+
+
+@dataclass
+class Steering:
+    shadow: Shadow
+    gate: Gate
+    guesser: Guesser
+    is_goal: Callable[[Trial], bool]
+    earliest: str | None
+    """The clock is not turned back past this."""
+    fixed: Collection[str] = ()
+    """Inputs to leave as they are."""
+
+    def __post_init__(self) -> None:
+        self._random = self.guesser.random
+        self._blueprint = self.guesser.facts.blueprint
+
+    def run(self, draft: Draft) -> Trial:
+        return self.shadow.run(draft, self.gate)
+
+    def repair(self, trial: Trial, attempts: int) -> Trial:
+        """The first trial that is a goal, or else the one that got furthest."""
+        best = trial
+        for _ in range(attempts):
+            if self.is_goal(trial):
+                return trial
+            if self._is_hopeless(trial) and self._random.random() < 0.5:
+                break
+            other = self.run(self._mended(trial))
+            if other.result.status == "invalid":
+                continue
+            # A step back is taken now and then, since the way on may be through another record.
+            if self.is_goal(other) or len(other.passed) >= len(trial.passed) or self._random.random() < 0.2:
+                trial = other
+            best = max(trial, best, key=lambda each: len(each.passed))
+        return trial if self.is_goal(trial) else best
+
+    def nudge(self, trial: Trial) -> Trial:
+        """The same call, with one of its comparisons turned or brought to its edge."""
+        clues = self._one_for_each_node(trial.clues)
+        self._random.shuffle(clues)
+        for clue in clues[:6]:
+            if draft := self._solved(trial, clue, turning=False) or self._swapped(trial, clue):
+                other = self.run(draft)
+                return trial if other.result.status == "invalid" else other
+        return self.run(self._stirred(trial))
+
+    def _is_hopeless(self, trial: Trial) -> bool:
+        if not trial.draft.call.arguments and not trial.clues:
+            return True
+        reads = trial.failed and self._blueprint.reads_for(trial.failed)
+        return bool(reads and not (reads.inputs or reads.clock or reads.conversation))
+
+    def _mended(self, trial: Trial) -> Draft:
+        draft, chance = trial.draft, self._random.random
+        recent = trial.clues[trial.latest :]
+        if missing := [clue for clue in recent if clue.node is None]:
+            clue = self._random.choice(missing)
+            if clue.operator == "said":
+                return replace(draft, said=(*draft.said, clue.left))
+            return replace(draft, called=(*draft.called, clue.left))
+        among = recent if chance() < 0.85 else trial.clues
+        clues = self._one_for_each_node(among)
+        # What was compared last is the likeliest cause, since `and` stops at the first part that fails.
+        clues.sort(key=lambda clue: chance() + (chance() < 0.6 and clue.node is among[-1].node), reverse=True)
+        for clue in clues[:4] if chance() < 0.85 else ():
+            if mended := self._swapped(trial, clue) or self._solved(trial, clue, turning=True):
+                return mended
+        return self._stirred(trial)
+
+    def _one_for_each_node(self, clues: Sequence[Clue]) -> list[Clue]:
+        groups: dict[object, list[Clue]] = {}
+        for clue in clues:
+            if clue.node:
+                groups.setdefault(clue.node, []).append(clue)
+        random = self._random
+        return [group[-1] if random.random() < 0.4 else random.choice(group) for group in groups.values()]
+
+    def _places(self, draft: Draft) -> list[Place]:
+        places = argument_places(self.shadow.spec.tools[draft.call.tool], draft.call.arguments)
+        return [place for place in places if place.path[0] not in self.fixed]
+
+    def _swapped(self, trial: Trial, clue: Clue) -> Draft | None:
+        """Where an argument was one side of the comparison, put in what the other side holds."""
+        assert clue.node
+        sides = [(clue.left, clue.right), (clue.right, clue.left)]
+        if "in" not in clue.operator and (clue.operator not in ("==", "!=") or _is_number(clue.left)):
+            return None
+        named = self._blueprint.reads(clue.node).inputs
+        matches = [
+            (place, side is clue.left, other)
+            for place in self._places(trial.draft)
+            for side, other in sides
+            if _same(place.value, side) and (place.path[0] in named or (side is not None and not named))
+        ]
+        if not matches:
+            return None
+        place, on_left, other = self._random.choice(matches)
+        value = other
+        if "in" in clue.operator and on_left:
+            value = self._member(other)
+        elif "in" in clue.operator and isinstance(place.value, list):
+            value = [*place.value, other]
+        value = None if _same(value, place.value) else self.guesser.conformed(value, place.type)
+        if value is None and not (
+            other is None and place.value is not None and isinstance(place.type, t.Optional)
+        ):
+            value = self.guesser.value(place.name, t.required(place.type))
+        return with_part(trial.draft, place, value)
+
+    def _member(self, container: Value) -> Value:
+        if not isinstance(container, Entries):
+            return self._random.choice(list(container)) if container else None
+        key = self.guesser.value("", t.Key(container.collection))
+        source = self.gate.store.sources[container.collection]
+        if container.field is None:
+            return key
+        return container.field.of(record) if isinstance(record := source.get(key), dict) else None
+
+    def _solved(self, trial: Trial, clue: Clue, *, turning: bool) -> Draft | None:
+        """Treats the comparison as linear in one dial, and finds its slope by trying."""
+        zone, draft, random = self.shadow.spec.locale.zone, trial.draft, self._random
+        if clue.node is None or (before := gap(clue, zone)) is None:
+            return None
+        reads = self._blueprint.reads(clue.node)
+        choices = list(dials(draft, self._places(draft), clue, self.guesser))
+        if reads.clock or not (_is_number(clue.left) or reads.inputs):
+            choices.append(clock_dial(draft, zone, self.earliest))
+        choices.sort(key=lambda dial: random.random() - (dial.input is None or dial.input in reads.inputs))
+        position = [each is clue for each in trial.clues if each.node is clue.node].index(True)
+        for dial in choices[:_DIALS_TRIED]:
+            for direction in (1, -1):
+                moved = dial.turned(direction * dial.stride)
+                again = [each for each in self.run(moved).clues if each.node is clue.node] if moved else []
+                if again[position:]:
+                    break
+            if not again[position:] or (after := gap(again[position], zone)) is None or after == before:
+                continue
+            options = notches_around(before, before + direction * (after - before), dial)
+            turns = [
+                n for n, expected in options if holds(clue.operator, expected) != holds(clue.operator, before)
+            ]
+            notches = random.choice(turns if turning and turns else [n for n, _ in options])
+            if clue.operator not in ("==", "!=") and random.random() < 0.3:
+                notches += (1 if notches > 0 else -1) * dial.stride * random.choice((1, 1, 2, 5))
+            if solved := dial.turned(notches):
+                return solved
+        return None
+
+    def _stirred(self, trial: Trial) -> Draft:
+        """No clue names the cause, so change something that the failed condition reads."""
+        places, random = self._places(trial.draft), self._random
+        named = self._blueprint.reads_for(trial.failed).inputs if trial.failed else frozenset()
+        suspects = [place for place in places if place.path[0] in named]
+        if not places:
+            return trial.draft
+        place = random.choice(suspects if suspects and random.random() < 0.85 else places)
+        lookups = [clue for clue in trial.clues if "in" in clue.operator and _same(place.value, clue.left)]
+        value = None
+        if lookups and random.random() < 0.7:
+            value = self.guesser.conformed(self._member(random.choice(lookups).right), place.type)
+        if value is None or value == place.value:
+            value = replace(self.guesser, at_hand=()).value(place.name, place.type)
+        return with_part(trial.draft, place, value)
+
+
+def _is_number(value: Value) -> bool:
+    return isinstance(value, int | Decimal) and not isinstance(value, bool)
+
+
+def _same(one: Value, other: Value) -> bool:
+    if isinstance(one, str) and isinstance(other, str):
+        return one == other or one.strip().lower() == other.strip().lower()
+    return bool(one == other)

@@ -1,0 +1,130 @@
+"""Makes a conversation as short and plain as it can be while it still shows the same thing."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from charter.testing.places import Place, argument_places, replaced
+from charter.testing.playback import Problem, Stage
+from charter.testing.script import Call, Clock, Given, Propose, Script, Step, Verified, calls_in
+from charter_dsl import Spec
+from charter_dsl import types as t
+from charter_dsl.values import Value
+
+Replay = Callable[[Script], Script | None]
+"""The steps up to the point of interest, or None if they do not reach it."""
+
+_MAX_REPLAYS = 1_500
+
+
+def replay_until(problem: Problem, stage: Stage) -> Replay:
+    def replay(script: Script) -> Script | None:
+        playback = stage()
+        for step in script:
+            playback.take(step)
+            if problem in playback.problems:
+                return playback.script
+        return None
+
+    return replay
+
+
+def shrink(spec: Spec, script: Script, replay: Replay) -> Script:
+    """Works on the steps themselves, since the dice that chose them mean nothing once one is removed."""
+    budget = _MAX_REPLAYS
+    passes = (_without_runs, _without_pairs, _one_call_at_a_time, _plainer_arguments)
+    while True:
+        start = script
+        for simplify in passes:
+            position = 0
+            while budget:
+                candidates = list(simplify(spec, script))[position : position + budget]
+                found = next(((n, s) for n, each in enumerate(candidates) if (s := replay(each))), None)
+                budget -= found[0] + 1 if found else len(candidates)
+                if not found:
+                    break
+                position, script = position + found[0], found[1]
+        if script == start:
+            return script
+
+
+def already_verified(script: Script, variable: str, customer: Value) -> Script:
+    """The same conversation with an identity from the host, which makes the calls that establish one needless."""
+    rest = tuple(step for step in script[1:] if not isinstance(step, Verified))
+    return (*script[:1], Verified({variable: customer}), *rest)
+
+
+def size(script: Script) -> tuple[int, int]:
+    return len(calls_in(script)), len(script)
+
+
+def _starts_with_clock(script: Script) -> bool:
+    """An example must fix its clock before anything is said, or it would change with the day."""
+    return isinstance(next((step for step in script if not isinstance(step, Given | Verified)), None), Clock)
+
+
+def _without_runs(spec: Spec, script: Script) -> Iterator[Script]:
+    lengths = sorted({len(script) >> n for n in range(1, 12)} | {3, 2, 1}, reverse=True)
+    for length in filter(None, lengths):
+        for start in range(0, len(script) - length, length if length > 3 else 1):
+            if _starts_with_clock(candidate := script[:start] + script[start + length :]):
+                yield candidate
+
+
+def _without_pairs(spec: Spec, script: Script) -> Iterator[Script]:
+    """Two calls that undo each other can only go together; and a later time may do for the whole conversation."""
+    calls = [position for position, step in enumerate(script[:-1]) if isinstance(step, Propose)]
+    for first in calls if len(calls) < 10 else ():
+        for second in (each for each in calls if each > first + 1):
+            yield script[:first] + script[first + 2 : second] + script[second + 2 :]
+    clocks = [step for step in script if isinstance(step, Clock)]
+    for clock in clocks[::-1] if len(clocks) > 1 else ():
+        yield (clock, *(step for step in script if not isinstance(step, Clock)))
+
+
+def _one_call_at_a_time(spec: Spec, script: Script) -> Iterator[Script]:
+    for position, step in enumerate(script):
+        if isinstance(step, Propose) and len(step.calls) > 1:
+            yield from (_with(script, position, Propose((call,))) for call in step.calls)
+            first, *rest = step.calls
+            reply = script[position + 1 : position + 2]
+            yield (
+                *script[:position],
+                Propose((first,)),
+                *reply,
+                Propose(tuple(rest)),
+                *script[position + 1 :],
+            )
+
+
+def _plainer_arguments(spec: Spec, script: Script) -> Iterator[Script]:
+    for position, step in enumerate(script):
+        for number, (tool, arguments) in enumerate(step.calls if isinstance(step, Propose) else ()):
+            assert isinstance(step, Propose)
+            places = argument_places(spec.tools[tool], arguments) if tool in spec.tools else []
+            versions = [replaced(arguments, place.path, each) for place in places for each in _plainer(place)]
+            for plainer in [*_shorter_side_by_side(arguments), *versions]:
+                calls = (*step.calls[:number], Call(tool, plainer), *step.calls[number + 1 :])
+                yield _with(script, position, replace(step, calls=calls))
+
+
+def _shorter_side_by_side(arguments: dict[str, Value]) -> Iterator[dict[str, Value]]:
+    lists = {name: value for name, value in arguments.items() if isinstance(value, list) and len(value) > 1}
+    for position in range(min(map(len, lists.values()))) if len(lists) > 1 else ():
+        yield arguments | {name: items[:position] + items[position + 1 :] for name, items in lists.items()}
+
+
+def _plainer(place: Place) -> Iterator[Value]:
+    value = place.value
+    if value is None:
+        return
+    if isinstance(place.type, t.Optional):
+        yield None
+    if isinstance(value, list) and len(value) > 1:
+        yield from (value[:position] + value[position + 1 :] for position in range(len(value)))
+    elif t.required(place.type) in t.NUMERIC:
+        sign = -1 if value < 0 else 1
+        yield from (sign * each for each in (1, 2, 10, 100, 1000, abs(int(value))) if 0 < each < abs(value))
+
+
+def _with(script: Script, position: int, step: Step) -> Script:
+    return (*script[:position], step, *script[position + 1 :])
