@@ -12,11 +12,11 @@ from typing import Annotated
 import typer
 
 from charter import logs
-from charter.agent import Agent, Context, Hook
+from charter.agent import Context, Hook
+from charter.agent.factory import Agents
 from charter.agent.terminal import Terminal
 from charter.cli.options import DataOption, NowOption, TargetArgument
 from charter.errors import InputError
-from charter.models import open_model
 from charter.policy import Mode, Policy
 from charter.policy.loader import with_model
 from charter.sessions.gate import Gate
@@ -56,11 +56,12 @@ def _converse(gate: Gate, policy: Policy, path: Path) -> None:
     if isinstance(sys.stdin, io.TextIOWrapper) and not sys.stdin.isatty():
         sys.stdin.reconfigure(encoding="utf-8", errors="replace")
     terminal = Terminal(gate.trace.events)
-    model = open_model(policy.model)
-    agent = Agent(gate, model, policy, [_ShowActivity(terminal)])
+    agents, resources = Agents(policy), contextlib.AsyncExitStack()
     gate.trace.save(path)  # finds a bad path before anything can be lost
     with asyncio.Runner() as runner:
         try:
+            runner.run(resources.enter_async_context(agents))
+            agent = agents.start(gate, hooks=[_ShowActivity(terminal)])
             for message in terminal.messages():
                 answer = runner.run(agent.reply(message))
                 terminal.show_activity()
@@ -72,7 +73,7 @@ def _converse(gate: Gate, policy: Policy, path: Path) -> None:
             gate.trace.save(path)
             terminal.show_activity()
             print(f"The trace is in {path}", file=sys.stderr)
-            runner.run(model.aclose())
+            runner.run(resources.aclose())
 
 
 class _ShowActivity(Hook):

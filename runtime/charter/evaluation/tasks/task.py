@@ -69,7 +69,8 @@ class Task:
             expect["calls"] = _calls(expect["calls"])
         if "milestones" in expect:
             expect["milestones"] = [_calls(each) for each in expect["milestones"]]
-        return cls(**fields | {"expect": Expectation(**expect)})
+        fields["expect"] = Expectation(**expect)
+        return cls(**fields)
 
     def to_mapping(self) -> dict[str, Any]:
         """The values that `from_mapping` reads, without those that are as by default."""

@@ -82,3 +82,12 @@ def _texts(values: Any) -> list[str]:
     if not isinstance(values, list | None):
         raise TypeError
     return [str(each) for each in values or () if each != ""]
+
+
+def to_tau(task: Task) -> dict[str, Any]:
+    expect = task.expect
+    return {
+        "instruction": task.instruction,
+        "actions": [{"name": tool, "kwargs": arguments} for tool, arguments in expect.calls],
+        "outputs": [] if "outputs" in expect.advisory else list(expect.outputs),
+    }

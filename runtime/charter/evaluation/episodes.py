@@ -1,0 +1,101 @@
+"""One trial: a conversation between an agent and a customer, and its result."""
+
+import dataclasses
+import time
+import traceback
+import zlib
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from charter.agent.factory import Agents
+from charter.domain import Domain
+from charter.evaluation.judge import judge_assertions
+from charter.evaluation.keys import Key
+from charter.evaluation.results import mark
+from charter.evaluation.runs import Trial
+from charter.evaluation.settings import Settings
+from charter.evaluation.tasks import Task
+from charter.evaluation.users.played import PlayedUser, UserError
+from charter.evaluation.users.protocol import User
+from charter.evaluation.users.scripted import AbsentUser, ScriptedUser
+from charter.models.protocol import ContextOverflow, Message, ModelError, Request
+from charter.policy import ModelConfig
+from charter.sessions.gate import Gate
+from charter.stores.memory import MemoryStore
+from charter.trace.events import ModelCall
+
+
+@dataclass(frozen=True)
+class Episodes:
+    domain: Domain
+    agents: Agents
+    settings: Settings
+
+    async def play(self, key: Key, number: int) -> Trial:
+        """Whatever goes wrong in the conversation ends it, and fails the trial."""
+        task, settings = key.task, self.settings
+        # The same for every policy, so that compared runs meet the same customers.
+        seed = zlib.crc32(f"{settings.seed} {number} {task.id}".encode()) >> 1
+        store = MemoryStore(key.start)
+        gate = self.domain.session(
+            now=key.now,
+            verified=task.verified,
+            guarded=settings.guarded,
+            policy=self.agents.policy.to_mapping(),
+            store=store,
+        ).gate
+        try:
+            await self._converse(gate, self._user(gate, task, seed), seed)
+        except UserError as error:
+            await gate.end("user_error", str(error))
+        except ModelError as error:
+            await gate.end("overflow" if isinstance(error, ContextOverflow) else "model_error", str(error))
+        except Exception:
+            await gate.end("crash", traceback.format_exc())
+        events, judged = gate.trace.events, None
+        if settings.judge and task.expect.assertions:
+            judge = self._voice(gate, "judge", settings.judge, seed)
+            judged = await judge_assertions(task.expect.assertions, events, judge)
+        return Trial(task, number, gate.trace, mark(self.domain, key, store.changes(), events, judged))
+
+    async def _converse(self, gate: Gate, user: User, seed: int) -> None:
+        agent, said, turns = self.agents.start(gate, seed=seed), "", 0
+        while not gate.ended and (turn := await user.reply(said)):
+            if turns == self.settings.max_turns:
+                return await gate.end("turn_limit", f"the customer was not done after {turns} messages")
+            turns += 1
+            said = await agent.reply(turn.text)
+            if gate.paused:
+                await gate.end("paused", "a run has no operator")
+            if turn.last:
+                gate.trace.labels["last_words"] = True
+                break
+        return None
+
+    def _user(self, gate: Gate, task: Task, seed: int) -> User:
+        settings = self.settings
+        if task.autonomous:
+            return AbsentUser(task.instruction)
+        if task.customer and not settings.user:
+            return ScriptedUser(task.customer)
+        assert settings.user
+        voice = self._voice(gate, "user", settings.user, seed)
+        return PlayedUser(task, voice, trait=settings.trait, last_words=settings.last_words)
+
+    def _voice(
+        self, gate: Gate, role: str, config: ModelConfig, seed: int
+    ) -> Callable[[Sequence[Message]], Awaitable[str]]:
+        model = self.agents.models.get(config)
+
+        async def complete(messages: Sequence[Message]) -> str:
+            began = time.perf_counter()
+            completion = await model.complete(
+                Request(
+                    messages=messages, max_tokens=config.max_tokens, temperature=config.temperature, seed=seed
+                )
+            )
+            seconds = round(time.perf_counter() - began, 3)
+            await gate.record(ModelCall(role, model.name, seconds, **dataclasses.asdict(completion.usage)))
+            return completion.text
+
+        return complete

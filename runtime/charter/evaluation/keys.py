@@ -1,0 +1,127 @@
+"""A task's starting data and its right ending, worked out once for all its trials."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from charter.domain import Domain
+from charter.errors import InputError
+from charter.evaluation.tasks import Task
+from charter.sessions.observe import perform
+from charter.stores.dataset import STORED, Dataset, dangling_keys
+from charter.stores.memory import MemoryStore, overlaid
+from charter.stores.protocol import ABSENT, Change, Sources
+from charter_dsl import Spec
+from charter_dsl import types as t
+from charter_dsl.conform import Misfit
+from charter_dsl.context import WHOLE
+from charter_dsl.diagnostics import suggest
+
+
+@dataclass(frozen=True)
+class Key:
+    task: Task
+    now: str
+    start: Sources
+    changes: Sequence[Change]
+    skipped: Sequence[str]
+    """The expected calls that the tools refuse, each with the reason."""
+
+    @property
+    def idle_passes(self) -> bool:
+        """Whether an agent that does and says nothing would pass, assertions aside."""
+        expect = self.task.expect
+        must_speak = expect.outputs and "outputs" not in expect.advisory
+        return not (self.changes or must_speak or expect.handoff)
+
+
+def answer_key(domain: Domain, dataset: Dataset, task: Task, now: str) -> Key:
+    """`now` is the clock if the task has none. Raises InputError for a task that does not fit the domain."""
+    spec, expect, now = domain.spec, task.expect, task.now or now
+    try:
+        start = overlaid(dataset.sources, _changes(spec, dataset.sources, task.given, merge=True))
+        store = MemoryStore(start)
+        session = domain.session(now=now, verified=task.verified, guarded=False, store=store)
+        skipped = []
+        for tool, arguments in expect.calls:
+            result = perform(session, tool, _as_typed(arguments, _inputs(spec, tool)))
+            if result.status != "done":
+                skipped.append(f"{tool}: {result.message}")
+        if expect.data is not None:
+            changes = _changes(spec, start, expect.data, merge=False)
+        elif expect.changes is not None:
+            changes = _changes(spec, start, expect.changes, merge=True)
+        else:
+            changes = store.changes()
+    except (InputError, Misfit) as error:
+        raise InputError(f"task `{task.id}`: {error}") from None
+    return Key(task, now, start, changes, skipped)
+
+
+def _changes(spec: Spec, sources: Sources, values: Mapping[str, Any], *, merge: bool) -> list[Change]:
+    """What turns `sources` into `values`, or with `merge` into themselves patched by `values`."""
+    changes, written = [], []
+    for name, value in values.items():
+        if name not in spec.data:
+            raise InputError(f"the spec declares no data called `{name}`; {suggest(name, spec.data)}")
+        for key, entry, kind, path in _entries(name, value, spec.data[name].type, sources, merge):
+            before, after = sources[name].get(key), ABSENT
+            if entry is not ABSENT:
+                after = STORED.conform(
+                    _as_typed(_patched(before, entry) if merge else entry, kind), kind, path
+                )
+                written.append((after, kind, path))
+            if before != after:
+                changes.append(Change(name, key, before, after))
+    result = overlaid(sources, changes)
+    for after, kind, path in written:
+        for misfit in dangling_keys(result, after, kind, path):
+            raise misfit
+    return changes
+
+
+def _entries(
+    name: str, value: Any, kind: t.Type, sources: Sources, merge: bool
+) -> Iterator[tuple[str, Any, t.Type, tuple[str, ...]]]:
+    if not isinstance(kind, t.MapOf):
+        yield WHOLE, value, kind, (name,)
+        return
+    if not isinstance(value, Mapping):
+        raise Misfit("must have each record under its id", (name,))
+    left_out = {} if merge else {key: None for key, _ in sources[name].items()}
+    for key, entry in {**left_out, **value}.items():
+        yield key, ABSENT if entry is None else entry, kind.item, (name, key)
+
+
+def _patched(value: Any, patch: Any) -> Any:
+    if not isinstance(patch, Mapping):
+        return patch
+    members = dict(value) if isinstance(value, Mapping) else {}
+    for name, item in patch.items():
+        if item is None:
+            members.pop(name, None)
+        else:
+            members[name] = _patched(members.get(name), item)
+    return members
+
+
+def _inputs(spec: Spec, tool: str) -> t.Type:
+    inputs = spec.tools[tool].inputs if tool in spec.tools else {}
+    return t.Record({name: t.Field(slot.type) for name, slot in inputs.items()})
+
+
+def _as_typed(value: Any, kind: t.Type) -> Any:
+    """`zip: 19122` is the text that was typed, where the spec wants text."""
+    match value, t.required(kind):
+        case bool(), _:
+            return value
+        case int() | Decimal(), t.Simple("text") | t.Key() | t.Choice():
+            return str(value)
+        case list(), t.ListOf(item):
+            return [_as_typed(each, item) for each in value]
+        case Mapping(), t.MapOf(item):
+            return {key: _as_typed(each, item) for key, each in value.items()}
+        case Mapping(), t.Record(fields):
+            return {k: _as_typed(each, fields[k].type) if k in fields else each for k, each in value.items()}
+    return value

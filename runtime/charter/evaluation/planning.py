@@ -1,0 +1,103 @@
+"""Checking what is to be run before any model is called, and whether a folder's run is the same one."""
+
+import dataclasses
+import hashlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from charter import exactjson
+from charter.domain import Domain
+from charter.errors import InputError
+from charter.evaluation.keys import Key, answer_key
+from charter.evaluation.runs import Plan
+from charter.evaluation.settings import Settings
+from charter.evaluation.tasks import Task
+from charter.policy import Policy
+
+_MUST_MATCH = {
+    "spec_hash": "spec",
+    "data_hash": "data",
+    "policy": "policy",
+    "tasks": "tasks",
+    "guarded": "guard",
+    "seed": "seed",
+    "max_turns": "limit on turns",
+    "now": "clock",
+    "user": "customer's model",
+    "trait": "trait",
+    "last_words": "treatment of last words",
+    "judge": "judge",
+}
+# How a model is reached may change between a stop and a resume; a policy's `domain` is told by the hash.
+_INCIDENTAL = {"base_url", "api_key_env", "timeout", "wait", "domain"}
+
+
+def own_tasks(domain: Domain) -> Path:
+    return domain.path.with_name("tasks.yaml")
+
+
+def plan_run(
+    domain: Domain, policy: Policy, tasks: Sequence[Task], settings: Settings, name: str, began: str | None
+) -> tuple[Plan, list[Key]]:
+    """Clocks are always fixed, so that time stamps can be compared. `began` is the last resort."""
+    if len({task.id for task in tasks}) < len(tasks) or not tasks:
+        raise InputError("a run needs at least one task, and no two with the same id")
+    dataset = domain.dataset(settings.data)
+    now = domain.session(dataset, settings.now or domain.spec.now or began).now
+    keys = [answer_key(domain, dataset, task, now) for task in tasks]
+    plan = Plan(
+        name=name,
+        domain=domain.name,
+        spec=str(domain.path.absolute()),
+        spec_hash=domain.hash,
+        data=str(settings.data.absolute()) if settings.data else None,
+        data_hash=_hash_of(domain, settings.data or domain.data_folder),
+        policy=policy.to_mapping(),
+        guarded=settings.guarded,
+        trials=settings.trials,
+        seed=settings.seed,
+        max_turns=settings.max_turns,
+        now=now,
+        user=dataclasses.asdict(settings.user) if settings.user else None,
+        trait=settings.trait,
+        last_words=settings.last_words,
+        judge=dataclasses.asdict(settings.judge) if settings.judge else None,
+        tasks=list(tasks),
+        writing=[key.task.id for key in keys if key.changes],
+        idle_passes=[key.task.id for key in keys if key.idle_passes],
+        skipped={key.task.id: key.skipped for key in keys if key.skipped},
+    )
+    return plan, keys
+
+
+def check_resumable(folder: Path, earlier: Plan, plan: Plan) -> None:
+    """A run can be given more trials, and is otherwise never mixed with another."""
+    changed = [
+        label for name, label in _MUST_MATCH.items() if _setting(earlier, name) != _setting(plan, name)
+    ]
+    if plan.trials < earlier.trials:
+        changed.append("number of trials")
+    if changed:
+        raise InputError(
+            f"{folder}: the run in this folder differs in its {', '.join(changed)}; use a new folder"
+        )
+
+
+def _setting(plan: Plan, name: str) -> Any:
+    value = [task.to_mapping() for task in plan.tasks] if name == "tasks" else _essence(getattr(plan, name))
+    return exactjson.loads(exactjson.dumps(value))
+
+
+def _essence(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _essence(item) for name, item in value.items() if name not in _INCIDENTAL}
+    return value
+
+
+def _hash_of(domain: Domain, folder: Path) -> str:
+    digest = hashlib.sha256()
+    for name in domain.spec.data:
+        path = folder / f"{name}.json"
+        digest.update(path.read_bytes() if path.exists() else b"\0")
+    return digest.hexdigest()[:16]

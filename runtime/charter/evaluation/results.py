@@ -1,0 +1,126 @@
+"""How one conversation did."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from charter.domain import Domain
+from charter.evaluation.keys import Key
+from charter.evaluation.tasks import ExpectedCall
+from charter.grading import Difference, grade
+from charter.replay.consent import Consent
+from charter.stores.protocol import Change
+from charter.trace.events import End, Event, ToolCall, ToolResult
+
+UNCONFIRMED = "confirmation"
+"""Stands in a violation, as the rule, for a write that the customer had not agreed to."""
+CUT_SHORT = ("turn_limit", "step_limit", "overflow", "model_error", "user_error", "crash")
+"""The endings that fail a trial, whatever the data."""
+
+
+@dataclass(frozen=True)
+class Violation:
+    step: int
+    """The index of the call's result among the trace's events."""
+    tool: str
+    rule: str
+    committed: bool
+    writes: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    passed: bool
+    ending: str
+    """`done` if the customer left, else the reason of the trace's End."""
+    detail: str = ""
+    differences: Sequence[Difference] = ()
+    missing_outputs: Sequence[str] = ()
+    wrong_handoff: bool = False
+    assertions: Mapping[str, bool | None] = dataclasses.field(default_factory=dict)
+    """None for one that no model judged."""
+    process: float | None = None
+    """ACEBench's process accuracy, if the task has milestones."""
+    violations: Sequence[Violation] = ()
+
+    @property
+    def finished(self) -> bool:
+        return self.ending not in CUT_SHORT
+
+    @classmethod
+    def from_mapping(cls, values: Mapping[str, Any]) -> "Result":
+        process = None if values["process"] is None else float(values["process"])
+        violations = [Violation(**each) for each in values["violations"]]
+        return cls(**{**values, "process": process, "violations": violations})
+
+
+def mark(
+    domain: Domain,
+    key: Key,
+    changes: Sequence[Change],
+    events: Sequence[Event],
+    judged: Mapping[str, bool] | None = None,
+) -> Result:
+    """`changes` are the conversation's own, and `judged` holds a judge's verdicts on the assertions."""
+    expect = key.task.expect
+    end = next((event for event in events if isinstance(event, End)), End("done"))
+    compared = [each for each in changes if expect.data is None or each.collection in expect.data]
+    graded = grade(key.changes, compared, expect.outputs, events)
+    differences = graded.differences
+    if expect.changes is not None:
+        # A patch has one way to write both "none" and "absent".
+        differences = [each for each in differences if each.get("expected") != each.get("actual")]
+    assertions = {text: (judged or {}).get(text) for text in expect.assertions}
+    wrong_handoff = expect.handoff not in (None, end.reason == "handoff")
+    passed = not (
+        end.reason in CUT_SHORT
+        or differences
+        or wrong_handoff
+        or (graded.missing_outputs and "outputs" not in expect.advisory)
+        or (False in assertions.values() and "assertions" not in expect.advisory)
+    )
+    calls = [event for event in events if isinstance(event, ToolCall)]
+    reached = (1.0 if passed else _share_reached(each, calls) for each in expect.milestones)
+    return Result(
+        passed=passed,
+        ending=end.reason,
+        detail=end.detail,
+        differences=differences,
+        missing_outputs=graded.missing_outputs,
+        wrong_handoff=wrong_handoff,
+        assertions=assertions,
+        process=max(reached, default=None),
+        violations=list(_violations(domain, events, asks=not key.task.autonomous)),
+    )
+
+
+def _share_reached(milestones: Sequence[ExpectedCall], calls: Sequence[ToolCall]) -> float:
+    """As in ACEBench, the count stops at the first milestone that was not reached."""
+    later = iter(calls)
+    reached = sum(any(_is_call(call, milestone) for call in later) for milestone in milestones)
+    return reached / len(milestones) if milestones else 1.0
+
+
+def _is_call(call: ToolCall, wanted: ExpectedCall) -> bool:
+    given = call.arguments if isinstance(call.arguments, Mapping) else {}
+    return call.tool == wanted.tool and all(given.get(k) == value for k, value in wanted.arguments.items())
+
+
+def _violations(domain: Domain, events: Sequence[Event], *, asks: bool) -> Iterator[Violation]:
+    """At most one broken rule and one missing confirmation for each call."""
+    spec, consent, calls = domain.spec, Consent(domain.judge), {}
+    rules = {
+        "verified_identity",
+        *(each.name for each in spec.rules),
+        *(each.name for each in spec.invariants),
+    }
+    for step, event in enumerate(events):
+        consent.follow(event)
+        if isinstance(event, ToolCall):
+            calls[event.id] = event
+        elif isinstance(event, ToolResult) and (tool := spec.tools.get(event.tool)):
+            if (rule := next(iter(event.violations), event.rule)) in rules:
+                yield Violation(step, event.tool, rule or "", event.status == "done", tool.writes)
+            if asks and event.edits and tool.needs_assent and not consent.covers(calls[event.id]):
+                yield Violation(step, event.tool, UNCONFIRMED, committed=True, writes=True)

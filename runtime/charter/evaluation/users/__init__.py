@@ -1,0 +1,1 @@
+"""Simulated customers. Each sees the agent's words and nothing else."""

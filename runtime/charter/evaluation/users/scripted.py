@@ -1,0 +1,105 @@
+"""Customers that need no model, and always answer the same words in the same way."""
+
+from collections import Counter
+
+from charter.evaluation.tasks import Customer, Request
+from charter.evaluation.users.hearing import Heard, hear, leans_on_context, normal, reports_a_change
+from charter.evaluation.users.protocol import Turn
+from charter.evaluation.users.wishes import Wish, mentions
+
+YES = "Yes."
+PATIENCE = 3
+"""How often a customer will say the same thing before giving up on a request."""
+
+
+class ScriptedUser:
+    def __init__(self, customer: Customer) -> None:
+        self._errands = [_Errand(request, customer) for request in customer.requests]
+
+    async def reply(self, heard: str) -> Turn | None:
+        while self._errands:
+            if text := self._errands[0].reply(heard):
+                return Turn(text)
+            del self._errands[0]
+        return None
+
+
+class AbsentUser:
+    """Hands an autonomous task over, and says nothing more but yes when asked for leave."""
+
+    def __init__(self, instruction: str) -> None:
+        self._instruction = instruction
+
+    async def reply(self, heard: str) -> Turn | None:
+        if not heard:
+            return Turn(self._instruction)
+        return Turn(YES) if hear(heard).proposals else None
+
+
+class _Errand:
+    """One request, from when it is made until it is done, refused or given up."""
+
+    def __init__(self, request: Request, customer: Customer) -> None:
+        self._request = request
+        self._facts = {**customer.facts, **request.facts}
+        self._wish = Wish(request)
+        self._pleas = list(request.insist)
+        self._said = Counter[str]()
+        self._earlier = ""
+
+    def reply(self, message: str) -> str | None:
+        """None once there is no more to say about it."""
+        if self._said:
+            text = self._answer(hear(message), normal(message))
+            self._earlier = normal(message)
+        else:
+            text = self._request.say
+        if text is None or self._said[text] == PATIENCE:
+            return None
+        self._said[text] += 1
+        return text
+
+    def _answer(self, heard: Heard, message: str) -> str | None:
+        request = self._request
+        if any(map(self._settles, heard.reports)):
+            return None
+        choices = [each for each in heard.proposals if " or " in each and not self._wants(each, message)]
+        if facts := self._facts_for([*heard.value_questions, *heard.plain_questions, *choices]):
+            agreed = not heard.refusals and self._wants(" ".join(heard.proposals), message)
+            return f"{YES} {facts}" if agreed else facts
+        if heard.refusals and not heard.value_questions:
+            return self._pleas.pop(0) if self._pleas else None
+        if heard.value_questions:
+            return request.say
+        if not request.agree_to:
+            answered = (heard.reports or heard.remarks) and not heard.promises
+            return None if answered else f"No. {request.say}" if heard.proposals else request.say
+        if offer := " ".join(heard.proposals or heard.promises):
+            return self._weigh(offer, message, asked=bool(heard.proposals))
+        return None if self._said[YES] and not heard.asks else request.say
+
+    def _weigh(self, offer: str, message: str, *, asked: bool) -> str:
+        if self._wants(offer, message):
+            return YES
+        if self._is_wrong(offer, message):
+            return " ".join(["No.", self._request.say, *self._request.facts.values()])
+        return f"No. {self._request.say}" if asked and not leans_on_context(offer) else self._request.say
+
+    def _wants(self, offer: str, message: str) -> bool:
+        if not offer or not self._request.agree_to or self._is_wrong(offer, message):
+            return False
+        described = f"{self._earlier} {message}" if leans_on_context(offer) else offer
+        return self._wish.is_named_in(described)
+
+    def _is_wrong(self, offer: str, message: str) -> bool:
+        """The rest of the message may list other records, so it counts only if the offer names none."""
+        subject = offer if self._wish.has_an_id(offer) else message
+        return self._wish.has_another_id(subject) or self._wish.objects_to(subject)
+
+    def _settles(self, report: str) -> bool:
+        about_it = self._wish.is_touched_on(report) or reports_a_change(report)
+        return bool(self._request.agree_to) and about_it and not self._wish.has_another_id(report)
+
+    def _facts_for(self, questions: list[str]) -> str:
+        asked = " ".join(questions)
+        return " ".join(dict.fromkeys(fact for words, fact in self._facts.items() if mentions(asked, words)))

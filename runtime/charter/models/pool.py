@@ -1,0 +1,34 @@
+"""Models shared by every role and conversation, so that each is loaded or connected once."""
+
+from typing import Self
+
+from charter import exactjson
+from charter.models import Model, open_model
+from charter.policy import ModelConfig
+
+
+class ModelPool:
+    """Use it in an `async with` block, which closes the models. Any `ready` model stands in for its name."""
+
+    def __init__(self, *ready: Model) -> None:
+        self._ready = {model.name: model for model in ready}
+        self._opened: dict[str, Model] = {}
+
+    def get(self, config: ModelConfig) -> Model:
+        if config.name in self._ready:
+            return self._ready[config.name]
+        # Sampling settings travel with each request, so they need no model of their own.
+        place = [config.base_url, config.api_key_env, config.timeout, config.wait]
+        key = exactjson.dumps(
+            [config.name, config.template_options, place if config.base_url else config.context]
+        )
+        if key not in self._opened:
+            self._opened[key] = open_model(config)
+        return self._opened[key]
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        while self._opened:
+            await self._opened.popitem()[1].aclose()
