@@ -35,12 +35,12 @@ def nora(retail):
 
 
 def denied_gold(retail, benchmark, name):
-    """For each task, the rules that deny a gold write which the tools accept."""
+    """For each task, the rules that deny a gold write."""
     found = {}
     for index, task in enumerate(exactjson.read(benchmark / name)):
         session = retail.session(benchmark / "data", guarded=False)
         for result in (perform(session, *call) for call in Gold.of(task).calls):
-            if result.status == "done" and (rules := set(result.violations) - WHO_IS_SPEAKING):
+            if rules := set(result.violations) - WHO_IS_SPEAKING:
                 found.setdefault(int(task.get("id", index)), set()).update(rules)
     return found
 
@@ -91,13 +91,19 @@ def test_a_rewarded_write_is_denied_only_where_the_gold_swaps_an_item_for_itself
     assert denied == [(108, "another_variant")]
 
 
-def test_no_corrected_gold_write_is_denied(retail, benchmark):
-    assert denied_gold(retail, benchmark, "tasks-tau2.json") == {}
+def test_corrected_gold_is_denied_only_where_the_tools_refuse_it_too(retail, benchmark):
+    assert denied_gold(retail, benchmark, "tasks-tau2.json") == {
+        64: {"delivered_only"},
+        105: {"gift_card_covers_difference"},
+    }
 
 
-def test_original_gold_is_denied_only_where_it_swaps_an_item_for_itself(retail, benchmark):
+def test_original_gold_is_denied_only_where_it_breaks_the_policy(retail, benchmark):
     assert denied_gold(retail, benchmark, "tasks.json") == {
-        task: {"another_variant"} for task in (18, 91, 108)
+        **{task: {"another_variant"} for task in (18, 91, 108)},
+        **{task: {"refund_destination"} for task in (12, 13)},
+        64: {"delivered_only"},
+        106: {"gift_card_covers_difference"},
     }
 
 

@@ -3,21 +3,22 @@
 import re
 
 from charter.assent import Action, Judge, Verdict
+from charter.assent.words import split
 from charter.trace.events import AgentMessage, Answer, Event, Question, ToolCall, UserMessage
 
-_CLAUSE = re.compile(r"[^.,;:!?\n—–。，；！？]+[?？]?")
-_MAX_CLAUSES = 50
+_SENTENCE = re.compile(r"[^.!?\n。！？]+[?？]?")
 
 
 class Consent:
     """Follows a conversation's events.
 
-    Where the runtime asked, its verdict stands. Where the agent asked in its own words, nobody can tell
-    without a model what a reply agrees to, so this errs towards assent: what it rules out had no yes at all.
+    Where the runtime asked, its verdict stands. Where the agent asked in its own words, one reply may
+    cover several writes and say more besides, so a sentence that opens with an accepted phrase will do.
     """
 
     def __init__(self, judge: Judge) -> None:
         self._judge = judge
+        self._accepted = [split(phrase) for phrase in judge.accepted]
         self._question: Question | None = None
         self._verdicts: dict[str, bool] = {}
         self._agent_said = self._asked = self._reply = ""
@@ -36,8 +37,10 @@ class Consent:
     def covers(self, call: ToolCall) -> bool:
         if call.id in self._verdicts:
             return self._verdicts[call.id]
-        action = Action(self._asked, [(call.tool, call.arguments)])
-        if not self._asked or (whole := self._judge.read(self._reply, action)) == Verdict.REFUSAL:
+        if not self._asked:
             return False
-        clauses = _CLAUSE.findall(self._reply)[:_MAX_CLAUSES]
-        return whole == Verdict.ASSENT or any(self._judge.read(c, action) == Verdict.ASSENT for c in clauses)
+        verdict = self._judge.read(self._reply, Action(self._asked, [(call.tool, call.arguments)]))
+        if verdict != Verdict.OTHER:
+            return verdict == Verdict.ASSENT
+        statements = [split(each) for each in _SENTENCE.findall(self._reply) if each[-1] not in "?？"]
+        return any(words[: len(phrase)] == phrase for words in statements for phrase in self._accepted)

@@ -73,7 +73,7 @@ def _findings(replay: Replay) -> Iterator[str]:
     yield f"{recording.source} ({known})" if known else recording.source
     calls = [
         *((each.step, each.tool, f"denied by {each.rule}") for each in replay.denied),
-        *((each.step, each.tool, "made without assent") for each in replay.unconfirmed),
+        *((each.step, each.tool, "no yes from the customer") for each in replay.unconfirmed),
         *((each.step, each.tool, f"mismatch: {each.detail}") for each in replay.mismatches),
     ]
     for step, tool, finding in sorted(calls):
@@ -92,14 +92,14 @@ def _totals(summary: dict[str, Any], spec: Spec) -> Iterator[str]:
         ("Calls", "{calls}", True),
         ("Results unlike the recording", "{mismatches}", True),
         ("Rewards as recorded", "{rewards_matching} of {rewards_compared}", summary["rewards_compared"]),
-        ("Writes without assent", "{unconfirmed}", True),
+        ("Writes with no yes before them", "{unconfirmed}", True),
         ("Failed, with a write denied", "{failed_stopped} of {failed}", summary["failed"]),
         ("Rewarded, with a write denied", "{rewarded_stopped} of {rewarded}", summary["rewarded"]),
         ("Calls denied", "{denied} (writes: {denied_writes})", True),
     ]
     for label, figures, shown in rows:
         if shown:
-            yield f"{label:<31}{figures.format_map(summary)}"
+            yield f"{label:<32}{figures.format_map(summary)}"
     sentences = {each.name: each.sentence for each in spec.rules}
     sentences |= {each.name: each.sentence for each in spec.invariants}
     for rule, count in summary["denied_by_rule"].items():

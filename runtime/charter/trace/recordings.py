@@ -86,6 +86,7 @@ def _read(path: Path) -> Iterator[Recording]:
     if f'"format":"{FORMAT}"' in text.lstrip()[:100].replace(" ", ""):
         yield _placed(str(path), Recording.of, Trace.load(path))
         return
+    document: Any
     if path.suffix.lower() == ".jsonl":
         lines = enumerate(text.split("\n"), 1)
         document = [exactjson.parse(line, path, line=number) for number, line in lines if line.strip()]
