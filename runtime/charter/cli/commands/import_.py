@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from charter import exactjson
+from charter.cli.options import JsonOption
+from charter.errors import InputError
+from charter.importing import READERS, save
+from charter_dsl.diagnostics import suggest
+
+
+def command(
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help=f"One of {', '.join(READERS)}.")],
+    checkout: Annotated[Path, typer.Argument(metavar="CHECKOUT", help="Your clone of its repository.")],
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="Where each domain gets a new folder.")],
+    only: Annotated[
+        list[str] | None, typer.Option("--domain", metavar="NAME", help="Only this domain; can be repeated.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Read a public benchmark's data and tasks. None of its code is run."""
+    if source not in READERS:
+        raise InputError(f"`{source}` is not a benchmark that Charter reads; {suggest(source, READERS)}")
+    if not checkout.is_dir():
+        raise InputError(f"{checkout}: there is no such folder")
+    found = {domain.name: domain for domain in READERS[source](checkout)}
+    if unknown := next((name for name in only or () if name not in found), None):
+        raise InputError(f"{checkout}: there is no domain `{unknown}`; {suggest(unknown, found)}")
+    domains = [domain for name, domain in found.items() if not only or name in only]
+    save(domains, out)
+    counts = {each.name: {file: len(tasks) for file, tasks in each.task_files.items()} for each in domains}
+    if as_json:
+        report = [{"name": name, "folder": str(out / name), "tasks": files} for name, files in counts.items()]
+        print(exactjson.dumps({"domains": report}, indent=2))
+    else:
+        for name, files in counts.items():
+            print(f"{out / name}: data/, " + ", ".join(f"{file} ({count})" for file, count in files.items()))
