@@ -32,6 +32,7 @@ def test_a_denial_names_the_rule_its_sentence_and_the_way_forward(bookshop):
         'rule own "Own." { on cancel  let o = orders[id]  require o.owner == session.who otherwise "{o.owner}\'s" }',
         'rule own "Own." { on cancel  require id in orders otherwise "No such order."  require owns(id) }',
         f'rule own "Own." {{ on cancel  {STATUS}  require owns(id) }}',
+        f'define me(a: text, b: text): bool = a == b  rule own "Own." {{ on cancel  {STATUS}  require me(orders[id].owner, session.who) }}',
         f'rule open "Open." {{ on cancel  {STATUS} }}  rule own "Own." {{ on cancel  require owns(id) }}',
     ],
 )

@@ -63,28 +63,3 @@ def shares_data(model: Model, expression: s.Expression) -> bool:
     return any(
         shares_data(model, child) for child in expression.children() if isinstance(child, s.Expression)
     )
-
-
-def is_ownership_test(model: Model, condition: s.Expression) -> bool:
-    """Whether a condition ties a record that the call names to the person whom the session serves."""
-    if not reads_of(model, condition).inputs:
-        return False
-    for node in reachable(model, [condition]):
-        if isinstance(node, s.Binary) and node.operator in ("==", "!=", "in", "not in"):
-            for side, other in (node.left, node.right), (node.right, node.left):
-                if _is_identity(model, side) and (reads_of(model, other).data or _is_key(model, other)):
-                    return True
-            if "in" in node.operator and _is_key(model, node.left) and reads_of(model, node.right).variables:
-                return True
-    return False
-
-
-def _is_identity(model: Model, expression: s.Expression) -> bool:
-    """A session variable, or a text that is looked up by one alone."""
-    type = t.required(model.types.get(expression, t.UNKNOWN))
-    reads = reads_of(model, expression)
-    return (type == t.TEXT or isinstance(type, t.Key)) and bool(reads.variables) and not reads.inputs
-
-
-def _is_key(model: Model, expression: s.Expression) -> bool:
-    return isinstance(t.required(model.types.get(expression, t.UNKNOWN)), t.Key)

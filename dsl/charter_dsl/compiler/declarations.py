@@ -8,7 +8,8 @@ from typing import Any
 from charter_dsl import spec
 from charter_dsl import syntax as s
 from charter_dsl.checker.model import Model
-from charter_dsl.checker.reads import is_ownership_test, reachable, reads_of
+from charter_dsl.checker.ownership import is_ownership_test
+from charter_dsl.checker.reads import reachable, reads_of
 from charter_dsl.compiler.expressions import ExpressionCompiler
 from charter_dsl.compiler.indexes import links_of
 from charter_dsl.compiler.program import Program

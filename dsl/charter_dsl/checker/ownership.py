@@ -1,0 +1,60 @@
+"""Recognises the conditions that keep one customer's records from another."""
+
+from charter_dsl import syntax as s
+from charter_dsl import types as t
+from charter_dsl.checker.model import Model, Symbol
+from charter_dsl.checker.reads import Reads, reachable, reads_of
+
+
+def is_ownership_test(model: Model, condition: s.Expression) -> bool:
+    """Whether a condition ties a record that the call names to the person whom the session serves."""
+    nodes = list(reachable(model, [condition]))
+    flow = _Flow(model, nodes)
+    for node in nodes:
+        if not isinstance(node, s.Binary):
+            continue
+        if node.operator in ("==", "!=", "in", "not in"):
+            for side, other in (node.left, node.right), (node.right, node.left):
+                named = flow.reads(other)
+                if flow.is_identity(side) and named.inputs and (named.data or flow.is_key(other)):
+                    return True
+        if node.operator in ("in", "not in") and flow.is_key(node.left) and flow.reads(node.left).inputs:
+            theirs = flow.reads(node.right)
+            if theirs.variables and theirs.data and not theirs.inputs:
+                return True
+    return False
+
+
+class _Flow:
+    """Follows the parameters of definitions back to the arguments that one condition gives them."""
+
+    def __init__(self, model: Model, nodes: list[s.Node]) -> None:
+        self.model = model
+        self.arguments: dict[Symbol, list[s.Expression]] = {}
+        for call in (node for node in nodes if isinstance(node, s.Call) and node in model.symbols):
+            for parameter, argument in zip(model.symbols[call].parameters, call.arguments, strict=True):
+                self.arguments.setdefault(parameter, []).append(argument)
+
+    def reads(self, expression: s.Expression) -> Reads:
+        return reads_of(self.model, *self._origins(expression))
+
+    def is_identity(self, expression: s.Expression) -> bool:
+        """A session variable, or a text that is looked up by one alone."""
+        type, reads = t.required(self.model.types[expression]), self.reads(expression)
+        return (type == t.TEXT or isinstance(type, t.Key)) and bool(reads.variables) and not reads.inputs
+
+    def is_key(self, expression: s.Expression) -> bool:
+        symbol = self.model.symbols.get(expression)
+        given = self.arguments.get(symbol, []) if symbol else []
+        return isinstance(t.required(self.model.types[expression]), t.Key) or any(map(self.is_key, given))
+
+    def _origins(self, expression: s.Expression) -> list[s.Expression]:
+        origins, followed = [expression], set[Symbol]()
+        for origin in origins:
+            for node in origin.walk():
+                symbol = self.model.symbols.get(node) if isinstance(node, s.Name) else None
+                if symbol and symbol not in followed:
+                    followed.add(symbol)
+                    origins += self.arguments.get(symbol, [])
+                    origins += [symbol.value] if symbol.value and symbol.kind != "define" else []
+        return origins
