@@ -148,6 +148,8 @@ def test_tau2_outputs_count_only_where_the_task_grades_them():
         ("Booked as APPT059!", {"status": "failed"}, False),
         ("That slot is not free.", {"status": "failed"}, True),
         ("That slot is not free.", {"edits": [{"path": ["slots"]}]}, False),
+        ("Dr. Lee is not free.", {"status": "failed"}, True),
+        ("Removed the plan. It is no longer billed.", {"edits": [{"path": ["plans"]}]}, True),
         ("No visits were found.", {"result": []}, True),
         ("Error: no such order", {"status": "invalid"}, True),
         ("Error: no such order", {}, False),

@@ -17,6 +17,7 @@ _ID = re.compile(r"\b(?:[A-Za-z]+_){1,6}[0-9]+\b|\b[A-Z]{2,}[0-9]{2,}\b")
 _NEGATIVE = re.compile(
     r"\b(no|not|cannot|can't|unable|already|invalid|unknown|unavailable|failed|must)\b", re.IGNORECASE
 )
+_SENTENCE_END = re.compile(r"(?<=\S{3})[.!]\s|\n")  # not the stop in "Dr. Lee"
 _MAX_SHOWN = 80
 
 
@@ -77,7 +78,7 @@ def _is_prose(result: Any) -> bool:
 
 
 def _reads_as_refusal(result: Any) -> bool:
-    return _is_prose(result) and bool(_NEGATIVE.search(result.strip().partition("\n")[0]))
+    return _is_prose(result) and bool(_NEGATIVE.search(_SENTENCE_END.split(result.strip(), maxsplit=1)[0]))
 
 
 def _shown(value: Any) -> str:
