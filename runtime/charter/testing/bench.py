@@ -104,7 +104,7 @@ class Bench:
         return script
 
     def portable(self, problem: Problem, script: Script) -> Script | None:
-        """The script with the records that it needs, so that it runs on the spec's own data; None if it cannot."""
+        """The script with the records that it needs to run on the spec's own data; None if it cannot."""
         if self.origin == "own" or self.example_data:
             return script
         playback = self.stage()

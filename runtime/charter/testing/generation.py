@@ -27,7 +27,7 @@ _START = "2026-01-05T12:00:00"
 
 
 def generate(blueprint: Blueprint, random: Random) -> dict[str, Value]:
-    """Keys name real entries, and records are redrawn until they keep the invariants, where that can be done."""
+    """Keys name real entries, and records are redrawn until they keep the invariants, if they can."""
     maker = _Maker(blueprint, random)
     maker.fill()
     maker.repair()

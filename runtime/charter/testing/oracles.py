@@ -94,6 +94,10 @@ class Oracles:
     def _strangers(self, playback: Playback, turn: Turn, result: ToolResult) -> Iterator[Problem]:
         sources, owners = playback.store.sources, self.owners
         customers = {turn.variables[owners.variable], playback.session.gate.variables[owners.variable]}
+        if customers == {None}:
+            # Some specs take the customer's word for who they are until they have been looked up.
+            everyone = sources[owners.customers].items()
+            customers = {key for key, _ in everyone if playback.session.gate.conversation.said(key)}
         edited = {tuple(edit["path"][:2]) for edit in result.edits}
         touched = {
             (name, key): owners.of(sources, name, key, after if before is ABSENT else before)

@@ -48,7 +48,7 @@ def shrink(spec: Spec, script: Script, replay: Replay) -> Script:
 
 
 def already_verified(script: Script, variable: str, customer: Value) -> Script:
-    """The same conversation with an identity from the host, which makes the calls that establish one needless."""
+    """The same conversation with an identity from the host, so that no call has to establish one."""
     rest = tuple(step for step in script[1:] if not isinstance(step, Verified))
     return (*script[:1], Verified({variable: customer}), *rest)
 
@@ -71,7 +71,7 @@ def _without_runs(spec: Spec, script: Script) -> Iterator[Script]:
 
 
 def _without_pairs(spec: Spec, script: Script) -> Iterator[Script]:
-    """Two calls that undo each other can only go together; and a later time may do for the whole conversation."""
+    """Two calls that undo each other can only go together; and one time may do for every step."""
     calls = [position for position, step in enumerate(script[:-1]) if isinstance(step, Propose)]
     for first in calls if len(calls) < 10 else ():
         for second in (each for each in calls if each > first + 1):

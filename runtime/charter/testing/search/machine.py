@@ -13,62 +13,53 @@ from charter.testing.search.memory import Memory
 from charter.testing.search.player import Guide, Player
 
 # Hypothesis mixes larger numbers with constants from whichever modules are loaded; a seed would not repeat.
-DICE = st.tuples(st.integers(0, 99), st.integers(0, 99))
-Dice = tuple[int, int]
-
-MOVES = 12
+_DICE = st.integers(0, 99)
+_MOVES = 12
+_ROUND = 25
 
 
 class ConversationMachine(RuleBasedStateMachine):
     """One conversation. A subclass can add Hypothesis invariants about `self.session`."""
 
-    def __init__(self, guide: Guide, stage: Stage, memory: Memory, salt: str = "") -> None:
+    def __init__(self, guide: Guide, stage: Stage, memory: Memory, *, idle: bool = False) -> None:
         super().__init__()
         self.playback = stage()
-        self._guide, self._memory, self._salt = guide, memory, salt
+        self._guide, self._memory, self._idle = guide, memory, idle or not guide.facts.spec.tools
 
     @property
     def session(self) -> Session:
         return self.playback.session
 
-    @initialize(dice=DICE)
-    def begin(self, dice: Dice) -> None:
-        self._player = Player(self._guide, self._memory, self.playback, Random(f"{self._salt}{dice}"))
-        self._player.begin()
+    @initialize(dice=st.tuples(_DICE, _DICE))
+    def begin(self, dice: tuple[int, int]) -> None:
+        self._player = Player(self._guide, self._memory, self.playback, self._random(dice))
+        self._move(Player.begin, dice)
 
-    @rule(dice=DICE)
-    def ask(self, dice: Dice) -> None:
+    @rule(dice=_DICE)
+    def ask(self, dice: int) -> None:
         self._move(Player.ask, dice)
 
-    @rule(dice=DICE)
-    def push(self, dice: Dice) -> None:
+    @rule(dice=_DICE)
+    def push(self, dice: int) -> None:
         self._move(Player.push, dice)
 
-    @rule(dice=DICE)
-    def blunder(self, dice: Dice) -> None:
+    @rule(dice=_DICE)
+    def blunder(self, dice: int) -> None:
         self._move(Player.blunder, dice)
 
-    @rule(dice=DICE)
-    def fidget(self, dice: Dice) -> None:
-        self._move((Player.repeat, Player.repeat, Player.wait, Player.ask_for_two)[sum(dice) % 4], dice)
+    @rule(dice=_DICE)
+    def fidget(self, dice: int) -> None:
+        self._move((Player.repeat, Player.repeat, Player.wait, Player.ask_for_two)[dice % 4], dice)
 
-    def _move(self, move: Callable[[Player], None], dice: Dice) -> None:
-        if self._spec_has_tools and not self.playback.finished:
-            self._player.random = Random(f"{self._salt}{dice}{move.__name__}{self._place()}")
+    def _random(self, dice: object) -> Random:
+        """Moves repeat with their dice, so that Hypothesis can shrink them."""
+        return Random(str(dice))
+
+    def _move(self, move: Callable[[Player], None], dice: object) -> None:
+        if not self._idle and not self.playback.finished:
+            self._player.random = self._random((dice, move.__name__))
             move(self._player)
             self._memory.keep_problems(self.playback.problems)
-
-    @property
-    def _spec_has_tools(self) -> bool:
-        return bool(self.playback.domain.spec.tools)
-
-    def _place(self) -> str:
-        """A search wants every move to differ; a machine that Hypothesis shrinks wants them to stay put."""
-        return str(len(self.playback.script)) if self._salt else ""
-
-
-class _Enough(BaseException):
-    """Not an Exception, which Hypothesis would try to shrink."""
 
 
 def explore(
@@ -79,18 +70,23 @@ def explore(
     seed: int,
     stop: Callable[[], bool] = lambda: False,
 ) -> None:
-    """Play conversations, taking the casts in turn. `stop` is asked before each, and findings go to `memory`."""
+    """Play conversations, taking the casts in turn and asking `stop` before each. Findings go to `memory`."""
+    stopped = False
 
-    def machine() -> ConversationMachine:
-        if memory.conversations == conversations or stop():
-            raise _Enough
-        memory.conversations += 1
-        guide, stage = casts[memory.conversations % len(casts)]
-        return ConversationMachine(guide, stage, memory, f"{seed} {memory.conversations}")
+    class Explorer(ConversationMachine):
+        def __init__(self) -> None:
+            nonlocal stopped
+            stopped = stopped or memory.conversations == conversations or stop()
+            memory.conversations += not stopped
+            super().__init__(*casts[memory.conversations % len(casts)], memory, idle=stopped)
+
+        def _random(self, dice: object) -> Random:
+            """Hypothesis likes to repeat itself, and a search has no use for that."""
+            return Random(f"{seed} {memory.conversations} {len(self.playback.script)} {dice}")
 
     settings = hypothesis.settings(
-        max_examples=conversations,
-        stateful_step_count=MOVES,
+        max_examples=min(_ROUND, conversations),
+        stateful_step_count=_MOVES,
         phases=[hypothesis.Phase.generate],
         database=None,
         deadline=None,
@@ -98,7 +94,7 @@ def explore(
         suppress_health_check=list(hypothesis.HealthCheck),
         verbosity=hypothesis.Verbosity.quiet,
     )
-    try:
-        run_state_machine_as_test(hypothesis.seed(seed)(machine), settings=settings)  # type: ignore[arg-type]
-    except _Enough:
-        return
+    # Hypothesis cannot be stopped short of a failure, so it is run in rounds.
+    while not stopped and memory.conversations < conversations:
+        seeded = hypothesis.seed(f"{seed} {memory.conversations}")(lambda: Explorer())
+        run_state_machine_as_test(seeded, settings=settings)  # type: ignore[no-untyped-call]

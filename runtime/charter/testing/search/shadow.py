@@ -36,7 +36,7 @@ class Entries(NamedTuple):
 
 
 class Clue(NamedTuple):
-    """One comparison. A lookup or a search is an `in`; a question about the conversation has no right side."""
+    """One comparison. A lookup or a search is an `in`; a question about the conversation has no node."""
 
     node: s.Node | None
     left: Value
