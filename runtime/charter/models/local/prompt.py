@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from jinja2 import TemplateError
-from tokenizers import normalizers
+from tokenizers import AddedToken, normalizers
 
 from charter.models.protocol import ContextOverflow, Message, ModelError
 
@@ -124,8 +124,8 @@ def _drop_breaks(backend: Any) -> None:
     """Make a tokenizer remove `_BREAK`, after it has looked for control tokens."""
     for token in backend.get_added_tokens_decoder().values():
         if token.normalized:
-            token.normalized = False
-            backend.add_tokens([token])
+            rules = {rule: getattr(token, rule) for rule in ("single_word", "lstrip", "rstrip", "special")}
+            backend.add_tokens([AddedToken(token.content, normalized=False, **rules)])
     own = [backend.normalizer] if backend.normalizer is not None else []
     backend.normalizer = normalizers.Sequence([normalizers.Replace(_BREAK, ""), *own])
 

@@ -1,7 +1,7 @@
 """Swaps a model's linear layers for quantised ones, which are computed once and kept on disk.
 
-Each matrix is kept twice. A pass of a few tokens is limited by reading the weights, so it uses the 4-bit copy.
-Longer passes are limited by arithmetic, and use the 8-bit one.
+Each matrix is kept twice. A pass of a few tokens is limited by reading the weights, and uses the 4-bit
+copy. Longer passes are limited by arithmetic, and use the 8-bit one.
 """
 
 import hashlib
