@@ -67,6 +67,7 @@ def test_only_an_unclear_answer_brings_the_question_again(chat, answer, asked_ag
         ("Done! Booking K-100 has been successfully canceled.", True),
         ("Booking K-100 will be cancelled.", True),
         ("I've cancelled K-400 for you.", True),
+        ("K-100's been cancelled.", True),
         ("Your request has been processed.", True),
         ("Booking K-400 was already cancelled.", False),
         ("K-300 cannot be cancelled, and K-100 has not been cancelled.", False),
@@ -86,12 +87,18 @@ def test_one_write_does_not_vouch_for_another(chat):
 
 
 @pytest.mark.parametrize(
-    "text", ["Would you like me to cancel K-100?", "Shall I proceed?", "I will cancel it right away."]
+    "text",
+    [
+        "Would you like me to cancel K-100?",
+        "Shall I proceed?",
+        "Please confirm the id K-100.",
+        "I will cancel it right away.",
+    ],
 )
 def test_the_model_is_made_to_act_so_that_the_customer_agrees_once(chat, text):
-    talk = chat(f'{{"reply": "{text}"}}', cancel("K-100"), mode="constrained")
+    talk = chat(calling("ask_customer", question=text), cancel("K-100"), mode="constrained")
     assert talk.say("Cancel K-100, illness") == "Cancel booking K-100 (illness)?"
-    assert "reply" not in str(talk.model.requests[-1].schema)
+    assert "ask_customer" not in str(talk.model.requests[-1].schema)
 
 
 @pytest.mark.parametrize(
@@ -107,3 +114,20 @@ def test_a_handoff_that_nobody_asked_for_is_questioned_once(chat):
     talk = chat(handoff, handoff)
     talk.say("My locker is stuck")
     assert (talk.corrections, talk.gate.ended.reason) == (["needless_handoff"], "handoff")
+
+
+def test_tools_that_a_rule_closes_are_offered_only_once_it_opens_them(chat):
+    talk = chat(calling("find_member", email="kim@example.com"), "Hello.", mode="constrained", verified=False)
+    talk.say("I am kim@example.com")
+    assert ["cancel_booking" in str(request.schema) for request in talk.model.requests] == [False, True]
+    assert "First call find_member with their email" in talk.model.requests[0].messages[-1]["content"]
+
+
+def test_the_gate_and_not_the_model_refuses_a_request(chat):
+    talk = chat("That is against the rules.", cancel("K-100"))
+    assert talk.say("Illness. Could you cancel K-100?") == "Cancel booking K-100 (illness)?"
+
+
+@pytest.mark.parametrize("message", ["I don't want to cancel anything.", "What is the cancel policy?"])
+def test_a_mention_of_a_write_is_no_request(chat, message):
+    assert chat("All right.").say(message) == "All right."

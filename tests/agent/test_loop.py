@@ -19,15 +19,13 @@ QUESTION = "Cancel booking K-100 (illness)?"
 
 def written(mode, step):
     """A reply, or a call, as a model writes it in `mode`."""
-    if isinstance(step, str):
-        return {"native": step, "react": f"Thought: talk\nReply: {step}"}.get(
-            mode, json.dumps({"reply": step})
-        )
-    [call] = step.calls
+    if mode == "native":
+        return step
+    if mode == "react" and isinstance(step, str):
+        return f"Thought: talk\nReply: {step}"
+    [call] = (calling("tell_customer", message=step) if isinstance(step, str) else step).calls
     action = json.dumps({"name": call.name, "arguments": call.arguments})
-    return {"native": step, "react": f"Thought: act\nAction: {action}"}.get(
-        mode, action.replace("name", "tool")
-    )
+    return f"Thought: act\nAction: {action}" if mode == "react" else action
 
 
 @pytest.fixture(params=MODES)
@@ -181,7 +179,7 @@ def test_a_hook_can_narrow_the_history_and_advise(chat):
 
 
 def test_a_hook_can_send_a_step_back_to_another_model(chat):
-    stronger = ScriptedModel("Reply: Are you well?", "Reply: Good.", name="stronger")
+    stronger = ScriptedModel("Reply: Are you well?", "Reply: Since when?", name="stronger")
 
     class Switch(Hook):
         async def review(self, context, step):
@@ -191,7 +189,7 @@ def test_a_hook_can_send_a_step_back_to_another_model(chat):
             return None
 
     talk = chat(CANCEL, hooks=[Switch()])
-    assert (talk.say(REQUEST), talk.say("Fine")) == ("Are you well?", "Good.")
+    assert (talk.say(REQUEST), talk.say("Fine")) == ("Are you well?", "Since when?")
     assert "Think again." in stronger.requests[0].messages[-1]["content"]
     assert not talk.events(ToolCall)
 

@@ -126,13 +126,14 @@ def test_servers_get_a_reduced_schema_and_never_tools_with_a_format():
 def test_constrained_decoding_leaves_out_what_is_withheld_but_never_everything():
     def offered(*withheld):
         schema = Constrained(SPEC).shape(Request(messages=[]), withheld).schema
-        return [each["required"][0] for each in schema["anyOf"]]
+        return [each["properties"]["name"]["enum"][0] for each in schema["anyOf"]]
 
-    assert (offered(), offered(REPLY)) == (["tool", "reply"], ["tool"])
-    assert offered("refund") == offered("refund", REPLY) == ["reply"]
+    talk = ["ask_customer", "tell_customer"]
+    assert (offered(), offered(REPLY)) == (["refund", *talk], ["refund"])
+    assert offered("refund") == offered("refund", REPLY) == talk
 
 
-PIECES = [JSON, *'{}":,[\nx', "<think>", "</think>", "<tool_call>", '"reply"', '"name"', "Action:", "Reply:"]
+PIECES = [JSON, *'{}":,[\nx', "<think>", "</think>", "<tool_call>", '"tool"', '"name"', "Action:", "Reply:"]
 
 
 @given(st.sampled_from(list(MODES.values())), st.lists(st.sampled_from(PIECES), max_size=12).map("".join))

@@ -82,7 +82,7 @@ class Agent:
         context = Context(self.gate, self._model, self._config, events, withheld)
         for hook in self._hooks:
             await hook.before(context)
-        decision = await self._propose(context)
+        decision: Step | Verdict = await self._propose(context)
         if isinstance(decision, Step):
             decision = await self._review(context, decision) or decision
         self._model, self._config = context.model, context.config

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from charter import exactjson
-from charter.agent.parsing import as_call, calls_in_text, json_objects, read_call, without_thinking
+from charter.agent.parsing import calls_in_text, read_call, without_thinking
 from charter.agent.schemas import reduced, signature
 from charter.agent.steps import Call, Step, Unreadable
 from charter.models.protocol import Completion, Message, RawCall, Request
@@ -101,7 +101,7 @@ class React(Native):
         return f"Thought: {thought}\nReply: {text}" if thought else f"Reply: {text}"
 
     def write_call(self, call: Call, number: int, thought: str, result: str) -> list[Message]:
-        action = "Action: " + exactjson.dumps({"name": call.tool, "arguments": call.arguments})
+        action = f"Action: {_as_json(call)}"
         return [
             {"role": "assistant", "content": f"Thought: {thought}\n{action}" if thought else action},
             {"role": "user", "content": f"Observation: {result}"},
@@ -129,53 +129,70 @@ class React(Native):
 
 
 class Constrained(Native):
-    """One JSON object, which the decoder holds to a schema. For models that cannot call tools."""
+    """One JSON call, which the decoder holds to a schema. For models that cannot call tools.
 
-    def instructions(self) -> str:
-        return (
-            f"{self._tool_list()}\n\n"
-            "Answer every turn with one JSON object. To call a tool:\n"
-            '{"tool": "TOOL", "arguments": {...}}\n'
-            "To write to the customer:\n"
-            '{"reply": "your message"}'
+    Talking to the customer is a call too. Given a choice between calling and talking, a small model talks.
+    """
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        self._ask = self._add_talk("ask_customer", "Ask for a value that is missing.", "question")
+        self._tell = self._add_talk(
+            "tell_customer", "Report the outcome, once nothing is left to do.", "message"
         )
 
+    def instructions(self) -> str:
+        form = '{"name": "TOOL", "arguments": {...}}'
+        return f"{self._tool_list()}\n\nIn every turn, call exactly one tool: {form}"
+
     def shape(self, request: Request, withheld: Collection[str]) -> Request:
+        talk = [self._ask, self._tell]
+        names = [name for name in self._tools if name not in withheld and name not in talk]
+        if REPLY not in withheld or not names:
+            names += talk
         choices = [
-            _object(tool={"type": "string", "enum": [name]}, arguments=parameters)
-            for name, parameters in self._tools.items()
-            if name not in withheld
+            _object(name={"type": "string", "enum": [name]}, arguments=self._tools[name]) for name in names
         ]
-        if REPLY not in withheld or not choices:
-            choices.append(_object(reply={"type": "string"}))
         return dataclasses.replace(request, schema={"anyOf": choices})
 
     def write_reply(self, text: str, thought: str) -> str:
-        return exactjson.dumps({"reply": text})
+        return _as_json(
+            Call(self._ask, {"question": text}) if "?" in text else Call(self._tell, {"message": text})
+        )
 
     def write_call(self, call: Call, number: int, thought: str, result: str) -> list[Message]:
         return [
-            {
-                "role": "assistant",
-                "content": exactjson.dumps({"tool": call.tool, "arguments": call.arguments}),
-            },
+            {"role": "assistant", "content": _as_json(call)},
             {"role": "user", "content": f"Result of {call.tool}: {result}"},
         ]
 
     def _read_text(self, text: str) -> Step:
-        answer = next(json_objects(text), None)
-        if answer is None:  # some servers take a schema and ignore it
-            return dataclasses.replace(super()._read_text(text), repairs=["schema_ignored"])
-        if call := as_call(answer):
-            return self._calling([call])
-        if isinstance(reply := answer.get("reply"), str):
-            return super()._read_text(reply.strip())
-        raise Unreadable(
-            "bad_format", 'Answer with a JSON object that has "tool" and "arguments", or "reply".'
-        )
+        calls = calls_in_text(text, self._tools)
+        if not calls and text.startswith("{"):
+            raise Unreadable("bad_format", 'Answer with a JSON object that has "name" and "arguments".')
+        if not calls:  # some servers take a schema and ignore it
+            return Step(text, repairs=["schema_ignored"])
+        return self._calling(calls[:1])
+
+    def _calling(self, raw_calls: Sequence[RawCall]) -> Step:
+        step = super()._calling(raw_calls)
+        if actions := [call for call in step.calls if call.tool not in (self._ask, self._tell)]:
+            return dataclasses.replace(step, calls=actions)
+        return super()._read_text(" ".join(map(str, step.calls[0].arguments.values())).strip())
+
+    def _add_talk(self, name: str, description: str, field: str) -> str:
+        while name in self._tools:
+            name += "_"
+        self._tools[name] = _object(**{field: {"type": "string"}})
+        self._functions.append({"name": name, "description": description, "parameters": self._tools[name]})
+        return name
 
 
 MODES = {"native": Native, "react": React, "constrained": Constrained}
+
+
+def _as_json(call: Call) -> str:
+    return exactjson.dumps({"name": call.tool, "arguments": call.arguments})
 
 
 def _object(**properties: Mapping[str, Any]) -> dict[str, Any]:

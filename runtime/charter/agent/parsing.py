@@ -33,14 +33,14 @@ def calls_in_text(text: str, tools: Mapping[str, Schema]) -> list[RawCall]:
     calls = [_xml_call(name, body) for name, body in _XML_CALL.findall(text)]
     if len(calls) < text.count("<function="):
         raise Unreadable("broken_call", _BROKEN)
-    calls = calls or [call for each in json_objects(text) if (call := as_call(each))]
+    calls = calls or [call for each in _json_objects(text) if (call := _as_call(each))]
     named = any(re.search(rf"\b{re.escape(name)}(\(|\s*\{{)", text) for name in tools)
     if len(calls) < text.count("<tool_call>") or (not calls and (named or _CALL_MARKUP.search(text))):
         raise Unreadable("broken_call", "Your tool call was not in the required form, so nothing ran.")
     return calls
 
 
-def json_objects(text: str) -> Iterator[dict[str, Any]]:
+def _json_objects(text: str) -> Iterator[dict[str, Any]]:
     """The outermost JSON objects in a text. One that is broken or cut off is never completed."""
     position = 0
     while start := _OBJECT_START.search(text, position):
@@ -51,7 +51,7 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
             raise Unreadable("broken_call", _BROKEN) from None
 
 
-def as_call(value: Mapping[str, Any]) -> RawCall | None:
+def _as_call(value: Mapping[str, Any]) -> RawCall | None:
     if isinstance(value.get("function"), dict):
         value = value["function"]
     name = value.get("tool", value.get("name"))

@@ -15,13 +15,13 @@ from charter.sessions.gate import Gate
 _ADVERBS = r"(?:(?:now|just|already|also|all|both|successfully) )*"
 _CLAIM = re.compile(
     rf"\b(?:(?P<own>(?:i|we)(?:['’]ve| have)?(?: gone ahead and)?|is now|are now)"
-    rf"|(?:has|have) {_ADVERBS}been|(?:is|are) being|was|were|is|are|will {_ADVERBS}be)"
+    rf"|(?:has|have|ve|s) {_ADVERBS}been|(?:is|are) being|was|were|is|are|will {_ADVERBS}be)"
     rf" {_ADVERBS}(?=(?P<verb>\w+))"
 )
 _HEDGE = re.compile(r"\b(?:no|nothing|none|if|once|when|unless|whether|only)\b")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _IDENTIFIER = re.compile(r"\b(?=[\w-]*\d{3})[a-z][\w-]+", re.A)
-_ANY_WRITE = {"processed", "initiated", "refunded", "credited", "submitted", "successful"}
+_ANY_WRITE = {"processed", "initiated", "refunded", "credited", "issued", "submitted", "successful"}
 
 
 class FalseClaims(Hook):

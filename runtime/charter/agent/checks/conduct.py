@@ -1,29 +1,39 @@
-"""Steps that get the customer nowhere: repeating, giving up early, and talking instead of acting."""
+"""Steps that get the customer nowhere: calls that cannot pass, repeats, and giving up early."""
 
-import re
+from contextlib import suppress
 
-from charter.agent.checks.claims import write_verbs
+from charter.agent.checks import english
 from charter.agent.checks.evidence import corrections, customer_words, settled_calls
 from charter.agent.history import OVERFLOW, this_turn
 from charter.agent.hooks import Context, Hook, SendBack
 from charter.agent.modes import REPLY
 from charter.agent.steps import Step
-from charter.trace.events import Answer, ToolResult
+from charter.trace.events import Answer, ModelCall, ToolResult
+from charter_dsl.values import FAULTS
 
-_PERSON = re.compile(
-    r"\b(human|person|someone|somebody|agent|representative|rep|manager|supervisor|operator|staff|colleague"
-    r"|transfer|escalate)\b"
-)
-_PROMISE = re.compile(
-    r"\b(?:(?:i['’]ll|i will|i['’]m going to|i am going to) (?!be\b|need\b|not\b|have to\b)"
-    r"|let me (?!know\b)|one moment|please (?:wait|hold))"
-)
-_NEEDS_SOMETHING = re.compile(r"\?|\b(?:provide|tell me|give me|if|once)\b")
-_ASKS_LEAVE = re.compile(
-    r"\b(?:(?:would you like|do you (?:want|wish)|confirm (?:that |if )?you (?:would like|want|wish)"
-    r"|are you sure you (?:would like|want))(?: me| us)? to|shall i|should i|confirm the) (?P<verb>\w+)"
-)
-_WANTS_A_VALUE = re.compile(r"\b(?:which|what|why|provide|or)\b")
+
+class ClosedTools(Hook):
+    """Where a rule denies tools whatever their arguments, steers towards the tool that opens them."""
+
+    async def before(self, context: Context) -> None:
+        spec, reading = context.gate.spec, context.gate.reading()
+        missing: set[str] = set()
+        for rule in spec.rules:
+            with suppress(*FAULTS):  # the gate reports these
+                if not rule.reads.inputs and rule.reads.variables and rule.check(reading, {}):
+                    context.withheld.update(rule.tools)
+                    missing |= rule.reads.variables
+        openers = [t for t in spec.tools.values() if t.sets & missing and t.name not in context.withheld]
+        turn = this_turn(context.gate.trace.events)
+        if not openers or any(isinstance(event, ModelCall) and event.role == "agent" for event in turn):
+            return
+        words = customer_words(turn)
+        if english.PERSON.search(words):
+            return
+        ways = " or ".join(f"{tool.name} with their {' and '.join(tool.inputs)}" for tool in openers)
+        await context.advise("closed_tools", f"First call {ways}. If they have not given that, ask for it.")
+        if english.VALUE.search(words):
+            context.withheld.update([REPLY, *(tool.name for tool in spec.tools.values() if tool.hands_off)])
 
 
 class Repeats(Hook):
@@ -58,7 +68,11 @@ class NeedlessHandoff(Hook):
         tools = context.gate.spec.tools
         turn = this_turn(context.gate.trace.events)
         handoffs = [call.tool for call in step.calls if tools[call.tool].hands_off]
-        if not handoffs or _PERSON.search(customer_words(turn)) or corrections(turn, "needless_handoff"):
+        if (
+            not handoffs
+            or english.PERSON.search(customer_words(turn))
+            or corrections(turn, "needless_handoff")
+        ):
             return None
         feedback = (
             "The customer has not asked for a person. Help them yourself, or tell them what cannot be done. "
@@ -67,30 +81,3 @@ class NeedlessHandoff(Hook):
         # Withheld the first time only, so that a customer who asks in other words still gets through.
         first = not corrections(context.gate.trace.events, "needless_handoff")
         return SendBack("needless_handoff", feedback, withhold=handoffs if first else ())
-
-
-class Stalling(Hook):
-    """Sends back, once a turn, a promise to act or a request for leave to act. Reads English."""
-
-    async def review(self, context: Context, step: Step) -> SendBack | None:
-        gate, text = context.gate, step.text.casefold()
-        turn = this_turn(gate.trace.events)
-        refused = any(
-            isinstance(event, ToolResult) and event.status in ("declined", "denied") for event in turn
-        )
-        if step.calls or corrections(turn, "stalling"):
-            return None
-        if _PROMISE.search(text) and not _NEEDS_SOMETHING.search(text):
-            feedback = "Your message was not sent. Do not say what you will do: call the tool now."
-            return SendBack("stalling", feedback, withhold=() if refused else [REPLY])
-        asking = _ASKS_LEAVE.search(text)
-        if not asking or refused or _WANTS_A_VALUE.search(text):
-            return None
-        # An offer of something new is a real question. Asking about what was requested is not.
-        requested = [verb for verb in write_verbs(gate) if re.search(rf"\b{verb}", customer_words(turn))]
-        if asking["verb"] in ("proceed", "go", "continue") or asking["verb"].startswith(tuple(requested)):
-            feedback = (
-                "Your message was not sent. Do not ask for confirmation: call the tool, and the system asks."
-            )
-            return SendBack("stalling", feedback, withhold=[REPLY])
-        return None
