@@ -1,6 +1,6 @@
 """A spec with its data, made ready to be played against."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from decimal import localcontext
 from functools import cached_property
 from random import Random
@@ -21,6 +21,8 @@ from charter.testing.search.shadow import Shadow
 from charter.testing.shrinking import already_verified, replay_until, shrink, size
 from charter.trace.events import ToolCall
 from charter_dsl import Diagnostic, spec
+from charter_dsl import types as t
+from charter_dsl.context import WHOLE
 from charter_dsl.values import ARITHMETIC
 
 Origin = Literal["own", "given", "generated"]
@@ -38,6 +40,19 @@ class Bench:
             data = generate(self.blueprint, Random(seed))
         self.dataset = domain.dataset(data)
         self.sources: Sources = self.dataset.sources
+
+    def for_version(self, domain: Domain) -> "Bench":
+        """Another version of the spec on the same data. Raises InputError if the data does not fit it."""
+        values = {
+            name: dict(source.items())
+            if isinstance(self.spec.data[name].type, t.MapOf)
+            else source.get(WHOLE)
+            for name, source in self.sources.items()
+            if name in domain.spec.data
+        }
+        bench = Bench(domain, values)
+        bench.origin = self.origin
+        return bench
 
     @cached_property
     def guide(self) -> Guide:
@@ -79,9 +94,9 @@ class Bench:
         kind = _OnGeneratedData if self.origin == "generated" else Checked
         return kind(domain, self.sources, self.oracles, self.excused)
 
-    def memory(self) -> Memory:
+    def memory(self, emphasis: Mapping[str, float] | None = None) -> Memory:
         """It starts with the calls that the examples make, as guesses."""
-        memory = Memory()
+        memory = Memory(emphasis or {})
         for script in self.example_scripts if self.origin == "own" else ():
             playback = Playback(self.domain, self.sources)
             for turn in playback.play(script):

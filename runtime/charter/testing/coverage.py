@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from charter.testing.playback import Turn
-from charter.testing.script import Propose, Script
+from charter.testing.script import Propose
 from charter_dsl import Spec
 from charter_dsl.diagnostics import Span
 from charter_dsl.spec import Condition
@@ -76,12 +76,7 @@ class Coverage:
             for name, tool in self.tools.items()
             if not tool.reached
         ]
-        unchecked = [
-            f"the invariant `{name}` was never checked"
-            for name, invariant in self.invariants.items()
-            if not invariant.allowed + invariant.denied
-        ]
-        return [*tools, *(f"the rule `{name}` never denied" for name in self.never_denied), *unchecked]
+        return [*tools, *(f"the rule `{name}` never denied" for name in self.never_denied)]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -103,8 +98,6 @@ class Tally:
         self._spec = spec
         self._conditions: dict[Span, ConditionCoverage] = {}
         self._probed: dict[Span, tuple[str, bool]] = {}
-        self.denials: dict[str, list[Script]] = {}
-        """For each rule, some conversations that end with its denial."""
         self.coverage = Coverage(
             {
                 name: ToolCoverage(name, tool.writes, self._line(tool.span), self._listed(tool.conditions))
@@ -125,7 +118,7 @@ class Tally:
         if self._probed.get(condition.span, ("", True))[1]:
             self._probed[condition.span] = condition.owner, holds
 
-    def count(self, turn: Turn, script: Script) -> None:
+    def count(self, turn: Turn) -> None:
         probed, self._probed = self._probed, {}
         tools = self.coverage.tools
         for result in turn.results:
@@ -141,9 +134,9 @@ class Tally:
         for name in self.coverage.invariants.keys() & {owner for owner, _ in probed.values()}:
             _add(self.coverage.invariants[name], "denied" if name in failed else "allowed")
         if len(turn.step.calls) == 1:
-            self._count_rules(turn, failed, script)
+            self._count_rules(turn, failed)
 
-    def _count_rules(self, turn: Turn, failed: set[str], script: Script) -> None:
+    def _count_rules(self, turn: Turn, failed: set[str]) -> None:
         assert isinstance(turn.step, Propose)
         [call] = turn.step.calls
         result = next((each for each in turn.results if each.status in ("denied", "invalid")), None)
@@ -154,8 +147,6 @@ class Tally:
             # For someone else's record the gate names the ownership rule, whichever rule failed first.
             if rule.name in failed or rule.name == named:
                 _add(self.coverage.rules[named if named in self.coverage.rules else rule.name], "denied")
-                if named and len(self.denials.setdefault(named, [])) < 20:
-                    self.denials[named].append(script)
                 return
             _add(self.coverage.rules[rule.name], "allowed")
 

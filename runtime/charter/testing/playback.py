@@ -69,7 +69,7 @@ class Playback:
         self.script: Script = ()
         self.problems: dict[Problem, Script] = {}
         """Each with the steps that led to it."""
-        self.after_step: Callable[[Turn, Script], None] = lambda turn, script: None
+        self.after_step: Callable[[Turn], None] = lambda turn: None
         self._written: dict[tuple[str, str], Value] = {}
 
     @property
@@ -85,7 +85,7 @@ class Playback:
         turn = Turn(step, results, question, self._changes(), variables)
         for problem in self.inspect(turn):
             self.problems.setdefault(problem, self.script)
-        self.after_step(turn, self.script)
+        self.after_step(turn)
         return turn
 
     def play(self, script: Script) -> list[Turn]:

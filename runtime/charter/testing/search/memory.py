@@ -25,6 +25,8 @@ class Memory:
     passing: dict[tuple[str | None, str], list[Call]] = field(default_factory=lambda: defaultdict(list))
     """By customer and tool."""
     done: Counter[str] = field(default_factory=Counter)
+    misses: Counter[Hashable] = field(default_factory=Counter)
+    """For a comparison and a dial: how often turning the dial has made no difference."""
     _seen: set[Hashable] = field(default_factory=set)
 
     def weight(self, tool: Tool) -> float:

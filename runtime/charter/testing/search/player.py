@@ -1,12 +1,11 @@
 """A careless agent and an arbitrary customer, in one conversation."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from random import Random
 
 from charter.stores.protocol import ABSENT
-from charter.testing.oracles import spec_problem
 from charter.testing.places import argument_places
 from charter.testing.playback import Playback
 from charter.testing.script import Call, Clock, Propose, Say, Step, Verified
@@ -71,10 +70,10 @@ class Player:
         trial = self._aim(self._tool())
         steering = self._steering()
         for _ in range(self.random.choice((1, 1, 2, 4))):
-            if self._is_news(trial):
+            if steering.is_news(trial):
                 break
             nudged = steering.nudge(trial)
-            trial = steering.repair(nudged, 6) if self._chance(0.4) else nudged
+            trial = steering.repair(nudged, 4) if self._chance(0.4) else nudged
         self._carry_out(trial)
 
     def blunder(self) -> None:
@@ -89,7 +88,7 @@ class Player:
         place = self.random.choice(argument_places(tool, arguments))
         draft = with_part(trial.draft, place, replace(guesser, awkwardness=1).value(place.name, place.type))
         steering = self._steering(fixed=[str(place.path[0])])
-        self._carry_out(steering.repair(steering.run(draft), self.random.choice((1, 12))))
+        self._carry_out(steering.repair(steering.run(draft), self.random.choice((0, 4, 8))))
 
     def repeat(self) -> None:
         if self._last and self._chance(0.5):
@@ -137,20 +136,13 @@ class Player:
             self._facts, sources, self.random, self.playback.session.now, self._at_hand, own, awkwardness
         )
 
-    def _steering(self, fixed: Mapping[str, Value] | list[str] | None = None) -> Steering:
-        earliest = self.playback.session.now if self._history else None
-        gate = self.playback.session.gate
-        return Steering(self._shadow, gate, self._guesser(), self._is_goal, earliest, fixed or ())
-
-    def _is_news(self, trial: Trial) -> bool:
-        problem = spec_problem(self._spec, trial.result)
-        return problem is not None and problem not in self._memory.problems
-
-    def _is_goal(self, trial: Trial) -> bool:
-        return trial.result.status == "done" or self._is_news(trial)
+    def _steering(self, fixed: Collection[str] = ()) -> Steering:
+        session = self.playback.session
+        earliest = session.now if self._history else None
+        return Steering(self._shadow, session.gate, self._guesser(), self._memory, earliest, fixed)
 
     def _aim(self, tool: Tool, fixed: Mapping[str, Value] | None = None, depth: int = 0) -> Trial:
-        steering = self._steering(fixed)
+        steering = self._steering(fixed or ())
         known = self._memory.passing.get((self._customer, tool.name))
         arguments = steering.guesser.arguments(tool)
         if known and self._chance(0.4):
@@ -159,26 +151,25 @@ class Player:
             }
             arguments = self.random.choice(known).arguments | (keys if self._chance(0.5) else {})
         draft = Draft(Call(tool.name, {**arguments, **(fixed or {})}), self.playback.session.now)
-        # A tool with many inputs takes longer to get right, and until it has been done once, it is worth it.
-        attempts = (10 + 3 * len(tool.inputs)) * (1 if self._memory.done[tool.name] > 3 else 3)
-        trial = steering.repair(steering.run(draft), attempts)
+        # A tool with many inputs takes longer to get right, and until it has been done, it is worth it.
+        patience = (3 + len(tool.inputs)) * (1 if self._memory.done[tool.name] > 5 else 3)
+        trial = steering.repair(steering.run(draft), patience)
         if trial.failed and depth < _DEEPEST_DETOUR and self._set_variables(trial, depth):
-            steering = self._steering(fixed)
-            trial = steering.repair(
-                steering.run(replace(trial.draft, now=self.playback.session.now)), attempts
-            )
+            steering, draft = self._steering(fixed or ()), replace(trial.draft, now=self.playback.session.now)
+            trial = steering.repair(steering.run(draft), patience)
         return trial
 
     def _set_variables(self, trial: Trial, depth: int) -> bool:
         """Call a tool that sets a session variable which the failed condition reads."""
         assert trial.failed
+        (name, given), variables = trial.draft.call, self.playback.session.gate.variables
         wanted = self._facts.blueprint.reads_for(trial.failed).variables
-        if self.playback.session.gate.variables.get(self._facts.owners.variable) is not None:
+        if variables.get(self._facts.owners.variable) is not None:
             wanted -= {self._facts.owners.variable}
-        setters = [tool for tool in self._spec.tools.values() if tool.sets & wanted]
-        if not setters or self._chance(0.15):
+        setters = [tool for tool in self._spec.tools.values() if tool.sets & wanted and tool.name != name]
+        setter = self.random.choice(setters) if setters else None
+        if setter is None or self._chance(0.7 if setter.writes and self._memory.done[name] > 5 else 0.1):
             return False
-        setter, given = self.random.choice(setters), trial.draft.call.arguments
         shared = {
             name: given[name]
             for name, slot in setter.inputs.items()

@@ -35,7 +35,8 @@ class Entries(NamedTuple):
     field: Index | None = None
 
 
-class Clue(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Clue:
     """One comparison. A lookup or a search is an `in`; a question about the conversation has no node."""
 
     node: s.Node | None
@@ -82,9 +83,9 @@ class Shadow:
         return trial
 
     def _note(self, clue: Clue) -> None:
-        clues = self._trial.clues
-        if self._trial.failed is None and len(clues) - self._trial.latest < _MAX_CLUES:
-            clues.append(clue)
+        trial = self._trial
+        if trial.failed is None and len(trial.clues) - trial.latest < _MAX_CLUES:
+            trial.clues.append(clue)
 
     def _probe(self, condition: Condition, holds: bool) -> None:
         trial = self._trial
@@ -130,15 +131,15 @@ class _Telling(ExpressionCompiler):
             self._watchers[left] = partial(self._tell, node, operator, Entries(collection))
             return
 
+        sides, note = self._first_sides, self._note
+
         def keep(value: Value) -> Value:
-            self._first_sides[node] = value
+            sides[node] = value
             return value
 
         def tell(value: Value) -> Value:
-            kept = self._first_sides.get(node)
-            self._note(
-                Clue(node, value, operator, kept) if right_first else Clue(node, kept, operator, value)
-            )
+            kept = sides.get(node)
+            note(Clue(node, value, operator, kept) if right_first else Clue(node, kept, operator, value))
             return value
 
         self._watchers[left], self._watchers[right] = (tell, keep) if right_first else (keep, tell)

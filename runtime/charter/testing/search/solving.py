@@ -36,8 +36,8 @@ _HOLDS = {
 class Dial:
     """Something in a draft that can be turned up or down by whole notches."""
 
-    input: str | None
-    """None for the clock."""
+    name: tuple[str, ...]
+    """The input, the field within it and its type; empty for the clock."""
     turned: Callable[[int], Draft | None]
     stride: int = 1
     """The notches in a day, a whole amount or the like."""
@@ -71,7 +71,7 @@ def clock_dial(draft: Draft, zone: Zone, earliest: str | None) -> Dial:
         now = _later(draft.now, zone, seconds)
         return replace(draft, now=now) if now and (earliest is None or now >= earliest) else None
 
-    return Dial(None, turned, _DAY)
+    return Dial((), turned, _DAY)
 
 
 def dials(draft: Draft, places: list[Place], clue: Clue, guesser: Guesser) -> Iterator[Dial]:
@@ -94,7 +94,7 @@ def dials(draft: Draft, places: list[Place], clue: Clue, guesser: Guesser) -> It
             stride, turn = 1, partial(_longer_text, value)
         else:
             continue
-        yield Dial(str(place.path[0]), partial(_turned, draft, place, turn), stride)
+        yield Dial((str(place.path[0]), place.name, str(type)), partial(_turned, draft, place, turn), stride)
 
 
 def with_part(draft: Draft, place: Place, value: Value) -> Draft:

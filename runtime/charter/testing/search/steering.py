@@ -1,18 +1,23 @@
 """Changes a draft, one clue at a time, until the rules let it pass or it stands on the edge of one."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from fractions import Fraction
 
 from charter.sessions.gate import Gate
+from charter.testing.oracles import spec_problem
 from charter.testing.places import Place, argument_places
 from charter.testing.search.guesses import Guesser
+from charter.testing.search.memory import Memory
 from charter.testing.search.shadow import Clue, Draft, Entries, Shadow, Trial
-from charter.testing.search.solving import clock_dial, dials, gap, holds, notches_around, with_part
+from charter.testing.search.solving import Dial, clock_dial, dials, gap, holds, notches_around, with_part
 from charter_dsl import types as t
 from charter_dsl.values import Value
 
 _DIALS_TRIED = 3
+_MISSES = 8
+"""A dial that has this often had no effect on a comparison is not tried on it again."""
 
 
 @dataclass
@@ -20,7 +25,7 @@ class Steering:
     shadow: Shadow
     gate: Gate
     guesser: Guesser
-    is_goal: Callable[[Trial], bool]
+    memory: Memory
     earliest: str | None
     """The clock is not turned back past this."""
     fixed: Collection[str] = ()
@@ -29,26 +34,33 @@ class Steering:
     def __post_init__(self) -> None:
         self._random = self.guesser.random
         self._blueprint = self.guesser.facts.blueprint
+        self._trials: list[Trial] = []
+        self._places_of: tuple[Draft | None, list[Place]] = None, []
 
     def run(self, draft: Draft) -> Trial:
-        return self.shadow.run(draft, self.gate)
+        if not (trial := next((each for each in self._trials if each.draft == draft), None)):
+            self._trials.append(trial := self.shadow.run(draft, self.gate))
+        return trial
 
-    def repair(self, trial: Trial, attempts: int) -> Trial:
-        """The first trial that is a goal, or else the one that got furthest."""
-        best = trial
-        for _ in range(attempts):
-            if self.is_goal(trial):
-                return trial
-            if self._is_hopeless(trial) and self._random.random() < 0.5:
-                break
+    def is_news(self, trial: Trial) -> bool:
+        problem = spec_problem(self.shadow.spec, trial.result)
+        return problem is not None and problem not in self.memory.problems
+
+    def repair(self, trial: Trial, patience: int) -> Trial:
+        """The first trial that passes or shows a new problem, or else the one that got furthest."""
+        best, stalled = trial, 0
+        while not (trial.result.status == "done" or self.is_news(trial)):
+            if stalled == patience or (self._is_hopeless(trial) and self._random.random() < 0.5):
+                return best
             other = self.run(self._mended(trial))
-            if other.result.status == "invalid":
-                continue
+            stalled += 1
+            if len(other.passed) > len(best.passed):
+                best, stalled = other, 0
             # A step back is taken now and then, since the way on may be through another record.
-            if self.is_goal(other) or len(other.passed) >= len(trial.passed) or self._random.random() < 0.2:
+            onward = len(other.passed) >= len(trial.passed) or self._random.random() < 0.2
+            if other.result.status == "done" or self.is_news(other) or (onward and other.clues):
                 trial = other
-            best = max(trial, best, key=lambda each: len(each.passed))
-        return trial if self.is_goal(trial) else best
+        return trial
 
     def nudge(self, trial: Trial) -> Trial:
         """The same call, with one of its comparisons turned or brought to its edge."""
@@ -92,8 +104,10 @@ class Steering:
         return [group[-1] if random.random() < 0.4 else random.choice(group) for group in groups.values()]
 
     def _places(self, draft: Draft) -> list[Place]:
-        places = argument_places(self.shadow.spec.tools[draft.call.tool], draft.call.arguments)
-        return [place for place in places if place.path[0] not in self.fixed]
+        if self._places_of[0] is not draft:
+            places = argument_places(self.shadow.spec.tools[draft.call.tool], draft.call.arguments)
+            self._places_of = draft, [place for place in places if place.path[0] not in self.fixed]
+        return self._places_of[1]
 
     def _swapped(self, trial: Trial, clue: Clue) -> Draft | None:
         """Where an argument was one side of the comparison, put in what the other side holds."""
@@ -141,17 +155,15 @@ class Steering:
         choices = list(dials(draft, self._places(draft), clue, self.guesser))
         if reads.clock or not (_is_number(clue.left) or reads.inputs):
             choices.append(clock_dial(draft, zone, self.earliest))
-        choices.sort(key=lambda dial: random.random() - (dial.input is None or dial.input in reads.inputs))
-        position = [each is clue for each in trial.clues if each.node is clue.node].index(True)
+        misses, tool = self.memory.misses, draft.call.tool
+        choices = [dial for dial in choices if misses[clue.node, tool, dial.name] < _MISSES]
+        choices.sort(key=lambda dial: random.random() - (not dial.name or dial.name[0] in reads.inputs))
         for dial in choices[:_DIALS_TRIED]:
-            for direction in (1, -1):
-                moved = dial.turned(direction * dial.stride)
-                again = [each for each in self.run(moved).clues if each.node is clue.node] if moved else []
-                if again[position:]:
-                    break
-            if not again[position:] or (after := gap(again[position], zone)) is None or after == before:
+            after = self._gap_a_stride_up(trial, clue, dial, before)
+            misses[clue.node, tool, dial.name] += 1 if after == before else -10 * _MISSES
+            if after == before:
                 continue
-            options = notches_around(before, before + direction * (after - before), dial)
+            options = notches_around(before, after, dial)
             turns = [
                 n for n, expected in options if holds(clue.operator, expected) != holds(clue.operator, before)
             ]
@@ -161,6 +173,16 @@ class Steering:
             if solved := dial.turned(notches):
                 return solved
         return None
+
+    def _gap_a_stride_up(self, trial: Trial, clue: Clue, dial: Dial, before: Fraction) -> Fraction:
+        """If a stride up fails an earlier condition, a stride down tells as much."""
+        position = [each is clue for each in trial.clues if each.node is clue.node].index(True)
+        for direction in (1, -1):
+            moved = dial.turned(direction * dial.stride)
+            again = [each for each in self.run(moved).clues if each.node is clue.node] if moved else []
+            if again[position:] and (after := gap(again[position], self.shadow.spec.locale.zone)) is not None:
+                return before + direction * (after - before)
+        return before
 
     def _stirred(self, trial: Trial) -> Draft:
         """No clue names the cause, so change something that the failed condition reads."""

@@ -1,0 +1,209 @@
+"""The shortest conversations in which two versions of a spec behave differently."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from charter import exactjson
+from charter.domain import Data
+from charter.errors import InputError
+from charter.testing.bench import Bench
+from charter.testing.playback import Playback, Problem, Turn
+from charter.testing.runner import CONVERSATIONS, Progress, Target, domain_of
+from charter.testing.script import Call, Propose, Script, Step, calls_in, example
+from charter.testing.search.machine import explore
+from charter.testing.shrinking import size
+from charter.trace.events import Edit
+from charter_dsl.conform import format_path
+from charter_dsl.values import Value
+
+KINDS = {
+    "allowed": "is now allowed",
+    "refused": "is now refused",
+    "confirmation": "is confirmed differently",
+    "effect": "changes the data differently",
+    "result": "gives another result",
+    "question": "asks another question",
+    "refusal": "is refused differently",
+}
+"""The gravest first."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    kind: str
+    tool: str
+    old: str
+    new: str
+    """What each version does at the last step."""
+    script: Script
+    example: str
+    """A block that expects what the new version does."""
+
+    @property
+    def calls(self) -> list[Call]:
+        return calls_in(self.script)
+
+    def __str__(self) -> str:
+        return f"`{self.tool}` {KINDS[self.kind]}\n  old: {self.old}\n  new: {self.new}\n\n{self.example}"
+
+    def to_json(self) -> dict[str, Any]:
+        fields = {name: value for name, value in vars(self).items() if name != "script"}
+        return fields | {"calls": [call._asdict() for call in self.calls]}
+
+
+class _Answer(NamedTuple):
+    tool: str
+    status: str
+    rule: str | None = None
+    message: str = ""
+    edits: Sequence[Edit] = ()
+    result: Value = None
+
+    @property
+    def allows(self) -> bool:
+        return self.status in ("done", "confirmation")
+
+    @property
+    def verdict(self) -> str:
+        return f"denied by {self.rule}" if self.rule else self.status
+
+
+def compare(
+    old: Target,
+    new: Target,
+    data: Data = None,
+    *,
+    conversations: int = CONVERSATIONS,
+    seed: int = 0,
+    progress: Progress = lambda: None,
+) -> list[Difference]:
+    """Both run on `data`, or on the new version's own. If that does not fit the old one, it keeps its own."""
+    newer = Bench(domain_of(new), data, seed=seed)
+    try:
+        older = newer.for_version(domain_of(old))
+    except InputError:
+        if data is not None:
+            raise
+        older = Bench(domain_of(old), seed=seed)
+    return list(search(older, newer, conversations=conversations, seed=seed, progress=progress))
+
+
+def search(
+    old: Bench,
+    new: Bench,
+    *,
+    conversations: int,
+    seed: int,
+    progress: Progress = lambda: None,
+    emphasis: Mapping[str, float] | None = None,
+    until: str | None = None,
+) -> Iterator[Difference]:
+    """Steers by each version in turn. With `until`, it looks for one difference of that kind."""
+    memory = new.memory(emphasis)
+
+    def wanted() -> list[Problem]:
+        return [each for each in memory.problems if until in (None, each.kind)]
+
+    def stop() -> bool:
+        progress()
+        return bool(until and wanted())
+
+    def stage() -> _Compared:
+        return _Compared(new, old, leads="new")
+
+    casts = [(new.guide, stage), (old.guide, lambda: _Compared(old, new, leads="old"))]
+    explore(casts, memory, conversations=conversations, seed=seed, stop=stop)
+    found = [(each.kind, new.shortest(each, memory.problems[each], stage)) for each in wanted()]
+    for kind, script in sorted(found, key=lambda each: (list(KINDS).index(each[0]), size(each[1]))):
+        playback = stage()
+        playback.play(script)
+        before, after = playback.answers
+        title = f"{after.tool} {KINDS[kind]}"
+        block = example(new.spec, title, script, [f"expect {after.verdict}"])
+        yield Difference(kind, after.tool, *_described(kind, before, after), script, block)
+
+
+class _Compared(Playback):
+    """Takes each step in both versions, until their data or their open questions part."""
+
+    def __init__(self, leader: Bench, follower: Bench, *, leads: str) -> None:
+        super().__init__(leader.domain, leader.sources)
+        self._follower = Playback(follower.domain, follower.sources)
+        self._order = -1 if leads == "new" else 1
+        self._parted = False
+        self.answers: Sequence[_Answer] = ()
+        """The old version's, then the new one's."""
+
+    @property
+    def finished(self) -> bool:
+        return self._parted or super().finished
+
+    def _perform(self, step: Step) -> None:
+        try:
+            super()._perform(step)
+            self._followed = self._follower.take(step)
+        except InputError:
+            # One version has no such session variable or customer.
+            self._parted = True
+
+    def inspect(self, turn: Turn) -> Iterator[Problem]:
+        if self._parted:
+            return
+        answers = [_answer(self, turn), _answer(self._follower, self._followed)][:: self._order]
+        self.answers = old, new = answers
+        kind = _kind_of_difference(old, new)
+        self._parted = kind in ("allowed", "refused", "confirmation", "effect")
+        # Two calls together show nothing that one alone does not.
+        if (
+            kind
+            and not (isinstance(turn.step, Propose) and len(turn.step.calls) > 1)
+            and len(turn.results) < 2
+        ):
+            cause = f"{old.verdict}, {new.verdict}" if kind in ("allowed", "refused", "refusal") else ""
+            yield Problem(kind, "" if kind == "refusal" else new.tool, cause, "")
+
+
+def _answer(playback: Playback, turn: Turn) -> _Answer:
+    gate = playback.session.gate
+    if gate.question and gate.question is not turn.answered:
+        proposed = calls_in(playback.script)[-1]
+        return _Answer(proposed.tool, "confirmation", message=gate.question.text, edits=gate.question.edits)
+    if not turn.results:
+        return _Answer("", "")
+    last = turn.results[-1]
+    return _Answer(last.tool, last.status, last.rule, last.message, last.edits, last.result)
+
+
+def _kind_of_difference(old: _Answer, new: _Answer) -> str | None:
+    if old.allows != new.allows:
+        return "allowed" if new.allows else "refused"
+    if not new.allows:
+        return "refusal" if (old.verdict, old.message) != (new.verdict, new.message) else None
+    if _by_place(old.edits) != _by_place(new.edits):
+        return "effect"
+    if old.status != new.status:
+        return "confirmation"
+    return "result" if old.result != new.result else "question" if old.message != new.message else None
+
+
+def _by_place(edits: Sequence[Edit]) -> dict[str, Value]:
+    return {format_path(tuple(filter(None, edit["path"]))): edit.get("after") for edit in edits}
+
+
+def _described(kind: str, old: _Answer, new: _Answer) -> tuple[str, str]:
+    def describe(answer: _Answer, other: _Answer) -> str:
+        if kind == "effect":
+            mine, theirs = _by_place(answer.edits), _by_place(other.edits)
+            return "; ".join(
+                f"{place} becomes {exactjson.dumps(mine[place])}" if place in mine else f"{place} stays"
+                for place in sorted(mine | theirs)
+                if (place in mine, mine.get(place)) != (place in theirs, theirs.get(place))
+            )
+        if answer.status == "done":
+            return f"returns {exactjson.dumps(answer.result)}" if kind == "result" else "done"
+        if answer.status == "confirmation":
+            return f"asks: {answer.message}"
+        return answer.message if answer.rule else f"{answer.status}: {answer.message}"
+
+    return describe(old, new), describe(new, old)
