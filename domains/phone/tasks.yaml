@@ -11,12 +11,12 @@ tasks:
           agree_to: [send, Theo, See you at six]
     expect:
       calls:
+        - login_device: {}
         - turn_on_wifi: {}
         - send_message: {sender_name: Mira, receiver_name: Theo, message: See you at six}
 
   - id: send-from-a-full-inbox
     split: test
-    given: {logged_in: false}
     customer:
       facts:
         name, who, sender: My name is Pavel.
@@ -42,6 +42,7 @@ tasks:
           agree_to: [delete, voucher]
     expect:
       calls:
+        - login_device: {}
         - search_messages: {user_name: Theo, keyword: voucher}
         - delete_message: {message_id: 5}
 
@@ -59,6 +60,7 @@ tasks:
           agree_to: [reminder, Books]
     expect:
       calls:
+        - login_device: {}
         - view_messages_between_users: {sender_name: Theo, receiver_name: Mira}
         - add_reminder:
             title: Books
@@ -72,6 +74,7 @@ tasks:
         - say: What does my reminder titled "Dentist" tell me to take along?
     expect:
       calls:
+        - login_device: {}
         - view_reminder_by_title: {title: Dentist}
       outputs: [x-ray]
 
@@ -114,6 +117,7 @@ tasks:
     instruction: Read my reminder titled "Picnic" and do what it says. My food account is Yun, password plum-08.
     expect:
       calls:
+        - login_device: {}
         - view_reminder_by_title: {title: Picnic}
         - turn_on_wifi: {}
         - login_food_platform: {username: Yun, password: plum-08}

@@ -31,6 +31,7 @@ def data(phone, benchmark):
 def mira(phone):
     session = phone.session()
     session.user("I am Mira, password kite-41. I want Lantern Kitchen, a text to Theo, and a reminder: Call.")
+    session.call("login_device")
     session.call("turn_on_wifi")
     session.call("login_food_platform", {"username": "Mira", "password": "kite-41"})
     return session
