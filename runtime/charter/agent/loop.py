@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from charter.agent import history
 from charter.agent.checks import CHECKS
 from charter.agent.hooks import Context, Hook, SendBack, Stop, Verdict
-from charter.agent.modes import MODES, REPLY
+from charter.agent.modes import REPLY, mode_for
 from charter.agent.prompt import system_prompt
 from charter.agent.steps import Step, Unreadable
 from charter.logs import get_logger
@@ -90,7 +90,7 @@ class Agent:
 
     async def _propose(self, context: Context) -> Step | SendBack:
         config = context.config
-        mode = MODES[config.effective_mode](self.gate.spec)
+        mode = mode_for(config.effective_mode, self.gate.spec)
         system = {"role": "system", "content": system_prompt(self.gate, mode, self._settings.instructions)}
         request = Request(
             messages=[system, *history.render(context.events, mode)],

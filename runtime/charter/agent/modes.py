@@ -1,6 +1,7 @@
 """The three ways to have a model call tools. Each writes requests and history, and reads answers."""
 
 import dataclasses
+import functools
 import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -10,6 +11,7 @@ from charter.agent.parsing import calls_in_text, read_call, without_thinking
 from charter.agent.schemas import reduced, signature
 from charter.agent.steps import Call, Step, Unreadable
 from charter.models.protocol import Completion, Message, RawCall, Request
+from charter.policy import Mode
 from charter_dsl import Spec
 from charter_dsl.schema import input_schema
 
@@ -189,6 +191,11 @@ class Constrained(Native):
 
 
 MODES = {"native": Native, "react": React, "constrained": Constrained}
+
+
+@functools.lru_cache(maxsize=64)
+def mode_for(name: Mode, spec: Spec) -> Native:
+    return MODES[name](spec)
 
 
 def _as_json(call: Call) -> str:

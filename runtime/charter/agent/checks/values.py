@@ -29,7 +29,10 @@ class MadeUpValues(Hook):
                     f"{call.tool} was not called: nobody gave {name} {value!r}. "
                     f"Find the real {name} with a tool, or ask the customer for it."
                 )
-                return SendBack("made_up_value", feedback, withhold=[call.tool])
+                # With one tool taken away, a model reaches for the nearest, so only lookups are left.
+                tools = context.gate.spec.tools.values()
+                acting = [tool.name for tool in tools if tool.writes or tool.hands_off]
+                return SendBack("made_up_value", feedback, withhold=[call.tool, *acting])
         return None
 
 
@@ -54,7 +57,7 @@ class UnaskedChoices(Hook):
                     f"({' or '.join(choice.values)}). Ask them."
                 )
                 if feedback not in asked and not _was_raised(gate, call.tool, name, choice.values):
-                    return SendBack("unasked_choice", feedback, withhold=[call.tool])
+                    return SendBack("unasked_choice", feedback, withhold=gate.spec.tools)
         return None
 
 
