@@ -150,6 +150,7 @@ def test_a_bad_or_cancelled_request_leaves_the_others_alone(lib):
     requests = [ask("Hi", max_tokens=900), ask("?", schema={"type": "sock"}), ask("x" * 3000), ask("Hi")]
     cancelled, bad_schema, too_long, fine = map(engine.submit, requests)
     cancelled.cancel()
+    assert "max_tokens" in str(engine.submit(ask("Hi", max_tokens=-1)).exception())
     assert fine.result().text == expected
     assert "schema" in str(bad_schema.exception())
     assert isinstance(too_long.exception(), ContextOverflow)
@@ -249,6 +250,32 @@ def test_control_tokens_in_a_message_stay_text(lib):
     assert text in tokenizer.decode(tokens)
 
 
+def test_a_template_that_knows_tools_is_given_them(lib):
+    template = (
+        "{{ style }} {{ tools | tojson }}{% for m in messages %}|{{ m.role }}:{{ m.content }}"
+        "{% for call in m.tool_calls %}{{ call.function.name }}({{ call.function.arguments.id }}){% endfor %}"
+        "{% endfor %}"
+    )
+    prompter = lib.prompt.Prompter(tiny_tokenizer(lib), {"chat_template": template, "style": "terse"})
+    call = {"id": "1", "function": {"name": "get", "arguments": '{"id": "B-1"}'}}
+    messages = [
+        {"role": "user", "content": [{"type": "text", "text": "Hi"}]},
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "1", "content": "sent"},
+    ]
+    expected = 'terse [{"name": "get"}]|user:Hi|assistant:get(B-1)|tool:sent'
+    assert prompter.render(messages, [{"name": "get"}]) == expected
+
+
+def test_a_failed_pass_is_reported_and_the_next_request_served(lib):
+    model = tiny_model(lib)
+    engine = exact_engine(lib, model)
+    hook = model.register_forward_hook(lambda *_: 1 / 0)
+    assert isinstance(engine.submit(ask("Hi")).exception(), ModelError)
+    hook.remove()
+    assert engine.submit(ask("Hi")).result().text
+
+
 @pytest.mark.parametrize(
     ("missing", "cause"),
     [
@@ -277,6 +304,7 @@ def test_threads_give_way_to_other_processes(lib, monkeypatch):
     monkeypatch.setattr(threads, "_usable_seconds", lambda: clock.usable)
     monkeypatch.setattr(threads, "_most_threads", lambda: 4)
     monkeypatch.setattr(threads, "torch", SimpleNamespace(get_num_threads=int, set_num_threads=chosen.append))
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     share = threads.ThreadShare()
     for free_cores in (8, 2.9, 0.2, 3.9):
         clock.now += 1

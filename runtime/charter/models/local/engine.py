@@ -1,7 +1,7 @@
 """Continuous batching: every pass through the network advances all requests in flight."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -81,15 +81,15 @@ class Engine:
     def close(self) -> None:
         self._closed = True
         self._worker.shutdown()
-        with _failing(*(job.result for job in self._active), *(result for _, result in self._waiting)):
+        with _failing([job.result for job in self._active] + [result for _, result in self._waiting]):
             raise ModelError("the model was closed")
 
     def _drain(self) -> None:
         with torch.inference_mode():
             while (self._active or self._waiting) and not self._closed:
-                self._threads.adjust()
-                if plan := self._plan():
-                    with _failing(*(job.result for job, _ in plan)):
+                with _failing(job.result for job in self._active):
+                    if plan := self._plan():
+                        self._threads.adjust()
                         self._step(plan)
                 self._active = [job for job in self._active if not job.result.done()]
 
@@ -122,12 +122,14 @@ class Engine:
             request, result = self._waiting.popleft()
             if result.cancelled():
                 continue
-            with _failing(result):
+            with _failing([result]):
                 self._active.append(self._start(request, result))
                 return True
         return False
 
     def _start(self, request: Request, result: Future[Completion]) -> _Job:
+        if request.max_tokens < 1:
+            raise ModelError(f"max_tokens must be at least 1, not {request.max_tokens}")
         room = max(0, self._context - request.max_tokens)
         prompt = self._prompter.encode(request.messages, request.tools, room)
         answer = Answer(request, self._vocabulary)
@@ -138,7 +140,7 @@ class Engine:
     def _step(self, plan: list[tuple[_Job, Chunk]]) -> None:
         outputs = self._network.run([chunk for _, chunk in plan])
         for (job, chunk), rows in zip(plan, outputs, strict=True):
-            with _failing(job.result):
+            with _failing([job.result]):
                 job.advance(chunk, rows)
                 if chunk.start < len(job.prompt) or job.answer.done:
                     self._prefixes.store(job.tokens[: job.computed], job.memory)
@@ -151,7 +153,7 @@ class Engine:
 
 
 @contextmanager
-def _failing(*results: Future[Completion]) -> Iterator[None]:
+def _failing(results: Iterable[Future[Completion]]) -> Iterator[None]:
     """Hand an error to the callers it concerns, and carry on for the others."""
     try:
         yield

@@ -32,7 +32,7 @@ def quantise(rows: Tensor) -> Tensor:
     lows = ((high + low) / 2 - 7.5 * scales.float()).bfloat16()
     codes = (groups - lows.float()).div_(scales.float()).round_().clamp_(0, 15).to(torch.uint8)
     # Four codes move as one word.
-    first, second = codes.view(torch.int32).unflatten(3, (-1, 2)).unbind(4)
+    first, second = torch.unflatten(codes.view(torch.int32), 3, (-1, 2)).unbind(4)
     fields = [(first | second << 4).permute(0, 2, 3, 1), scales.transpose(1, 2), lows.transpose(1, 2)]
     return torch.cat([field.flatten(2).contiguous().view(torch.uint8) for field in fields], 2)
 

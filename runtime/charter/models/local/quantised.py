@@ -150,7 +150,8 @@ def _quantise_all(model: Any, tokenizer: Any, groups: Groups) -> dict[str, Tenso
 
     def quantise(group: str) -> dict[str, Tensor]:
         smoothing = smoothing_for(input_sizes[firsts[group]])
-        slices = (rows for layer in groups[group].values() for rows in layer.weight.data.split(_ROWS_AT_ONCE))
+        weights = [layer.weight.detach() for layer in groups[group].values()]
+        slices = (rows for weight in weights for rows in torch.split(weight, _ROWS_AT_ONCE))
         pieces = (transform(rows.float(), 1 / smoothing) for rows in slices)
         forms = zip(*((*int8.quantise(rows), int4.quantise(rows)) for rows in pieces), strict=True)
         made = dict(zip(("int8", "scales", "int4"), map(torch.cat, forms), strict=True), smoothing=smoothing)

@@ -1,9 +1,10 @@
 """Uses only as many threads as other processes leave cores for.
 
 Threads meet hundreds of times in a pass. When one has to queue for a core, all the others wait for it, and
-two threads end up slower than one.
+two threads end up slower than one. A count given in `OMP_NUM_THREADS` is left as it is.
 """
 
+import os
 import time
 from functools import cache
 
@@ -21,7 +22,7 @@ class ThreadShare:
     def adjust(self) -> None:
         """Set the thread count of the calling thread from the load since the last look."""
         now = time.monotonic()
-        if now - self._when < _SECONDS_BETWEEN_LOOKS:
+        if now - self._when < _SECONDS_BETWEEN_LOOKS or "OMP_NUM_THREADS" in os.environ:
             return
         usable = _usable_seconds()
         cores = (usable - self._usable) / (now - self._when)
@@ -33,7 +34,7 @@ class ThreadShare:
 
 @cache
 def _most_threads() -> int:
-    """torch's own choice, or the user's, from before any adjustment."""
+    """torch's own choice, from before any adjustment."""
     return torch.get_num_threads()
 
 
