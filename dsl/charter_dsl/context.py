@@ -1,8 +1,9 @@
 """What compiled code needs from whoever runs it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+from charter_dsl.services import Request
 from charter_dsl.values import Value
 
 WHOLE = ""
@@ -61,11 +62,15 @@ class Context(Protocol):
     @property
     def generated_ids(self) -> list[str]: ...
 
+    def ask(self, definition: str, arguments: Mapping[str, Value], stand_in: Callable[[], Value]) -> Value:
+        """What a service says, if the conversation is live, and otherwise what the spec does."""
+
 
 class Writing(Context, Protocol):
     """The context of a tool's body."""
 
     handed_off: bool
+    requests: list[Request]
 
     @property
     def drafts(self) -> Context:

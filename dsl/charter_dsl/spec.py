@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 from typing import NamedTuple
 
 from charter_dsl import types as t
@@ -10,6 +11,7 @@ from charter_dsl.checker.reads import Reads
 from charter_dsl.context import Context, Index, Writing, Written
 from charter_dsl.diagnostics import Diagnostic, Source, Span
 from charter_dsl.display import Locale
+from charter_dsl.services import Service
 from charter_dsl.values import Value
 
 Arguments = Mapping[str, Value]
@@ -86,7 +88,7 @@ class Tool:
     conditions: Sequence[Condition]
     reads: Reads
     writes: bool
-    """Whether it can change data."""
+    """Whether it can change data, or send a request that does."""
     sets: frozenset[str]
     """The session variables that it sets."""
     hands_off: bool
@@ -173,6 +175,7 @@ class Spec:
     tools: Mapping[str, Tool]
     rules: Sequence[Rule]
     invariants: Sequence[Invariant]
+    services: Mapping[str, Service]
     guidance: Sequence[str]
     phrases: Mapping[str, Sequence[str]]
     """The lists of the `confirmations` block, by their keyword."""
@@ -181,3 +184,8 @@ class Spec:
     warnings: Sequence[Diagnostic]
     describe_fault: Callable[[BaseException], str]
     """Says where in the spec a caught fault arose, and why."""
+
+    @cached_property
+    def remote(self) -> frozenset[str]:
+        """The collections that a service keeps."""
+        return frozenset(name for service in self.services.values() for name in service.data)

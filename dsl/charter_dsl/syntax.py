@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import dataclass_transform
+from typing import TypeVar, dataclass_transform
 
 from charter_dsl.diagnostics import Span
+
+_N = TypeVar("_N", bound="Node")
 
 
 @dataclass_transform(eq_default=False)
@@ -187,6 +189,55 @@ class RecordType(TypeExpression):
     fields: list[Field]
 
 
+# The lines of a service
+
+
+class Request(Node):
+    verb: Name
+    target: Expression
+    body: Record | None
+    under: Text | None
+
+
+class Address(Node):
+    protocol: str
+    variable: Name | Text
+
+
+class Secret(Node):
+    header: Text | None
+    """None for a bearer token."""
+    variable: Name | Text
+
+
+class Timeout(Node):
+    value: Expression
+
+
+class Idempotency(Node):
+    place: Text
+
+
+class Binding(Node):
+    """Has the service answer for a collection or a definition."""
+
+    name: Name
+    request: Request
+
+
+class Ask(Binding): ...
+
+
+class Keyed(Binding):
+    by: Name
+
+
+class LookUp(Keyed): ...
+
+
+class Search(Keyed): ...
+
+
 # Statements
 
 
@@ -241,6 +292,12 @@ class For(Statement):
 
 class Return(Statement):
     value: Expression
+
+
+class Send(Statement):
+    request: Request
+    service: Name
+    reply: TypeExpression | None
 
 
 class Handoff(Statement): ...
@@ -353,6 +410,14 @@ class Invariant(Named):
     sentence: Text
     each: Each | None
     body: list[Statement]
+
+
+class Service(Named):
+    description: Text
+    lines: list[Node]
+
+    def all(self, kind: type[_N]) -> list[_N]:
+        return [line for line in self.lines if isinstance(line, kind)]
 
 
 class Phrases(Node):

@@ -13,6 +13,7 @@ from charter import bundled
 from charter.assent import Judge
 from charter.errors import InputError
 from charter.files import read_text
+from charter.services.live import LiveStore
 from charter.sessions.clock import Clock
 from charter.sessions.gate import Gate
 from charter.sessions.session import Session
@@ -20,6 +21,8 @@ from charter.stores.dataset import STORED, Dataset, dangling_keys
 from charter.stores.memory import MemoryStore
 from charter.stores.protocol import Sources, Store
 from charter.trace import Trace
+from charter.trace.events import Sending
+from charter.workers import finish
 from charter_dsl import Spec, compile_spec
 from charter_dsl.conform import Misfit
 from charter_dsl.diagnostics import suggest
@@ -27,6 +30,7 @@ from charter_dsl.parser import MAX_SPEC_SIZE
 from charter_dsl.schema import input_schema
 
 if TYPE_CHECKING:
+    from charter.services.links import Links
     from charter.stores.database import Database
 
 Data = str | os.PathLike[str] | Mapping[str, Any] | Dataset | None
@@ -49,6 +53,7 @@ class Domain:
         self.spec = spec
         self.path = path
         self.data_folder = path.absolute().parent / "data"
+        self._links: Links | None = None
         self._datasets: dict[Path, tuple[object, Dataset]] = {}
 
     @property
@@ -108,6 +113,19 @@ class Domain:
             raise
         return database
 
+    def connect(self) -> "Links":
+        """Read the services' addresses and secrets from the environment, once. Nothing is sent yet."""
+        from charter.services.links import Links
+
+        self._links = self._links or Links(self.spec.services, os.environ)
+        return self._links
+
+    def disconnect(self) -> None:
+        """Close the connections to services now, rather than when the process ends."""
+        if self._links:
+            self._links.close()
+            self._links = None
+
     def session(
         self,
         data: Data = None,
@@ -117,13 +135,17 @@ class Domain:
         guarded: bool = True,
         policy: Mapping[str, Any] | None = None,
         store: Store | None = None,
+        live: bool = False,
     ) -> Session:
         """Start a conversation, on its own copy of `data` or on a `store` that others share.
 
         `verified` gives session variables that the host has checked and that no tool can change.
         Without `guarded`, nothing is asked or stopped, and the trace records what would have been denied.
+        Only a `live` conversation uses the spec's services; any other uses its local data and behaviour.
         """
-        store = store or MemoryStore(self.dataset(data).sources)
+        if live and not guarded:
+            raise InputError("a live conversation cannot be unguarded")
+        store = self._with_services(store or MemoryStore(self.dataset(data).sources), live)
         fixed = Clock(self.spec.locale.zone, self.spec.now if now is None else now).fixed
         trace = Trace(
             id=uuid.uuid4().hex,
@@ -135,20 +157,31 @@ class Domain:
             },
             now=fixed.now if fixed else None,
             guarded=guarded,
+            labels={"live": True} if isinstance(store, LiveStore) else {},
         )
         store.begin(trace)
         return Session(Gate(self.spec, self.judge, store, trace))
 
-    def resume(self, store: "Database", id: str) -> Session:
+    def resume(self, store: "Database", id: str, *, live: bool = False) -> Session:
         """Go on with a stored conversation. A yes to its open question is decided by the present spec."""
-        gate = Gate(self.spec, self.judge, store, store.conversations.trace(id))
+        gate = Gate(self.spec, self.judge, self._with_services(store, live), store.conversations.trace(id))
+        if (was_live := bool(gate.trace.labels.get("live"))) != isinstance(gate.store, LiveStore):
+            began = "with" if was_live else "without"
+            raise InputError(
+                f"conversation {id} began {began} live services, and can go on only {began} them"
+            )
         if gate.trace.spec_hash != self.hash:
             try:
                 for name, slot in self.spec.variables.items():
                     STORED.conform(gate.variables[name], slot.type, (name,))
             except Misfit as misfit:
                 raise InputError(f"conversation {id} does not fit the changed spec: {misfit}") from None
+        if gate.trace.events and isinstance(gate.trace.events[-1], Sending):
+            finish(gate.refresh())
         return Session(gate)
+
+    def _with_services(self, store: Store, live: bool) -> Store:
+        return LiveStore(self.spec, store, self.connect()) if live and self.spec.services else store
 
     def _identity(self, name: str, value: Any, sources: Sources) -> Any:
         variables = self.spec.variables

@@ -9,6 +9,7 @@ from charter_dsl.checker.examples import check_example
 from charter_dsl.checker.expressions import ExpressionChecker
 from charter_dsl.checker.model import Model, Scope, Signature, Symbol, SymbolKind
 from charter_dsl.checker.reads import Reads, reads_of
+from charter_dsl.checker.services import ServiceChecker
 from charter_dsl.checker.statements import BodyChecker
 from charter_dsl.checker.type_resolver import TypeResolver
 from charter_dsl.diagnostics import Span
@@ -21,6 +22,7 @@ _NAMESPACES = [
     (s.Tool,),
     (s.Rule, s.Invariant),
     (s.Confirm,),
+    (s.Service,),
 ]
 _SINGLE: dict[type[s.Declaration], str] = {
     s.Domain: "domain",
@@ -47,6 +49,7 @@ class DeclarationChecker:
         for rule in self.model.all(s.Rule):
             self._check_rule(rule)
         self._check_tools()
+        ServiceChecker(self.expressions, self.types).check_services()
         for invariant in self.model.all(s.Invariant):
             self._check_invariant(invariant)
         for example in self.model.all(s.Example):
@@ -137,6 +140,9 @@ class DeclarationChecker:
         for block in self.model.all(s.Confirmations):
             for lapse in block.lapses:
                 self._check_constant(lapse, t.DURATION)
+        for service in self.model.all(s.Service):
+            for timeout in service.all(s.Timeout):
+                self._check_constant(timeout.value, t.DURATION)
 
     def _check_constant(self, value: s.Expression, type: t.Type) -> None:
         self.expressions.expect(value, type, Scope("define"))
@@ -223,7 +229,7 @@ class DeclarationChecker:
             ):
                 message = f"the tool can change data and return before `{use.text}` has a value"
                 self.problems.error(use.span, message, "move its `let` above that `return`")
-            written |= any(isinstance(node, s.Mutation) for node in statement.walk())
+            written |= any(isinstance(node, s.Mutation | s.Send) for node in statement.walk())
             left_early |= written and any(isinstance(node, s.Return) for node in statement.walk())
 
     def _check_invariant(self, invariant: s.Invariant) -> None:

@@ -48,9 +48,14 @@ class Model:
     builtins: dict[s.Call, Builtin] = field(default_factory=dict)
     narrowed: set[s.Expression] = field(default_factory=set)
     """Optionals that are used as values because a test has shown them to be set."""
+    replies: dict[s.Send, t.Type] = field(default_factory=dict)
 
     def all(self, kind: type[_D]) -> list[_D]:
         return [each for each in self.declarations if isinstance(each, kind)]
+
+    def asked(self) -> set[str]:
+        """The definitions that a live service answers."""
+        return {line.name.text for service in self.all(s.Service) for line in service.all(s.Ask)}
 
     def collection(self, expression: s.Expression) -> str | None:
         """The name of the `data` map that an expression is, if it is one."""

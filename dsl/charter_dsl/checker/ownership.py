@@ -16,11 +16,11 @@ def is_ownership_test(model: Model, condition: s.Expression) -> bool:
         if node.operator in ("==", "!=", "in", "not in"):
             for side, other in (node.left, node.right), (node.right, node.left):
                 named = flow.reads(other)
-                if flow.is_identity(side) and named.inputs and (named.data or flow.is_key(other)):
+                if flow.is_identity(side) and named.inputs and (named.records or flow.is_key(other)):
                     return True
         if node.operator in ("in", "not in") and flow.is_key(node.left) and flow.reads(node.left).inputs:
             theirs = flow.reads(node.right)
-            if theirs.variables and theirs.data and not theirs.inputs:
+            if theirs.variables and theirs.records and not theirs.inputs:
                 return True
     return False
 

@@ -16,6 +16,12 @@ class Reads:
     inputs: frozenset[str] = frozenset()
     clock: bool = False
     conversation: bool = False
+    services: bool = False
+    """Whether it uses a definition that a live service answers."""
+
+    @property
+    def records(self) -> bool:
+        return bool(self.data) or self.services
 
 
 def reachable(model: Model, roots: Iterable[s.Node]) -> Iterator[s.Node]:
@@ -41,7 +47,8 @@ def reads_of(model: Model, *roots: s.Node) -> Reads:
         return frozenset(symbol.name for symbol in symbols if symbol.kind == kind)
 
     asks = any(isinstance(node, s.Called) or _calls_any(model, node, CONVERSATION) for node in nodes)
-    return Reads(named("data"), named("variable"), named("input"), bool(named("clock")), asks)
+    services = bool(named("define")) and bool(named("define") & model.asked())
+    return Reads(named("data"), named("variable"), named("input"), bool(named("clock")), asks, services)
 
 
 def _calls_any(model: Model, node: s.Node, names: set[str]) -> bool:

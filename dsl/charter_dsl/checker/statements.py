@@ -8,6 +8,7 @@ from charter_dsl.checker.expressions import ExpressionChecker
 from charter_dsl.checker.model import Scope, Signature, Symbol
 from charter_dsl.checker.narrowing import facts_after_setting
 from charter_dsl.checker.reads import shares_data
+from charter_dsl.checker.services import ServiceChecker
 from charter_dsl.checker.type_resolver import TypeResolver
 
 
@@ -38,7 +39,7 @@ class BodyChecker:
         return scope
 
     def _statement(self, statement: s.Statement, scope: Scope) -> Scope:
-        if isinstance(statement, s.Mutation | s.Return | s.Handoff) and scope.place not in (
+        if isinstance(statement, s.Mutation | s.Return | s.Send | s.Handoff) and scope.place not in (
             "tool",
             "example",
         ):
@@ -57,6 +58,9 @@ class BodyChecker:
                 return holds
             case s.Mutation():
                 return self._mutation(statement, scope)
+            case s.Send():
+                ServiceChecker(self.expressions, self.types).check_send(statement, scope)
+                self.signature.writes = True
             case s.If():
                 return self._if(statement, scope)
             case s.For(loop=loop, body=body):

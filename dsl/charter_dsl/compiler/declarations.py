@@ -13,6 +13,7 @@ from charter_dsl.checker.reads import reachable, reads_of
 from charter_dsl.compiler.expressions import ExpressionCompiler
 from charter_dsl.compiler.indexes import links_of
 from charter_dsl.compiler.program import Program
+from charter_dsl.compiler.services import ServiceCompiler
 from charter_dsl.compiler.statements import BodyCompiler
 from charter_dsl.diagnostics import Span
 from charter_dsl.display import Locale
@@ -40,6 +41,10 @@ class DeclarationCompiler:
         for line in (line for block in blocks for line in block.phrases):
             phrases.setdefault(line.kind, []).extend(each.value for each in line.phrases)
         lapses = [self._evaluate(lapse) or timedelta() for block in blocks for lapse in block.lapses]
+        tools = {tool.name.text: self._tool(tool, rules) for tool in model.all(s.Tool)}
+        invariants = [self._invariant(each) for each in model.all(s.Invariant)]
+        services = ServiceCompiler(self.expressions, self._of_inputs, self._evaluate)
+        services.check_scans(invariants)
         return spec.Spec(
             source=model.problems.source,
             name=domain.name.text,
@@ -48,9 +53,10 @@ class DeclarationCompiler:
             now=next((clock.value.value for clock in model.all(s.Clock)), None),
             data={each.name.text: self._slot(each) for each in model.all(s.Data)},
             variables={each.name.text: self._slot(each) for each in model.all(s.Variable)},
-            tools={tool.name.text: self._tool(tool, rules) for tool in model.all(s.Tool)},
+            tools=tools,
             rules=rules,
-            invariants=[self._invariant(each) for each in model.all(s.Invariant)],
+            invariants=invariants,
+            services={each.name.text: services.compile(each) for each in model.all(s.Service)},
             guidance=[each.sentence.value for each in model.all(s.Guidance)],
             phrases=phrases,
             lapse=min(lapses, default=DEFAULT_LAPSE),
@@ -73,11 +79,21 @@ class DeclarationCompiler:
         function: Callable[..., Any] = self._function(None, [], f"return {code}", span)
         return function
 
+    def _of_inputs(self, code: str, span: Span) -> Callable[..., Any]:
+        function = self._returning(code, span)
+        return lambda given: function(_NoContext(), given)
+
     def _define(self, define: s.Define) -> None:
         symbol = self.model.symbols[define.name]
         name, *parameters = map(self.program.name_for, (symbol, *symbol.parameters))
         with self.program.block(f"def {name}({', '.join(['cx', *parameters])})", define.span):
-            self.program.line(f"return {self.expressions.code(define.value)}", define.value.span)
+            code, constant = self.expressions.code(define.value), self.program.constant
+            if symbol.name in self.model.asked():
+                given = (
+                    f"{constant(each.name)}: {self.program.name_for(each)}" for each in symbol.parameters
+                )
+                code = f"cx.ask({constant(symbol.name)}, {{{', '.join(given)}}}, lambda: {code})"
+            self.program.line(f"return {code}", define.value.span)
         self.program.load(name)
 
     def _evaluate(self, constant: s.Expression) -> Value:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from charter_dsl import clock, values
 from charter_dsl import syntax as s
@@ -11,7 +12,8 @@ from charter_dsl.checker.model import Model, Symbol
 from charter_dsl.compiler.indexes import indexed_search
 from charter_dsl.compiler.operators import Operand, Operators
 from charter_dsl.compiler.program import Program
-from charter_dsl.context import WHOLE
+from charter_dsl.context import WHOLE, Index
+from charter_dsl.diagnostics import Span
 from charter_dsl.display import Locale
 from charter_dsl.library import Site
 
@@ -23,6 +25,14 @@ class View:
     context: str = "cx"
     rewinds: frozenset[Symbol] | None = None
     """Inside `before(...)`: the loop names bound within it, which need no rewinding."""
+
+
+class Scan(NamedTuple):
+    """A place that goes through a collection: all of it, or the entries that an index finds."""
+
+    collection: str
+    by: Index | None
+    span: Span
 
 
 CURRENT = View()
@@ -38,6 +48,7 @@ class ExpressionCompiler:
         self.locale = locale
         self.operators = Operators(program, locale)
         self.call = self.operators.call
+        self.scans: list[Scan] = []
         self._renamed: dict[Symbol, str] = {}
 
     @contextmanager
@@ -78,6 +89,7 @@ class ExpressionCompiler:
         """The names that a loop binds, and what it runs over. An index may serve its first condition."""
         names = ", ".join(self.program.name_for(self.model.symbols[name]) for name in loop.names)
         if condition and (search := indexed_search(self.model, loop, condition)):
+            self.scans.append(Scan(search.collection, search.index, loop.source.span))
             index, wanted = self.program.constant(search.index), self.code(search.value, view)
             return names, f"{self.table(search.collection, view)}.find({index}, {wanted})"
         source, type = self.operand(loop.source, view)
@@ -136,6 +148,7 @@ class ExpressionCompiler:
         name, rewinding = self.program.constant(symbol.name), view.rewinds is not None
         match symbol.kind:
             case "data" if isinstance(symbol.type, t.MapOf):
+                self.scans.append(Scan(symbol.name, None, use.span))
                 return f"{self.table(symbol.name, view)}.whole()"
             case "data":
                 return f"{self.table(symbol.name, view)}[{self.program.constant(WHOLE)}]"

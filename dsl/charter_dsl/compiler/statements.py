@@ -8,6 +8,7 @@ from charter_dsl import values
 from charter_dsl.checker.model import Symbol
 from charter_dsl.checker.reads import reads_of, shares_data
 from charter_dsl.compiler.expressions import AT_START, CURRENT, DRAFTS, ExpressionCompiler
+from charter_dsl.compiler.services import request_code
 from charter_dsl.context import WHOLE
 from charter_dsl.spec import Condition, Finish, Probe, Refusal
 
@@ -76,6 +77,11 @@ class BodyCompiler:
                     self.block(body)
             case s.Return(value=value):
                 self.program.line(self.finish(code(value)), span)
+            case s.Send(request=request, service=service):
+                made = request_code(
+                    self.expressions, request, service.text, self.model.replies.get(statement)
+                )
+                self.program.line(f"cx.requests.append({made})", span)
             case s.Handoff():
                 self.program.line("cx.handed_off = True", span)
 
@@ -91,7 +97,7 @@ class BodyCompiler:
 
     def _require(self, require: s.Require) -> None:
         quoted = self.model.problems.source.quote(require.condition.span)
-        condition = Condition(self.owner, require.span, quoted, bool(reads_of(self.model, require).data))
+        condition = Condition(self.owner, require.span, quoted, reads_of(self.model, require).records)
         self.conditions.append(condition)
         test, constant = self.expressions.code(require.condition), self.program.constant
         if self.probe:

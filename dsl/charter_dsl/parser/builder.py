@@ -27,6 +27,12 @@ _ONE_FIELD_A_CHILD: dict[str, Callable[..., s.Node]] = {
     "invariant": s.Invariant,
     "guidance": s.Guidance,
     "confirm": s.Confirm,
+    "address": s.Address,
+    "header": s.Secret,
+    "timeout": s.Timeout,
+    "idempotency": s.Idempotency,
+    "ask": s.Ask,
+    "request": s.Request,
     "parameter": s.Field,
     "input": s.Field,
     "each": s.Each,
@@ -42,6 +48,7 @@ _ONE_FIELD_A_CHILD: dict[str, Callable[..., s.Node]] = {
     "branch": s.Branch,
     "for_statement": s.For,
     "return_statement": s.Return,
+    "send": s.Send,
     "handoff": s.Handoff,
     "given": s.Given,
     "user": s.User,
@@ -90,7 +97,7 @@ class Builder:
         match rule, children:
             case "parameters" | "inputs" | "statements", _:
                 return children
-            case "comparator" | "plus_or_minus" | "times_or_over" | "status" | "phrase_kind", _:
+            case "comparator" | "plus_or_minus" | "times_or_over" | "status" | "phrase_kind" | "protocol", _:
                 return " ".join(children)
             case "unit", [word]:
                 return word.removesuffix("s")
@@ -105,6 +112,12 @@ class Builder:
                 return s.Confirmations(span, _only(s.Phrases, children), _only(s.Expression, children))
             case "phrases", [kind, *phrases]:
                 return s.Phrases(span, kind, phrases)
+            case "service", [name, description, *lines]:
+                return s.Service(span, name, description, lines)
+            case "token", [variable]:
+                return s.Secret(span, None, variable)
+            case "look_up" | "search", [name, by, request]:
+                return (s.LookUp if rule == "look_up" else s.Search)(span, name, request, by)
             case "example", [title, *steps]:
                 return s.Example(span, title, steps)
             case "field", [name, type, description]:

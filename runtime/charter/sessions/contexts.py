@@ -1,12 +1,14 @@
 """The data as a rule, a tool's body and an invariant each see it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from charter import exactjson
 from charter.stores.memory import Overlay, overlaid
 from charter.stores.protocol import ABSENT, Change, Source, Sources
 from charter_dsl.context import Conversation, Index
+from charter_dsl.services import Request
 from charter_dsl.values import Fault, Value, copy
 
 
@@ -80,6 +82,11 @@ class Reading:
         self.now, self.today = moment
         self.generated_ids: list[str] = []
 
+    def ask(self, definition: str, arguments: Mapping[str, Value], stand_in: Callable[[], Value]) -> Value:
+        """In a live conversation, a service's answers are a source whose keys are the arguments."""
+        answers = self.sources.get(definition)
+        return stand_in() if answers is None else copy(answers.get(exactjson.dumps(arguments)))
+
     def following(self, changes: Sequence[Change], variables: dict[str, Value]) -> "Reading":
         return Reading(overlaid(self.sources, changes), variables, self.conversation, self.moment)
 
@@ -126,6 +133,7 @@ class Drafts:
             body.generated_ids,
         )
         self.now, self.today = body.moment
+        self.ask = body.ask
 
 
 class Transaction(Reading):
@@ -135,6 +143,7 @@ class Transaction(Reading):
         super().__init__(before.sources, copy(before.variables), before.conversation, before.moment)
         self.before = before
         self.handed_off = False
+        self.requests: list[Request] = []
         self._drafts: Drafts | None = None
 
     @property

@@ -10,6 +10,8 @@ from functools import partial
 
 from charter.assent import Judge
 from charter.errors import InputError
+from charter.services.live import POLL_SECONDS, LiveStore, has_passed
+from charter.sessions import delivery
 from charter.sessions.clock import Clock
 from charter.sessions.contexts import Reading
 from charter.sessions.conversation import Conversation
@@ -27,6 +29,8 @@ from charter.trace.events import (
     Pause,
     Question,
     Resume,
+    Sending,
+    Sent,
     ToolCall,
     ToolResult,
     UserMessage,
@@ -42,7 +46,19 @@ Review = Callable[[Sequence[Prepared], list[Event]], Awaitable[Stopped | Pause |
 
 _Plan = Callable[[Sources], Step]
 
-_GATE_EVENTS = (UserMessage, AgentMessage, ToolCall, ToolResult, Question, Answer, Pause, Resume, End)
+_GATE_EVENTS = (
+    UserMessage,
+    AgentMessage,
+    ToolCall,
+    ToolResult,
+    Question,
+    Answer,
+    Pause,
+    Resume,
+    Sending,
+    Sent,
+    End,
+)
 
 
 class Gate:
@@ -168,6 +184,9 @@ class Gate:
         if attempt > 1:
             time.sleep(random.uniform(0, 0.002 * attempt))
         with self._working:
+            while self._state.sending:
+                time.sleep(POLL_SECONDS)
+                self._catch_up()
             with self.store.snapshot() as data:
                 step = plan(data)
             return step if reviewed and step.writes else self._complete(step)
@@ -176,7 +195,9 @@ class Gate:
         with self._working:
             if step.prepared and step.position != len(self.trace.events):
                 raise Conflict
-            if events := step.completed():
+            if step.senders and isinstance(self.store, LiveStore):
+                events = delivery.deliver(step, self.store, self._commit)
+            elif events := step.events + step.conclusion():
                 self._commit(events, step.changes, step.basis)
         return outcomes_of(step.calls, events)
 
@@ -196,3 +217,6 @@ class Gate:
         with self._working:
             for event in self.store.newer_events(self.trace):
                 self._state.append(event)
+            if (sending := self._state.sending) and has_passed(sending.deadline):
+                with suppress(Superseded):
+                    self._commit(delivery.abandoned(sending, self._state.open_calls), (), None)

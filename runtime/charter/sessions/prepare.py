@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import localcontext
 
+from charter.services.errors import Unavailable
 from charter.sessions.arguments import InvalidCall, validate
 from charter.sessions.contexts import Reading, Transaction
 from charter.sessions.invariants import broken_invariants
@@ -16,10 +17,13 @@ from charter.trace.events import ToolCall, ToolResult
 from charter_dsl import Spec
 from charter_dsl import types as t
 from charter_dsl.conform import Misfit, referred_to
+from charter_dsl.services import Request
 from charter_dsl.spec import Arguments, Finish, Refusal, Tool
 from charter_dsl.values import ARITHMETIC, FAULTS, Fault, Value, copy
 
 _FAULT_MESSAGE = "The tool could not work with these inputs, and nothing was changed."
+_OUTAGE_MESSAGE = "A system that this needs is not answering properly, so nothing was done."
+_OUTAGE_ADVICE = "Tell the customer, and offer to try again later."
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Prepared:
     """What the customer must agree to first, if anything."""
     generated_ids: Sequence[str] = ()
     hands_off: bool = False
+    request: Request | None = None
+    """The outside write that is still to be sent."""
 
     @property
     def refused(self) -> bool:
@@ -40,7 +46,7 @@ class Prepared:
 
     @property
     def writes(self) -> bool:
-        return bool(self.changes)
+        return bool(self.changes or self.request)
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,8 @@ class Preparer:
             stop = Stopped("invalid", str(invalid))
         except Stopped as stopped:
             stop = stopped
+        except Unavailable as error:
+            stop = denial("service_unavailable", _OUTAGE_MESSAGE, "", _OUTAGE_ADVICE, fault=str(error))
         except FAULTS as error:
             stop = Stopped("failed", _FAULT_MESSAGE, fault=self.spec.describe_fault(error))
         result = stop.result_for(call)
@@ -79,6 +87,7 @@ class Preparer:
         if isinstance(finish, Refusal):
             raise Stopped("failed", finish.detail or f"`{tool.name}` needs {finish.condition.text}.")
         changes = body.changes()
+        request = self._request(tool, body.requests, changes)
         for stop in self._objections(body, changes):
             if self.guarded:
                 raise stop
@@ -92,13 +101,21 @@ class Preparer:
         result = ToolResult(
             call.id, call.tool, "done", finish.result, edits=edits_of(changes), variables=variables
         )
-        result.violations = violations
+        result.violations, result.requests = violations, [request.outline()] if request else []
         question = (
             self._question(tool, arguments, finish)
-            if changes and self.guarded and tool.needs_assent
+            if (changes or request) and self.guarded and tool.needs_assent
             else None
         )
-        return Prepared(call, result, after, changes, question, body.generated_ids, body.handed_off)
+        return Prepared(call, result, after, changes, question, body.generated_ids, body.handed_off, request)
+
+    def _request(self, tool: Tool, requests: Sequence[Request], changes: Sequence[Change]) -> Request | None:
+        if len(requests) > 1:
+            raise Fault(f"{self.spec.source.place(tool.span)}: a call can send only one request")
+        if not requests and (kept := self.spec.remote.intersection(each.collection for each in changes)):
+            place = self.spec.source.place(tool.span)
+            raise Fault(f"{place}: a service keeps `{min(kept)}`, and this call changed it and sent nothing")
+        return requests[0] if requests else None
 
     def _objections(self, body: Transaction, changes: Sequence[Change]) -> Iterator[Stopped]:
         if any(
@@ -117,7 +134,7 @@ class Preparer:
         suspects = [(each.collection, each.key, each.after) for each in changes if each.after is not ABSENT]
         shrunk = {each.collection for each in changes if each.after is ABSENT}
         for name, slot in self.spec.data.items():
-            if shrunk and shrunk & referred_to(slot.type):
+            if shrunk and shrunk & referred_to(slot.type) and name not in self.spec.remote:
                 suspects += [(name, *entry) for entry in sources[name].items()]
         for name, key, value in suspects:
             type = self.spec.data[name].type

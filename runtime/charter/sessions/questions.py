@@ -26,6 +26,7 @@ def question_for(calls: Sequence[Prepared], now: str) -> Question | None:
         edits=[edit for each in calls for edit in each.result.edits],
         generated_ids=[generated for each in calls for generated in each.generated_ids],
         real_time=datetime.now(UTC).isoformat(timespec="seconds"),
+        requests=[request for each in calls for request in each.result.requests],
         at=now,
     )
 
@@ -61,4 +62,4 @@ def is_same_question(agreed: Question, fresh: Question, zone: Zone) -> bool:
         )
         return restamped or ids.get(old) == new
 
-    return same(agreed.text, fresh.text) and same(agreed.edits, fresh.edits)
+    return same([agreed.text, agreed.edits, agreed.requests], [fresh.text, fresh.edits, fresh.requests])

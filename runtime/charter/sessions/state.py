@@ -4,7 +4,18 @@ from collections.abc import Sequence
 
 from charter.sessions.conversation import Conversation
 from charter.trace import Trace
-from charter.trace.events import Answer, End, Event, Pause, Question, Resume, ToolCall, ToolResult
+from charter.trace.events import (
+    Answer,
+    End,
+    Event,
+    Pause,
+    Question,
+    Resume,
+    Sending,
+    Sent,
+    ToolCall,
+    ToolResult,
+)
 from charter_dsl import Spec
 
 
@@ -21,6 +32,7 @@ class State:
         self.open_calls: dict[str, ToolCall] = {}
         self.calls_made = 0
         self.paused: Pause | None = None
+        self.sending: Sending | None = None
         self.ended: End | None = None
         self._agreed: Question | None = None
         for index, event in enumerate(trace.events):
@@ -53,5 +65,9 @@ class State:
                 self.paused = event
             case Resume():
                 self.paused = None
+            case Sending():
+                self.sending = event
+            case Sent():
+                self.sending = None
             case End():
                 self.ended, self.paused = event, None

@@ -29,6 +29,7 @@ from charter.trace.events import (
 from charter_dsl import Spec
 
 _HELD = "A member of staff needs to look at this first. Nothing has been changed yet."
+_ONE_AT_A_TIME = "These changes cannot be made together, so nothing was changed. Propose one at a time."
 _NOT_RUN = {
     "refusal": "The customer declined, so nothing was changed. Do not propose it again unless they ask.",
     "other": "The customer's reply was not a plain yes, so nothing was changed. Attend to what they said.",
@@ -57,6 +58,10 @@ class Step:
         return any(each.writes for each in self.prepared)
 
     @property
+    def senders(self) -> list[Prepared]:
+        return [each for each in self.prepared if each.request]
+
+    @property
     def hands_off(self) -> bool:
         return any(each.hands_off for each in self.prepared)
 
@@ -64,8 +69,9 @@ class Step:
     def changes(self) -> list[Change]:
         return [change for each in self.prepared for change in each.changes]
 
-    def completed(self) -> list[Event]:
-        return [*self.events, *(each.result for each in self.prepared), *[End("handoff")] * self.hands_off]
+    def conclusion(self) -> list[Event]:
+        """The events that follow once the calls have run."""
+        return [*(each.result for each in self.prepared), *[End("handoff")] * self.hands_off]
 
     def overruled(self, verdict: Stopped | Pause) -> "Step":
         if isinstance(verdict, Stopped):
@@ -158,6 +164,8 @@ class Planner:
                 return Step(events + [last.result if c is call else skipped(c) for c in calls], calls)
             context = last.after
         cleared = Step(events, calls, prepared, data, len(self._state.trace.events))
+        if len(cleared.senders) > 1:
+            return cleared.overruled(Stopped("failed", _ONE_AT_A_TIME))
         if not agreed and (cleared.writes or cleared.hands_off):
             events[:0] = self._dropped()
         question = question_for(prepared, context.now)

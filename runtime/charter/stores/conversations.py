@@ -11,7 +11,7 @@ from charter.stores.protocol import Superseded
 from charter.stores.schema import escaped, unescaped
 from charter.stores.sql import Connection, Engine
 from charter.trace import Trace
-from charter.trace.events import End, Event, Pause, Resume
+from charter.trace.events import OUTCOME_UNKNOWN, End, Event, Pause, Resume, Sending, Sent
 from charter.trace.log import decode_event, encode_event
 
 Standing = Literal["open", "paused", "ended", "closed"]
@@ -111,7 +111,10 @@ def standing_after(events: Sequence[Event]) -> tuple[Standing, str, str] | None:
                 return "ended", reason, _now()
             case Pause(reason=reason):
                 return "paused", reason, _now()
-            case Resume():
+            case Sending(deadline=deadline):
+                # If its sender dies, the conversation comes up for a person by itself.
+                return "ended", OUTCOME_UNKNOWN, deadline
+            case Resume() | Sent():
                 return "open", "", _now()
     return None
 

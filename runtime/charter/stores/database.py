@@ -8,7 +8,7 @@ from typing import ParamSpec, Self, TypeVar
 from charter.errors import InputError
 from charter.stores import conversations, entries
 from charter.stores.dataset import DataError, Dataset
-from charter.stores.protocol import Change, Conflict, Sources
+from charter.stores.protocol import CLAIMS, Change, Conflict, Sources
 from charter.stores.schema import migrate, set_setting, setting
 from charter.stores.sql import MAX_CONNECTIONS, Connection, connect
 from charter.trace import Trace
@@ -51,7 +51,8 @@ class Database:
                 self._fill(connection, first_data())
             elif shape != _shape_of(spec):
                 self._fill(connection, self._checked(connection, spec, first_data))
-            self.sources = entries.Latest(self._engine, spec.data, entries.indexes(connection))
+            names = [*spec.data, CLAIMS] if spec.remote else spec.data
+            self.sources = entries.Latest(self._engine, names, entries.indexes(connection))
 
     def load(self, dataset: Dataset, *, replace: bool = False) -> None:
         """Put in all the data at once. Conversations are kept."""

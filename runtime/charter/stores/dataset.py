@@ -14,7 +14,7 @@ from charter_dsl.conform import Conformer, Misfit, references
 from charter_dsl.context import WHOLE
 from charter_dsl.diagnostics import closest
 from charter_dsl.spec import Slot
-from charter_dsl.values import Value
+from charter_dsl.values import Fault, Value
 
 STORED = Conformer(keep_undeclared=True)
 _MAX_REPORTED = 20
@@ -79,10 +79,12 @@ class Dataset:
                 yield f"{self._file(slot.name)}: {misfit}{layout}"
 
     def _dangling_keys(self) -> Iterator[str]:
+        # The local copy of a service's data is only a sample.
+        sources = {name: each for name, each in self.sources.items() if name not in self.spec.remote}
         for name, slot in self.spec.data.items():
             entries = self.sources[name].entries
             value = entries if isinstance(slot.type, t.MapOf) else entries[WHOLE]
-            for misfit in dangling_keys(self.sources, value, slot.type, (name,)):
+            for misfit in dangling_keys(sources, value, slot.type, (name,)):
                 yield f"{self._file(name)}: {misfit}"
 
     def _file(self, name: str) -> str:
@@ -91,8 +93,11 @@ class Dataset:
 
 def dangling_keys(sources: Sources, value: Value, type: t.Type, path: tuple[str, ...]) -> Iterator[Misfit]:
     for collection, key, place in references(value, type, path):
-        if sources[collection].get(key) is ABSENT:
-            yield Misfit(f'is "{key}", which is not in `{collection}`', place)
+        try:
+            if collection in sources and sources[collection].get(key) is ABSENT:
+                yield Misfit(f'is "{key}", which is not in `{collection}`', place)
+        except Fault:
+            yield Misfit(f'is "{key}", which could not be looked up in `{collection}`', place)
 
 
 def _starting_value(slot: Slot) -> Value:

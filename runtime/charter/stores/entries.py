@@ -45,7 +45,10 @@ class Latest(dict[str, Source]):
 
 
 class SqlSnapshot(Latest):
-    """The data at one moment. It keeps each query with its answer, to put them again before a commit."""
+    """The data at one moment. It keeps each query with its answer, to put them again before a commit.
+
+    After its `with` block it can still be read and checked, but each new query sees a moment of its own.
+    """
 
     def __init__(self, latest: Latest) -> None:
         # An index that is built after this moment would look empty from it.
@@ -76,7 +79,10 @@ class SqlSnapshot(Latest):
         return self._answers[sql, values]
 
     def lacks(self, collection: str, index: Index) -> None:
-        self._wanted.add((collection, index))
+        if self._transaction:
+            self._wanted.add((collection, index))
+        else:
+            self._latest.lacks(collection, index)
 
     def still_holds(self, connection: Connection) -> bool:
         return all(connection.query(sql, *values) == rows for (sql, values), rows in self._answers.items())

@@ -23,6 +23,10 @@ ABSENT = _Absent()
 """No entry; None is a value that an entry can have."""
 
 
+CLAIMS = "(claims)"
+"""A collection that a shared store keeps for itself: which of a service's records are being written."""
+
+
 class Change(NamedTuple):
     """One whole entry, before and after a call. Either side may be ABSENT."""
 

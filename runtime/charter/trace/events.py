@@ -6,6 +6,9 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 Status = Literal["done", "needs_confirmation", "declined", "denied", "invalid", "failed"]
 
+OUTCOME_UNKNOWN = "outcome_unknown"
+"""The reason of the End after a write that a service may or may not have made."""
+
 
 class Edit(TypedDict):
     """One altered place in the data. A new place has no `before`; a removed one has no `after`."""
@@ -50,6 +53,8 @@ class Question(Event):
     generated_ids: Sequence[str] = ()
     real_time: str = ""
     """When it was asked, so that it lapses even if the session's clock is fixed."""
+    requests: Sequence[Any] = field(default_factory=list)
+    """What they would send to a service."""
 
 
 @dataclass(slots=True)
@@ -74,6 +79,27 @@ class ToolResult(Event):
     """Rules and invariants that would have denied the call, where the gate only observes."""
     fault: str | None = None
     """What could not be evaluated, and where in the spec. For the author; never shown to a model."""
+    requests: Sequence[Any] = field(default_factory=list)
+    """What the call sent to a service, or would have sent in a live conversation."""
+
+
+@dataclass(slots=True)
+class Sending(Event):
+    """A write is about to go to a service. Exactly one Sent follows, before anything else."""
+
+    call_ids: Sequence[str]
+    request: Any
+    key: str
+    """The idempotency key that it carries."""
+    deadline: str
+    """The real time after which its sender is taken to have died."""
+    edits: Sequence[Edit]
+    """Made to the store's own data, with this event."""
+
+
+@dataclass(slots=True)
+class Sent(Event):
+    outcome: Literal["done", "refused", "unknown"]
 
 
 @dataclass(slots=True)

@@ -1,0 +1,203 @@
+"""Checks `service` declarations and `send` lines."""
+
+import re
+from collections.abc import Collection
+
+from charter_dsl import syntax as s
+from charter_dsl import types as t
+from charter_dsl.checker.expressions import ExpressionChecker
+from charter_dsl.checker.model import Model, Scope, Symbol
+from charter_dsl.checker.reads import Reads, reads_of
+from charter_dsl.checker.type_resolver import TypeResolver
+
+_READING = {"http": ["get", "post"], "mcp": ["call"]}
+_WRITING = {"http": ["post", "put", "patch", "delete"], "mcp": ["call"]}
+_SINGLE = {s.Address: "at", s.Timeout: "timeout", s.Idempotency: "idempotency"}
+_HEADER = re.compile(r"[A-Za-z0-9_-]+")
+_VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*")
+
+
+class ServiceChecker:
+    def __init__(self, expressions: ExpressionChecker, types: TypeResolver) -> None:
+        self.expressions = expressions
+        self.types = types
+        self.model = expressions.model
+        self.problems = expressions.problems
+        self._services = {each.name.text: each for each in self.model.all(s.Service)}
+
+    def check_services(self) -> None:
+        """To be called after the tools."""
+        bindings = [line for each in self._services.values() for line in each.all(s.Binding)]
+        self.expressions.no_repeats(each.name for each in bindings if not isinstance(each, s.Search))
+        for service in self._services.values():
+            self._check_settings(service)
+            for line in service.all(s.Binding):
+                self._check_binding(service, line)
+        for tool in self.model.all(s.Tool):
+            self._check_tool(tool)
+
+    def check_send(self, send: s.Send, scope: Scope) -> None:
+        name = send.service.text
+        if name not in self._services:
+            fix = f'declare it: `service {name} "What it is." {{ http at {name.upper()}_URL }}`'
+            self.problems.unknown(
+                send.service.span, name, f"there is no service `{name}`", self._services, fix
+            )
+        self._check_request(send.request, self._services.get(name), _WRITING, scope)
+        if send.reply:
+            self.model.replies[send] = self.types.storable(send.reply)
+
+    def _check_settings(self, service: s.Service) -> None:
+        if not service.all(s.Address):
+            fix = f"add `http at {service.name.text.upper()}_URL`, or `mcp at ...`"
+            self.problems.error(service.name.span, f"`{service.name.text}` has no address", fix)
+        for kind, word in _SINGLE.items():
+            self.expressions.no_repeats(s.Name(each.span, word) for each in service.all(kind))
+        secrets = service.all(s.Secret)
+        self.expressions.no_repeats(
+            s.Name(each.span, each.header.value.lower() if each.header else "authorization")
+            for each in secrets
+        )
+        for line in [*service.all(s.Address), *secrets]:
+            if not isinstance(line.variable, s.Name) or not _VARIABLE.fullmatch(line.variable.text):
+                example = service.name.text.upper() + ("_URL" if isinstance(line, s.Address) else "_TOKEN")
+                self.problems.error(
+                    line.variable.span,
+                    "addresses and secrets come from environment variables, and are not written in a spec",
+                    f"give the variable's name, in capitals and without quotes, such as {example}",
+                )
+        for name in [
+            *(each.header for each in secrets),
+            *(each.place for each in service.all(s.Idempotency)),
+        ]:
+            if name and not _HEADER.fullmatch(name.value):
+                self.problems.error(name.span, "this is not a name", "use letters, digits, `-` and `_`")
+
+    def _check_binding(self, service: s.Service, line: s.Binding) -> None:
+        given = self._inputs_of(service, line)
+        if given is None:
+            return
+        self._check_request(line.request, service, _READING, Scope("define").adding(*given))
+        names = {symbol.name for symbol in given}
+        reads = reads_of(self.model, line.request)
+        if reads != Reads(inputs=reads.inputs):
+            listed = ", ".join(f"`{name}`" for name in sorted(names)) or "fixed values"
+            self.problems.error(line.request.span, f"this request can use only {listed}")
+        elif not isinstance(line, s.Ask) and not reads.inputs and not self.problems.failed:
+            [name] = names
+            self.problems.error(
+                line.request.span, f"this request does not use `{name}`", f"put `{{{name}}}` in it"
+            )
+
+    def _inputs_of(self, service: s.Service, line: s.Binding) -> list[Symbol] | None:
+        """What the line's request is made from; None after a mistake."""
+        name = line.name.text
+        if isinstance(line, s.Ask):
+            known = {text: each for text, each in self.model.globals.items() if each.kind == "define"}
+            wanted = "`define`"
+        else:
+            known = {text: each for text, each in self.model.globals.items() if _is_collection(each)}
+            wanted = "`data` map"
+        if name not in known:
+            fix = f"declare the {wanted} as usual; tests use it in place of the service"
+            self.problems.unknown(line.name.span, name, f"there is no {wanted} called `{name}`", known, fix)
+            return None
+        symbol = self.model.symbols[line.name] = known[name]
+        self.model.types[line.name] = symbol.type
+        if isinstance(line, s.Keyed):
+            type = self._key_type(service, line, symbol)
+            given = Symbol(line.by.text, "input", type, line.by.span)
+            self.expressions.declare(line.by, given, Scope("define"))
+            return [given]
+        if not all(t.is_storable(each.type) for each in (symbol, *symbol.parameters)):
+            self.problems.error(line.name.span, "a service cannot give or take a duration", "use a number")
+        return [Symbol(each.name, "input", each.type, each.span) for each in symbol.parameters]
+
+    def _key_type(self, service: s.Service, line: s.Keyed, collection: Symbol) -> t.Type:
+        if isinstance(line, s.LookUp):
+            return t.TEXT
+        name, field = collection.name, line.by.text
+        if name not in [each.name.text for each in service.all(s.LookUp)]:
+            fix = f"add `look up {name} by id with ...` to `{service.name.text}`"
+            self.problems.error(line.name.span, f"a search gives keys, but `{name}` cannot be looked up", fix)
+        self.expressions.no_repeats(
+            each.by for each in service.all(s.Search) if each.name.text == name and each.by.text == field
+        )
+        [item] = t.parts(collection.type)
+        fields = item.fields if isinstance(item, t.Record) else {}
+        if field not in fields:
+            self.problems.unknown(line.by.span, field, f"`{item}` has no field `{field}`", fields)
+        return t.required(fields[field].type) if field in fields else t.UNKNOWN
+
+    def _check_request(
+        self, request: s.Request, service: s.Service | None, verbs: dict[str, list[str]], scope: Scope
+    ) -> None:
+        self.expressions.infer(request.target, scope)
+        if request.body:
+            self.expressions.infer(request.body, scope)
+            if not t.is_storable(self.model.types[request.body]):
+                self.problems.error(request.body.span, "a duration cannot be sent", "divide it by `1 day`")
+        for address in service.all(s.Address)[:1] if service else ():
+            self._check_verb(request.verb, verbs[address.protocol])
+            if address.protocol == "http":
+                self._check_path(request)
+            elif not isinstance(request.target, s.Text):
+                fix = 'give values after it: `call "get_order" {order_id: id}`'
+                self.problems.error(request.target.span, "a tool's name cannot hold values", fix)
+
+    def _check_verb(self, verb: s.Name, allowed: Collection[str]) -> None:
+        if verb.text not in allowed:
+            fix = "write " + " or ".join(f"`{each}`" for each in allowed)
+            self.problems.error(verb.span, f"`{verb.text}` cannot be used here", fix)
+
+    def _check_path(self, request: s.Request) -> None:
+        target = request.target
+        parts = target.parts if isinstance(target, s.Template) else [target]
+        fixed = "".join(part.value if isinstance(part, s.Text) else "_" for part in parts)
+        if not re.fullmatch(r"/(?!/)[^#\\\s]*", fixed) or {".", ".."} & {*fixed.partition("?")[0].split("/")}:
+            fix = 'write it like "/orders/{id}"; the host comes from the service\'s address'
+            self.problems.error(
+                target.span, "a path starts with one `/`, and has no `..`, `#` or spaces", fix
+            )
+        query = request.body.entries if request.body and request.verb.text == "get" else []
+        for value in [*parts, *(entry.value for entry in query)]:
+            if t.is_container(type := self.model.types[value]) or not t.is_storable(type):
+                self.problems.error(
+                    value.span, f"`{type}` cannot be part of an address", "use a text or a number"
+                )
+
+    def _check_tool(self, tool: s.Tool) -> None:
+        name, nodes = tool.name.text, list(tool.walk())
+        sends = [node for node in nodes if isinstance(node, s.Send)]
+        for loop in (node for node in nodes if isinstance(node, s.For)):
+            for send in (node for node in loop.walk() if isinstance(node, s.Send)):
+                fix = "send one request that holds the whole list"
+                self.problems.error(send.span, "a call sends one request, so `send` cannot be repeated", fix)
+        result = self.model.tools[name].result
+        for send in sends:
+            reply = self.model.replies.get(send)
+            if send.reply and reply and (result == t.NOTHING or not t.fits(result, reply)):
+                fix = "`return` a value of that type; tests use it in place of the service's reply"
+                self.problems.error(send.reply.span, f"`{name}` does not return `{reply}`", fix)
+        remote = {line.name.text for each in self._services.values() for line in each.all(s.LookUp)}
+        for node in () if sends else nodes:
+            if isinstance(node, s.Mutation) and (changed := _collection_behind(self.model, node)) in remote:
+                fix = 'add a line such as `send post "/path" {name: value} to the_service`'
+                self.problems.error(
+                    node.span, f"a service keeps `{changed}`, and `{name}` sends it nothing", fix
+                )
+                break
+
+
+def _is_collection(symbol: Symbol) -> bool:
+    return symbol.kind == "data" and isinstance(symbol.type, t.MapOf)
+
+
+def _collection_behind(model: Model, mutation: s.Mutation) -> str | None:
+    """The data that a line plainly changes. What this misses is caught when the tool runs."""
+    symbol = model.symbols.get(s.root_of(mutation.target))
+    if symbol and symbol.kind == "let" and isinstance(mutation.target, s.Name):
+        return None
+    while symbol and symbol.kind == "let" and symbol.value:
+        symbol = model.symbols.get(s.root_of(symbol.value))
+    return symbol.name if symbol and symbol.kind == "data" else None

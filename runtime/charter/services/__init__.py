@@ -1,0 +1,1 @@
+"""The live systems behind a spec's `service` declarations."""

@@ -1,0 +1,83 @@
+"""Where a service is and how to be let in, and the two things that every kind of client deals in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+from urllib.parse import urlsplit
+
+from charter.errors import InputError
+from charter_dsl.services import Request, Service
+from charter_dsl.values import Value
+
+STDIO = "stdio:"
+MAX_REPLY_SIZE = 10_000_000
+_SHORTEST_HIDDEN = 6
+
+
+class Reply(NamedTuple):
+    value: Value
+    version: str | None = None
+
+
+class Write(NamedTuple):
+    key: str
+    version: str | None
+
+
+class Client(Protocol):
+    async def request(self, request: Request, write: Write | None) -> Reply:
+        """Sends it once at most. Raises Refused only if it certainly had no effect."""
+
+    async def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    service: Service
+    address: str = field(repr=False)
+    secrets: Mapping[str, str] = field(repr=False)
+    """By the name of their variable."""
+
+    @classmethod
+    def read(cls, service: Service, environment: Mapping[str, str]) -> "Endpoint":
+        def value_of(variable: str) -> str:
+            if not (value := environment.get(variable, "").strip()):
+                raise InputError(f"the service `{service.name}` needs the environment variable {variable}")
+            return value
+
+        address = value_of(service.address)
+        runs_locally = service.protocol == "mcp" and address.startswith(STDIO)
+        if not runs_locally and not _is_url(address, with_query=service.protocol == "mcp"):
+            command = f', or a command such as "{STDIO}python server.py"' * (service.protocol == "mcp")
+            raise InputError(f"{service.address} should be a URL such as https://example.com/api{command}")
+        secrets = {name: value_of(name) for name in filter(None, [service.token, *service.headers.values()])}
+        for variable, secret in secrets.items():
+            if not (secret.isascii() and secret.isprintable()):
+                raise InputError(f"{variable} holds a character that a header cannot")
+        return cls(service, address, secrets)
+
+    @property
+    def headers(self) -> dict[str, str]:
+        token = self.service.token
+        named = {header: self.secrets[variable] for header, variable in self.service.headers.items()}
+        return named | ({"Authorization": f"Bearer {self.secrets[token]}"} if token else {})
+
+    def hide(self, value: Value) -> Value:
+        """A reply without the address or any secret, should the service repeat one."""
+        if isinstance(value, dict):
+            return {self.hide(name): self.hide(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return [self.hide(item) for item in value]
+        if isinstance(value, str):
+            for hidden in self.address.rstrip("/"), *self.secrets.values():
+                value = value.replace(hidden, "[hidden]") if len(hidden) >= _SHORTEST_HIDDEN else value
+        return value
+
+
+def _is_url(address: str, with_query: bool) -> bool:
+    try:
+        url = urlsplit(address)
+        whole = url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
+    except ValueError:
+        return False
+    return whole and "#" not in address and (with_query or "?" not in address)
