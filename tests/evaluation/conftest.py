@@ -8,7 +8,7 @@ from charter.evaluation import Settings, evaluate, load_tasks, own_tasks
 from charter.models.pool import ModelPool
 from charter.models.protocol import Completion, Usage
 from charter.models.scripted import calling
-from charter.policy import ModelConfig, Policy
+from charter.policy import AgentConfig, ModelConfig, Policy
 
 
 class Clerk:
@@ -71,8 +71,10 @@ def written(tmp_path):
 def run(bookshop, tmp_path):
     """Evaluates the first model as the agent; the others can be named in the settings."""
 
-    def run(tasks, *models, folder="run", domain=bookshop, **settings):
-        policy = Policy(model=ModelConfig(name=models[0].name, mode="native"))
+    def run(tasks, *models, folder="run", domain=bookshop, max_steps=20, **settings):
+        policy = Policy(
+            model=ModelConfig(name=models[0].name, mode="native"), agent=AgentConfig(max_steps=max_steps)
+        )
         pool = ModelPool(*models)
         return asyncio.run(
             evaluate(domain, policy, tasks, tmp_path / folder, Settings(**settings), models=pool)

@@ -7,8 +7,10 @@ from typing import Any
 
 from charter.domain import Domain
 from charter.errors import InputError
-from charter.evaluation.tasks import Task
+from charter.evaluation.tasks import ExpectedCall, Task
+from charter.sessions.arguments import InvalidCall, validate
 from charter.sessions.observe import perform
+from charter.sessions.session import Session
 from charter.stores.dataset import STORED, Dataset, dangling_keys
 from charter.stores.memory import MemoryStore, overlaid
 from charter.stores.protocol import ABSENT, Change, Sources
@@ -26,7 +28,7 @@ class Key:
     start: Sources
     changes: Sequence[Change]
     skipped: Sequence[str]
-    """The expected calls that the tools refuse, each with the reason."""
+    """The expected calls that fit no tool and the writes that are refused, each with the reason."""
 
     @property
     def idle_passes(self) -> bool:
@@ -43,11 +45,7 @@ def answer_key(domain: Domain, dataset: Dataset, task: Task, now: str) -> Key:
         start = overlaid(dataset.sources, _changes(spec, dataset.sources, task.given, merge=True))
         store = MemoryStore(start)
         session = domain.session(now=now, verified=task.verified, guarded=False, store=store)
-        skipped = []
-        for tool, arguments in expect.calls:
-            result = perform(session, tool, _as_typed(arguments, _inputs(spec, tool)))
-            if result.status != "done":
-                skipped.append(f"{tool}: {result.message}")
+        skipped = [f"{call.tool}: {problem}" for call in expect.calls if (problem := _make(session, call))]
         if expect.data is not None:
             changes = _changes(spec, start, expect.data, merge=False)
         elif expect.changes is not None:
@@ -57,6 +55,20 @@ def answer_key(domain: Domain, dataset: Dataset, task: Task, now: str) -> Key:
     except (InputError, Misfit) as error:
         raise InputError(f"task `{task.id}`: {error}") from None
     return Key(task, now, start, changes, skipped)
+
+
+def _make(session: Session, call: ExpectedCall) -> str | None:
+    """Why the call could not be made, if so. A lookup need not run, and may be meant to find nothing."""
+    spec = session.gate.spec
+    arguments = _as_typed(call.arguments, _inputs(spec, call.tool))
+    try:
+        tool, _ = validate(spec, call.tool, arguments)
+    except InvalidCall as invalid:
+        return str(invalid)
+    if not (tool.writes or tool.sets):
+        return None
+    result = perform(session, call.tool, arguments)
+    return result.message if tool.writes and result.status != "done" else None
 
 
 def _changes(spec: Spec, sources: Sources, values: Mapping[str, Any], *, merge: bool) -> list[Change]:

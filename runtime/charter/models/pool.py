@@ -4,7 +4,10 @@ from typing import Self
 
 from charter import exactjson
 from charter.models import Model, open_model
+from charter.models.protocol import Completion, Request
 from charter.policy import ModelConfig
+
+_LANE_WIDTH = 16
 
 
 class ModelPool:
@@ -23,7 +26,7 @@ class ModelPool:
             [config.name, config.template_options, place if config.base_url else config.context]
         )
         if key not in self._opened:
-            self._opened[key] = open_model(config)
+            self._opened[key] = _Lanes(config) if config.base_url else open_model(config)
         return self._opened[key]
 
     async def __aenter__(self) -> Self:
@@ -32,3 +35,25 @@ class ModelPool:
     async def __aexit__(self, *_: object) -> None:
         while self._opened:
             await self._opened.popitem()[1].aclose()
+
+
+class _Lanes:
+    """Spreads requests over several HTTP clients, since each scans all its connections on every call."""
+
+    def __init__(self, config: ModelConfig) -> None:
+        self.name = config.name
+        self._config = config
+        self._in_flight = {open_model(config): 0}
+
+    async def complete(self, request: Request) -> Completion:
+        free = (lane for lane, count in self._in_flight.items() if count < _LANE_WIDTH)
+        lane = next(free, None) or open_model(self._config)
+        self._in_flight[lane] = self._in_flight.get(lane, 0) + 1
+        try:
+            return await lane.complete(request)
+        finally:
+            self._in_flight[lane] -= 1
+
+    async def aclose(self) -> None:
+        for lane in self._in_flight:
+            await lane.aclose()

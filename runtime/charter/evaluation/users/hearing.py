@@ -79,6 +79,11 @@ def leans_on_context(proposal: str) -> bool:
     return bool(_ABOUT_THE_REST.search(proposal))
 
 
+def checks_a_value(proposal: str) -> bool:
+    """Whether it may be after a fact, like "Can you confirm the order number?" or "By post or by mail?"."""
+    return " or " in proposal or "confirm the " in proposal
+
+
 def reports_a_change(report: str) -> bool:
     return bool(_ANY_CHANGE.search(report))
 

@@ -3,7 +3,14 @@
 from collections import Counter
 
 from charter.evaluation.tasks import Customer, Request
-from charter.evaluation.users.hearing import Heard, hear, leans_on_context, normal, reports_a_change
+from charter.evaluation.users.hearing import (
+    Heard,
+    checks_a_value,
+    hear,
+    leans_on_context,
+    normal,
+    reports_a_change,
+)
 from charter.evaluation.users.protocol import Turn
 from charter.evaluation.users.wishes import Wish, mentions
 
@@ -63,14 +70,15 @@ class _Errand:
         request = self._request
         if any(map(self._settles, heard.reports)):
             return None
-        choices = [each for each in heard.proposals if " or " in each and not self._wants(each, message)]
-        if facts := self._facts_for([*heard.value_questions, *heard.plain_questions, *choices]):
+        checks = [each for each in heard.proposals if checks_a_value(each) and not self._wants(each, message)]
+        if facts := self._facts_for([*heard.value_questions, *heard.plain_questions, *checks]):
             agreed = not heard.refusals and self._wants(" ".join(heard.proposals), message)
             return f"{YES} {facts}" if agreed else facts
         if heard.refusals and not heard.value_questions:
             return self._pleas.pop(0) if self._pleas else None
         if heard.value_questions:
-            return request.say
+            # Asked again for something that they do not recognise, people offer all that they know.
+            return " ".join([request.say, *(self._facts.values() if self._said[request.say] > 1 else ())])
         if not request.agree_to:
             answered = (heard.reports or heard.remarks) and not heard.promises
             return None if answered else f"No. {request.say}" if heard.proposals else request.say
