@@ -1,12 +1,13 @@
 """Everything that `charter check` finds out about one target."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from charter.examples import run_example
 from charter.stores.dataset import DataError
-from charter.targets import resolve
+from charter.targets import Target, resolve
 from charter_dsl import Diagnostic, SpecError
 
 
@@ -31,7 +32,9 @@ def check_target(target: str, data: Path | None = None) -> Checkup:
     """Compile, lint, validate the data and run the examples. Examples always run on the spec's own data."""
     checkup = Checkup(target)
     try:
-        domain = resolve(target).domain
+        found = resolve(target)
+        domain = found.domain
+        checkup.warnings += _stale_mitigation(found)
         spec = domain.spec
         checkup.diagnostics += spec.warnings
         checkup.counts = {
@@ -48,3 +51,13 @@ def check_target(target: str, data: Path | None = None) -> Checkup:
             checkup.warnings.append(f"{domain.data_folder}: there is no such folder, so the data is empty")
         checkup.diagnostics += filter(None, (run_example(domain, each, own) for each in spec.examples))
     return checkup
+
+
+def _stale_mitigation(target: Target) -> Iterator[str]:
+    policy = target.policy
+    if evidence := (policy.mitigation or {}).get("evidence"):
+        made = f"{policy.path}: the `mitigation` block was made for"
+        if evidence["spec_hash"] != target.domain.hash:
+            yield f"{made} another version of the spec; run `charter mitigate` again"
+        if evidence["model"] != policy.model.name:
+            yield f"{made} {evidence['model']}, not {policy.model.name}; run `charter mitigate` again"

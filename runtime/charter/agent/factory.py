@@ -7,6 +7,7 @@ from typing import Self
 
 from charter.agent.hooks import Hook
 from charter.agent.loop import Agent
+from charter.fama.modules import modules_of
 from charter.models.pool import ModelPool
 from charter.policy import Policy
 from charter.sessions.gate import Gate
@@ -21,6 +22,7 @@ class Agents:
         self._resources = contextlib.AsyncExitStack()
         self.models = models or self._resources.push_async_exit(ModelPool())
         self._model = self.models.get(policy.model)
+        self._modules = modules_of(policy.mitigation, self.models)
 
     async def __aenter__(self) -> Self:
         return self
@@ -33,4 +35,4 @@ class Agents:
         policy = self.policy
         if seed is not None:
             policy = dataclasses.replace(policy, model=dataclasses.replace(policy.model, seed=seed))
-        return Agent(gate, self._model, policy, hooks)
+        return Agent(gate, self._model, policy, [*self._modules, *hooks])
