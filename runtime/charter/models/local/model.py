@@ -14,6 +14,13 @@ if TYPE_CHECKING:
     from charter.models.local.engine import Engine
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
+# Read when torch is imported.
+_TORCH_SETTINGS = {
+    # By default, waiting threads spin for milliseconds: ruinous when the one they wait for has lost its core.
+    "GOMP_SPINCOUNT": "20000",
+    # Huge pages for large tensors, which spares tens of thousands of page faults a request.
+    "THP_MEM_ALLOC_ENABLE": "1",
+}
 
 
 class LocalModel:
@@ -51,9 +58,8 @@ class LocalModel:
         return self._engine
 
     def _load(self, result: "Future[Engine]") -> None:
-        # Read when torch is imported. By default, waiting threads spin for milliseconds, which is ruinous
-        # when the thread that they wait for has lost its core.
-        os.environ.setdefault("GOMP_SPINCOUNT", "20000")
+        for variable, value in _TORCH_SETTINGS.items():
+            os.environ.setdefault(variable, value)
         try:
             from charter.models.local.loading import load
 
