@@ -193,6 +193,10 @@ class PostgreSQL(Engine):
 
         driver = psycopg.connect(autocommit=True, **self._settings)
         driver.execute(f"SET lock_timeout = '{LOCK_WAIT_SECONDS}s'")
+        # If this machine vanishes while it holds the write lock, the server must notice soon.
+        driver.execute(
+            "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
+        )
         return Connection(driver, "%s")
 
 

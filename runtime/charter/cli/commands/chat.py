@@ -37,6 +37,7 @@ def command(
     trace: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where to save the trace; by default under traces/.")
     ] = None,
+    live: Annotated[bool, typer.Option("--live", help="Use the spec's services, for real.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", help="Log to standard error.")] = False,
 ) -> None:
     """Talk to the agent, one message a line. End with Ctrl-D."""
@@ -45,7 +46,9 @@ def command(
     found = resolve(target)
     policy = with_model(found.policy, name=model, base_url=base_url, mode=mode)
     identity = _identity(verified or [])
-    gate = found.domain.session(data=data, now=now, verified=identity, policy=policy.to_mapping()).gate
+    gate = found.domain.session(
+        data=data, now=now, verified=identity, policy=policy.to_mapping(), live=live
+    ).gate
     name = f"{found.domain.name}-{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}.jsonl"
     if trace and trace.exists() and not _is_trace(trace):
         raise InputError(f"{trace}: this exists and is not a trace; give --trace another name")
