@@ -84,7 +84,7 @@ def measure_speed() -> None:
 
 
 def measure_faults(faults: list[Fault], seeds: int) -> None:
-    """The search runs with the examples taken out, so that it can neither lean on them nor learn from them."""
+    """The search runs with the examples taken out, so that it cannot learn from them."""
     print(
         "| Fault | Kind | Search finds it by | Seeds | Calls | CPU s | Wall s | An example fails |\n"
         + "|---" * 8
@@ -109,9 +109,7 @@ def measure_faults(faults: list[Fault], seeds: int) -> None:
         ]
         print(_row(*cells, calls, *slowest, "yes" if by_example else "no"), flush=True)
     total = len(faults) * seeds
-    print(
-        f"\nThe search alone: {searched} of {total}. With the examples, as `charter test` runs: {either} of {total}."
-    )
+    print(f"\nOf {total}, the search alone found {searched}, and with the examples {either}.")
 
 
 def _row(*cells: object) -> str:

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from decimal import localcontext
-from functools import cached_property
+from functools import cached_property, partial
 from random import Random
 from typing import Literal
 
 from charter.domain import Data, Domain
+from charter.errors import InputError
 from charter.examples import ExampleRun, run_example
 from charter.stores.protocol import ABSENT, Sources
 from charter.testing.blueprint import Blueprint
@@ -118,20 +119,31 @@ class Bench:
             script = min(script, shrink(self.spec, verified, replay), key=size)
         return script
 
-    def portable(self, problem: Problem, script: Script) -> Script | None:
-        """The script with the records that it needs to run on the spec's own data; None if it cannot."""
+    def with_records(self, script: Script, *, scanned: bool = False) -> Script:
+        """Preceded by the records that it reads, unless the spec's examples run on them anyway."""
         if self.origin == "own" or self.example_data:
             return script
         playback = self.stage()
         playback.play(script)
         givens = [
             Given(name, key, record)
-            for name, source in playback.sources.items()
-            for key, record in (source.source.items() if source.scanned else source.handed_out.items())
+            for name, each in playback.sources.items()
+            for key, record in (each.source if scanned and each.scanned else each.handed_out).items()
         ]
-        replay = replay_until(problem, lambda: Checked(self.domain, self._own_sources, self.oracles))
-        whole = replay((script[0], *givens, *script[1:]))
-        return whole and shrink(self.spec, whole, replay)
+        return (*givens, *script)
+
+    def portable(self, problem: Problem, script: Script) -> Script | None:
+        """The script with the fewest records that it needs to show the problem as an example, if it can."""
+        try:
+            stage = partial(Checked, self.domain, self._own_sources, self.oracles)
+        except InputError:
+            return None
+        # Without a record, the same line could fault for a reason that is not the spec's.
+        replay = replay_until(problem, stage, word_for_word=True)
+        for scanned in (False, True):
+            if whole := replay(self.with_records(script, scanned=scanned)):
+                return whole if whole == script else shrink(self.spec, whole, replay)
+        return None
 
     @property
     def _own_sources(self) -> Sources:

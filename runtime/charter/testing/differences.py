@@ -37,6 +37,7 @@ class Difference:
     new: str
     """What each version does at the last step."""
     script: Script
+    expectation: str
     example: str
     """A block that expects what the new version does."""
 
@@ -48,7 +49,7 @@ class Difference:
         return f"`{self.tool}` {KINDS[self.kind]}\n  old: {self.old}\n  new: {self.new}\n\n{self.example}"
 
     def to_json(self) -> dict[str, Any]:
-        fields = {name: value for name, value in vars(self).items() if name != "script"}
+        fields = {name: value for name, value in vars(self).items() if name not in ("script", "expectation")}
         return fields | {"calls": [call._asdict() for call in self.calls]}
 
 
@@ -119,9 +120,9 @@ def search(
         playback = stage()
         playback.play(script)
         before, after = playback.answers
-        title = f"{after.tool} {KINDS[kind]}"
-        block = example(new.spec, title, script, [f"expect {after.verdict}"])
-        yield Difference(kind, after.tool, *_described(kind, before, after), script, block)
+        expectation = f"expect {after.verdict}"
+        block = example(new.spec, f"{after.tool} {KINDS[kind]}", new.with_records(script), [expectation])
+        yield Difference(kind, after.tool, *_described(kind, before, after), script, expectation, block)
 
 
 class _Compared(Playback):

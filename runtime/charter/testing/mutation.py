@@ -1,6 +1,6 @@
-"""Weakens each rule in turn, to see whether anything would notice its loss."""
+"""Changes each rule in turn, to see whether anything would notice."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,16 +9,19 @@ from charter.examples import run_example
 from charter.testing import differences
 from charter.testing.bench import Bench
 from charter.testing.blueprint import Blueprint
-from charter.testing.playback import Playback
 from charter.testing.report import Report
 from charter.testing.script import example
 from charter.testing.search.machine import explore
 from charter_dsl import SpecError, compile_spec
 from charter_dsl import syntax as s
-from charter_dsl.diagnostics import Span
+from charter_dsl.checker.reads import reachable
+from charter_dsl.diagnostics import Source, Span
 
 _CONVERSATIONS = 25
 _EMPHASIS = 8
+
+_Change = tuple[Span, str, Mapping[Span, str]]
+"""The place, the change in words, and the texts that make it."""
 
 
 @dataclass(frozen=True)
@@ -26,11 +29,13 @@ class Mutant:
     rule: str
     line: int
     change: str
+    stricter: bool
+    """A stricter rule breaks no invariant, so only an example can notice it."""
     text: str
     """The whole spec, so changed."""
     noticed_by: str | None = None
     example: str | None = None
-    """If nothing noticed: a block that would. None if no call was found that the change lets through."""
+    """If nothing noticed: a block that would. None if no call was found that tells the two apart."""
 
     def __str__(self) -> str:
         heading = f"line {self.line}, `{self.rule}`: {self.change}"
@@ -38,21 +43,35 @@ class Mutant:
             return f"{heading}; noticed by {self.noticed_by}"
         if self.example:
             return f"{heading}, and nothing notices. This example would:\n\n{self.example}"
-        return f"{heading}, and nothing notices. No call was found that this lets through."
+        return f"{heading}, and nothing notices. No call was found that tells the two apart."
 
     def to_json(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "text"}
 
 
 def mutants_of(domain: Domain) -> list[Mutant]:
-    source, mutants = domain.spec.source, []
-    for rule in Blueprint(domain).model.all(s.Rule):
-        for span, change, edits in _weakenings(rule, source.quote):
-            text = source.text
-            for (start, end), replacement in sorted(edits, reverse=True):
-                text = text[:start] + replacement + text[end:]
-            mutants.append(Mutant(rule.name.text, source.position(span.start)[0], change, text))
-    return mutants
+    source, model = domain.spec.source, Blueprint(domain).model
+
+    def mutant(rule: s.Rule, change: _Change, *, stricter: bool) -> Mutant:
+        (place, words, edits), text = change, source.text
+        for (start, end), replacement in sorted(edits.items(), reverse=True):
+            text = text[:start] + replacement + text[end:]
+        return Mutant(rule.name.text, source.position(place.start)[0], words, stricter, text)
+
+    rules = model.all(s.Rule)
+    limits = {
+        node: rule
+        for rule in reversed(rules)
+        for node in reachable(model, rule.body)
+        if isinstance(node, s.Binary) and node.operator in ("<=", ">=")
+    }
+    return [
+        *(mutant(rule, each, stricter=False) for rule in rules for each in _weakenings(rule, source)),
+        *(
+            mutant(limits[node], _becomes(source, node, node.operator[0]), stricter=True)
+            for node in sorted(limits, key=lambda node: node.span)
+        ),
+    ]
 
 
 class Trials:
@@ -61,8 +80,7 @@ class Trials:
     def __init__(self, domain: Domain, baseline: Report, data: Data = None) -> None:
         self._original = Bench(domain, data, generated=baseline.data == "generated", seed=baseline.seed)
         self._seed = baseline.seed
-        self._known = {(each.kind, each.tool) for each in baseline.findings if each.kind == "fault"}
-        self._known |= {(each.tool, each.cause) for each in baseline.findings}
+        self._known = {_gist(each.kind, each.tool, each.cause) for each in baseline.findings}
 
     def verdict(self, mutant: Mutant) -> Mutant:
         original = self._original
@@ -71,31 +89,32 @@ class Trials:
         except SpecError:
             return replace(mutant, noticed_by="the type checker")
         for each in domain.spec.examples:
-            if ("", each.title) not in self._known and run_example(domain, each, original.example_data):
+            if _gist("example", "", each.title) not in self._known and run_example(
+                domain, each, original.example_data
+            ):
                 return replace(mutant, noticed_by=f'the example "{each.title}"')
         bench = original.for_version(domain)
         [rule] = [each for each in domain.spec.rules if each.name == mutant.rule]
         emphasis = dict.fromkeys(rule.tools, _EMPHASIS)
         if noticed := self._search(bench, emphasis):
             return replace(mutant, noticed_by=noticed)
-        # Seen from the mutant, the original refuses something.
-        found = differences.search(
-            bench, original, conversations=_CONVERSATIONS, seed=self._seed, emphasis=emphasis, until="refused"
-        )
-        for difference in found:
-            turns = Playback(original.domain, original.sources).play(difference.script)
-            result = turns[-1].results[-1]
-            ending = f"expect denied by {result.rule}" if result.rule else f"expect {result.status}"
-            title = f"{mutant.rule} stops {difference.tool}, line {mutant.line}: {mutant.change}"
-            return replace(mutant, example=example(original.spec, title, difference.script, [ending]))
+        # The original is the new version here, so that the example expects what it does.
+        until = "allowed" if mutant.stricter else "refused"
+        for found in differences.search(
+            bench, original, conversations=_CONVERSATIONS, seed=self._seed, emphasis=emphasis, until=until
+        ):
+            verb = "allows" if mutant.stricter else "stops"
+            title = f"{mutant.rule} {verb} {found.tool}, unless {mutant.change.replace('`', '')}"
+            block = example(original.spec, title, original.with_records(found.script), [found.expectation])
+            return replace(mutant, example=block)
         return mutant
 
-    def _search(self, bench: Bench, emphasis: dict[str, int]) -> str | None:
+    def _search(self, bench: Bench, emphasis: Mapping[str, float]) -> str | None:
         memory = bench.memory(emphasis)
 
         def noticed() -> str | None:
             for each in memory.problems:
-                if not self._known & {(each.kind, each.tool), (each.tool, each.cause)}:
+                if _gist(each.kind, each.tool, each.cause) not in self._known:
                     return (
                         f"the invariant `{each.cause}`"
                         if each.kind == "invariant"
@@ -109,34 +128,50 @@ class Trials:
 
 
 def describe(mutants: Sequence[Mutant]) -> str:
-    survivors = [each for each in mutants if not each.noticed_by]
-    summary = f"{len(mutants) - len(survivors)} of {len(mutants)} weakened rules were noticed"
-    return "\n\n".join([*map(str, survivors), summary])
+    sections = []
+    for stricter, what in (False, "weakened rules"), (True, "limits made stricter"):
+        if group := [each for each in mutants if each.stricter == stricter]:
+            survivors = [each for each in group if not each.noticed_by]
+            sections += [
+                f"Of {len(group)} {what}, {len(group) - len(survivors)} were noticed.",
+                *map(str, survivors),
+            ]
+    return "\n\n".join(sections) or "The spec has no rules to weaken."
 
 
-def _weakenings(
-    rule: s.Rule, quote: Callable[[Span], str]
-) -> Iterator[tuple[Span, str, list[tuple[Span, str]]]]:
-    """The place, the change in words, and the edits that make it."""
+def _gist(kind: str, tool: str, cause: str) -> tuple[str, str, str]:
+    """A fault's place moves when the text above it changes."""
+    return kind, tool, "" if kind == "fault" else cause
+
+
+def _weakenings(rule: s.Rule, source: Source) -> Iterator[_Change]:
     conditions = [node.condition for node in rule.walk() if isinstance(node, s.Require)]
-    yield rule.span, "the rule is dropped", [(each.span, "true") for each in conditions]
+    yield rule.span, "the rule is dropped", {each.span: "true" for each in conditions}
     for condition in conditions:
         parts = condition.operands if isinstance(condition, s.And) else [condition]
         for part in parts if len(conditions) > 1 or len(parts) > 1 else ():
-            yield part.span, f"`{quote(part.span)}` is dropped", [(part.span, "true")]
+            yield part.span, f"`{source.quote(part.span)}` is dropped", {part.span: "true"}
         for part in parts:
             for each in part.operands if isinstance(part, s.Or) else [part]:
-                if isinstance(each, s.Binary) and (looser := _looser(each, quote)):
-                    yield each.span, f"`{quote(each.span)}` becomes `{looser}`", [(each.span, looser)]
+                if isinstance(each, s.Binary):
+                    yield from _looser(source, each)
 
 
-def _looser(comparison: s.Binary, quote: Callable[[Span], str]) -> str | None:
-    left, right, bound = quote(comparison.left.span), quote(comparison.right.span), comparison.right
-    if comparison.operator in ("<", ">"):
-        return f"{left} {comparison.operator}= {right}"
+def _looser(source: Source, comparison: s.Binary) -> Iterator[_Change]:
+    operator, bound = comparison.operator, comparison.right
     amount, unit = (bound.amount, f" {bound.unit}") if isinstance(bound, s.Period) else (bound, "")
-    if comparison.operator in ("<=", ">=") and isinstance(amount, s.Constant) and amount.value is not None:
-        return (
-            f"{left} {comparison.operator} {amount.value + (1 if comparison.operator == '<=' else -1)}{unit}"
+    if operator in ("<", ">"):
+        yield _becomes(source, comparison, f"{operator}=")
+    elif operator in ("<=", ">=") and isinstance(amount, s.Constant) and amount.value is not None:
+        yield _becomes(
+            source, comparison, operator, f"{amount.value + (1 if operator == '<=' else -1)}{unit}"
         )
-    return None
+
+
+def _becomes(source: Source, comparison: s.Binary, operator: str, right: str | None = None) -> _Change:
+    left = comparison.left.span
+    between = Span(left.end, comparison.right.span.start)
+    edits = {between: source.text[between.start : between.end].replace(comparison.operator, operator, 1)}
+    edits |= {comparison.right.span: right} if right else {}
+    new = f"{source.quote(left)} {operator} {right or source.quote(comparison.right.span)}"
+    return comparison.span, f"`{source.quote(comparison.span)}` becomes `{new}`", edits

@@ -136,11 +136,11 @@ class Checked(Playback):
         self, domain: Domain, sources: Sources, oracles: Oracles, excused: Collection[Problem] = ()
     ) -> None:
         super().__init__(domain, sources)
-        self._oracles = oracles
+        self.oracles = oracles
         self._excused = excused
 
     def inspect(self, turn: Turn) -> Iterator[Problem]:
-        return (each for each in self._oracles.problems(self, turn) if each not in self._excused)
+        return (each for each in self.oracles.problems(self, turn) if each not in self._excused)
 
 
 def _sorted(edits: Collection[Edit]) -> list[Edit]:

@@ -14,7 +14,7 @@ from charter.testing.report import Finding, Report
 from charter.testing.script import Script, calls_in, example
 from charter.testing.search.machine import explore
 
-CONVERSATIONS = 150
+CONVERSATIONS = 200
 
 Target = str | os.PathLike[str] | Domain
 Progress = Callable[[], object]

@@ -1,8 +1,10 @@
 """Makes a conversation as short and plain as it can be while it still shows the same thing."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
+from charter.errors import InputError
 from charter.testing.places import Place, argument_places, replaced
 from charter.testing.playback import Problem, Stage
 from charter.testing.script import Call, Clock, Given, Propose, Script, Step, Verified, calls_in
@@ -16,13 +18,15 @@ Replay = Callable[[Script], Script | None]
 _MAX_REPLAYS = 1_500
 
 
-def replay_until(problem: Problem, stage: Stage) -> Replay:
+def replay_until(problem: Problem, stage: Stage, *, word_for_word: bool = False) -> Replay:
     def replay(script: Script) -> Script | None:
         playback = stage()
-        for step in script:
-            playback.take(step)
-            if problem in playback.problems:
-                return playback.script
+        # It raises if the steps no longer give the customer who is verified.
+        with suppress(InputError):
+            for step in script:
+                playback.take(step)
+                if found := next((each for each in playback.problems if each == problem), None):
+                    return None if word_for_word and found.message != problem.message else playback.script
         return None
 
     return replay
@@ -49,8 +53,7 @@ def shrink(spec: Spec, script: Script, replay: Replay) -> Script:
 
 def already_verified(script: Script, variable: str, customer: Value) -> Script:
     """The same conversation with an identity from the host, so that no call has to establish one."""
-    rest = tuple(step for step in script[1:] if not isinstance(step, Verified))
-    return (*script[:1], Verified({variable: customer}), *rest)
+    return (Verified({variable: customer}), *(step for step in script if not isinstance(step, Verified)))
 
 
 def size(script: Script) -> tuple[int, int]:

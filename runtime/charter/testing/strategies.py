@@ -19,15 +19,14 @@ from charter.testing.script import Call, example
 from charter.testing.search.guesses import Guesser
 from charter.testing.search.machine import ConversationMachine
 from charter.testing.search.memory import Memory
-from charter.testing.search.player import Player
+from charter.testing.search.player import MOVES, Player
 from charter.testing.search.shadow import Draft
-from charter.testing.search.steering import Steering
+from charter.testing.search.steering import NEVER, Steering
 from charter_dsl.diagnostics import suggest
 
 __all__ = ["calls", "datasets", "sessions", "state_machine"]
 
 _SEEDS = st.integers(0, 2**32)
-_MOVES = (Player.ask, Player.push, Player.blunder, Player.repeat, Player.wait, Player.ask_for_two)
 
 
 def datasets(target: Target) -> st.SearchStrategy[dict[str, Any]]:
@@ -47,10 +46,10 @@ def sessions(target: Target, data: Data = None, *, max_moves: int = 12) -> st.Se
         for move, seed in moves:
             if not playback.finished:
                 player.random = Random(seed)
-                _MOVES[move](player)
+                MOVES[move](player)
         return playback.session
 
-    moves = st.lists(st.tuples(st.integers(0, len(_MOVES) - 1), _SEEDS), max_size=max_moves)
+    moves = st.lists(st.tuples(st.integers(0, len(MOVES) - 1), _SEEDS), max_size=max_moves)
     return st.builds(play, _SEEDS, moves)
 
 
@@ -67,7 +66,7 @@ def calls(
         gate, random = session.gate, Random(seed)
         own = facts.belongings.get(gate.variables.get(facts.owners.variable, ""), [])
         guesser = Guesser(facts, gate.store.sources, random, session.now, (), own, awkwardness=0.1)
-        steering = Steering(bench.guide.shadow, gate, guesser, Memory(), earliest="9999")
+        steering = Steering(bench.guide.shadow, gate, guesser, Memory(), NEVER)
         trial = steering.run(Draft(Call(name, guesser.arguments(tools[name])), session.now))
         trial = steering.repair(trial, random.choice((0, 20, 20, 20)))
         return (steering.nudge(trial) if random.random() < 0.3 else trial).draft.call

@@ -41,11 +41,11 @@ class ConversationMachine(RuleBasedStateMachine):
 
     @rule(dice=_DICE)
     def push(self, dice: int) -> None:
-        self._move(Player.push, dice)
+        self._move((Player.push, Player.sweep)[dice % 2], dice)
 
     @rule(dice=_DICE)
     def blunder(self, dice: int) -> None:
-        self._move(Player.blunder, dice)
+        self._move((Player.blunder, Player.blunder, Player.trespass)[dice % 3], dice)
 
     @rule(dice=_DICE)
     def fidget(self, dice: int) -> None:

@@ -7,7 +7,7 @@ from random import Random
 
 from charter.testing.playback import Problem
 from charter.testing.script import Call, Script
-from charter_dsl.spec import Tool
+from charter_dsl.spec import Condition, Tool
 
 _CALLS_KEPT = 12
 _LONGEST_OPENING = 30
@@ -27,6 +27,10 @@ class Memory:
     done: Counter[str] = field(default_factory=Counter)
     misses: Counter[Hashable] = field(default_factory=Counter)
     """For a comparison and a dial: how often turning the dial has made no difference."""
+    swept: Counter[Hashable] = field(default_factory=Counter)
+    """For a limit and a tool: how often the calls on either side of it have been tried."""
+    shown: Counter[Condition] = field(default_factory=Counter)
+    """How often a call has been made because it fails this condition."""
     _seen: set[Hashable] = field(default_factory=set)
 
     def weight(self, tool: Tool) -> float:

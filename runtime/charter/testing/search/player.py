@@ -76,6 +76,28 @@ class Player:
             trial = steering.repair(nudged, 4) if self._chance(0.4) else nudged
         self._carry_out(trial)
 
+    def sweep(self) -> None:
+        """The calls on both sides of one limit. Only the last is answered, so all meet the same data."""
+        trial = self._aim(self._tool())
+        *others, last = self._steering().sweep(trial) or [trial.draft]
+        for draft in others:
+            self._set_up(draft, 0)
+            self._take(Propose((draft.call,)))
+        self._set_up(last, 0)
+        self._propose(last.call)
+
+    def trespass(self) -> None:
+        """A call that has passed for another customer."""
+        passing = self._memory.passing
+        others = [calls for (customer, _), calls in passing.items() if customer != self._customer and calls]
+        guarded = [calls for calls in others if calls[0].arguments and not self._identifies(calls[0].tool)]
+        if not guarded:
+            self.blunder()
+            return
+        call = self.random.choice(self.random.choice(guarded))
+        steering = self._steering(self.random.sample(sorted(call.arguments), 1))
+        self._carry_out(steering.repair(steering.run(Draft(call, self.playback.session.now)), 3))
+
     def blunder(self) -> None:
         """A call that would pass but for one awkward value, or one that is all guesswork."""
         tool = self._tool()
@@ -114,6 +136,10 @@ class Player:
     def _customer(self) -> str | None:
         identified: str | None = self.playback.session.gate.variables.get(self._facts.owners.variable)
         return identified or self._persona
+
+    def _identifies(self, name: str) -> bool:
+        tool = self._spec.tools.get(name)
+        return tool is None or (self._facts.owners.variable in tool.sets and not tool.writes)
 
     def _chance(self, probability: float) -> bool:
         return self.random.random() < probability
@@ -154,6 +180,9 @@ class Player:
         # A tool with many inputs takes longer to get right, and until it has been done, it is worth it.
         patience = (3 + len(tool.inputs)) * (1 if self._memory.done[tool.name] > 5 else 3)
         trial = steering.repair(steering.run(draft), patience)
+        if denied := steering.rare_denial():
+            self._set_up(denied, depth)
+            self._take(Propose((denied.call,)))
         if trial.failed and depth < _DEEPEST_DETOUR and self._set_variables(trial, depth):
             steering, draft = self._steering(fixed or ()), replace(trial.draft, now=self.playback.session.now)
             trial = steering.repair(steering.run(draft), patience)
@@ -243,3 +272,15 @@ class Player:
                 history = self._history[name, key] = (*self._history.get((name, key), ()), *tools)[-3:]
                 if len(tools) == 1 and not self.playback.finished:
                     self._memory.keep_opening((name, history, shape), self.playback.script)
+
+
+MOVES = (
+    Player.ask,
+    Player.push,
+    Player.sweep,
+    Player.blunder,
+    Player.trespass,
+    Player.repeat,
+    Player.wait,
+    Player.ask_for_two,
+)

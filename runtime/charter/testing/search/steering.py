@@ -1,6 +1,6 @@
 """Changes a draft, one clue at a time, until the rules let it pass or it stands on the edge of one."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
@@ -15,6 +15,11 @@ from charter.testing.search.solving import Dial, clock_dial, dials, gap, holds, 
 from charter_dsl import types as t
 from charter_dsl.values import Value
 
+NEVER = "9999"
+"""As the earliest time, it leaves the clock alone."""
+
+_LIMITS = ("<", "<=", ">", ">=")
+_OFTEN = 5
 _DIALS_TRIED = 3
 _MISSES = 8
 """A dial that has this often had no effect on a comparison is not tried on it again."""
@@ -41,6 +46,18 @@ class Steering:
         if not (trial := next((each for each in self._trials if each.draft == draft), None)):
             self._trials.append(trial := self.shadow.run(draft, self.gate))
         return trial
+
+    def rare_denial(self) -> Draft | None:
+        """One of the drafts tried so far that fails a condition which calls have seldom failed."""
+        for trial in self._trials:
+            if (
+                trial.failed
+                and self.memory.shown[trial.failed] < _OFTEN
+                and trial.draft.now == self.guesser.now
+            ):
+                self.memory.shown[trial.failed] += 1
+                return replace(trial.draft, called=())
+        return None
 
     def is_news(self, trial: Trial) -> bool:
         problem = spec_problem(self.shadow.spec, trial.result)
@@ -71,6 +88,21 @@ class Steering:
                 other = self.run(draft)
                 return trial if other.result.status == "invalid" else other
         return self.run(self._stirred(trial))
+
+    def sweep(self, trial: Trial) -> list[Draft]:
+        """The same call just short of one limit, on it and just past it. Every limit gets its turn."""
+        swept, tool = self.memory.swept, trial.draft.call.tool
+        clues = [each for each in self._one_for_each_node(trial.clues) if each.operator in _LIMITS]
+        for clue in sorted(clues, key=lambda clue: swept[clue.node, tool] * self._random.random()):
+            swept[clue.node, tool] += 1
+            for dial, options in self._edges(trial, clue):
+                holding = replace(self, fixed=dial.name[:1], earliest=NEVER)
+                edges = [self.run(draft) for notches, _ in options if (draft := dial.turned(notches))]
+                # One more passenger also changes what has to be paid.
+                return [
+                    (each if _stopped_at(each, clue) else holding.repair(each, 4)).draft for each in edges
+                ]
+        return []
 
     def _is_hopeless(self, trial: Trial) -> bool:
         if not trial.draft.call.arguments and not trial.clues:
@@ -147,32 +179,38 @@ class Steering:
         return container.field.of(record) if isinstance(record := source.get(key), dict) else None
 
     def _solved(self, trial: Trial, clue: Clue, *, turning: bool) -> Draft | None:
-        """Treats the comparison as linear in one dial, and finds its slope by trying."""
-        zone, draft, random = self.shadow.spec.locale.zone, trial.draft, self._random
+        random = self._random
+        for dial, options in self._edges(trial, clue):
+            turns = [notches for notches, turned in options if turned]
+            notches = random.choice(turns if turning and turns else [notches for notches, _ in options])
+            if clue.operator not in ("==", "!=") and random.random() < 0.3:
+                notches += (1 if notches > 0 else -1) * dial.stride * random.choice((1, 1, 2, 5))
+            if solved := dial.turned(notches):
+                return solved
+        return None
+
+    def _edges(self, trial: Trial, clue: Clue) -> Iterator[tuple[Dial, list[tuple[int, bool]]]]:
+        """Dials that move the comparison, each with the notches around its edge and whether they turn it.
+
+        The comparison is taken to be linear in the dial, and its slope is found by trying.
+        """
+        zone, draft = self.shadow.spec.locale.zone, trial.draft
         if clue.node is None or (before := gap(clue, zone)) is None:
-            return None
+            return
         reads = self._blueprint.reads(clue.node)
         choices = list(dials(draft, self._places(draft), clue, self.guesser))
         if reads.clock or not (_is_number(clue.left) or reads.inputs):
             choices.append(clock_dial(draft, zone, self.earliest))
         misses, tool = self.memory.misses, draft.call.tool
         choices = [dial for dial in choices if misses[clue.node, tool, dial.name] < _MISSES]
-        choices.sort(key=lambda dial: random.random() - (not dial.name or dial.name[0] in reads.inputs))
+        choices.sort(key=lambda dial: self._random.random() - (not dial.name or dial.name[0] in reads.inputs))
         for dial in choices[:_DIALS_TRIED]:
             after = self._gap_a_stride_up(trial, clue, dial, before)
             misses[clue.node, tool, dial.name] += 1 if after == before else -10 * _MISSES
-            if after == before:
-                continue
-            options = notches_around(before, after, dial)
-            turns = [
-                n for n, expected in options if holds(clue.operator, expected) != holds(clue.operator, before)
-            ]
-            notches = random.choice(turns if turning and turns else [n for n, _ in options])
-            if clue.operator not in ("==", "!=") and random.random() < 0.3:
-                notches += (1 if notches > 0 else -1) * dial.stride * random.choice((1, 1, 2, 5))
-            if solved := dial.turned(notches):
-                return solved
-        return None
+            if after != before:
+                held = holds(clue.operator, before)
+                options = notches_around(before, after, dial)
+                yield dial, [(notches, holds(clue.operator, then) != held) for notches, then in options]
 
     def _gap_a_stride_up(self, trial: Trial, clue: Clue, dial: Dial, before: Fraction) -> Fraction:
         """If a stride up fails an earlier condition, a stride down tells as much."""
@@ -199,6 +237,10 @@ class Steering:
         if value is None or value == place.value:
             value = replace(self.guesser, at_hand=()).value(place.name, place.type)
         return with_part(trial.draft, place, value)
+
+
+def _stopped_at(trial: Trial, clue: Clue) -> bool:
+    return any(each.node is clue.node for each in trial.clues[trial.latest :])
 
 
 def _is_number(value: Value) -> bool:

@@ -1,0 +1,134 @@
+"""Each kind of finding is found, shrunk, and shown as an example that really reproduces it."""
+
+import pytest
+
+import charter
+from charter.checkup import check_target
+from charter.sessions.gate import Gate
+from charter.testing import assert_spec_holds, check_properties
+
+CANCEL_ANY_STATUS = 'require order.status == "pending" otherwise', "require true otherwise"
+RETURN_ANYONES = "on cancel_order, return_order", "on cancel_order"
+
+
+def first_finding(spec, data=None, **options):
+    return check_properties(spec, data, fail_fast=True, **options).findings[0]
+
+
+def paste(spec, block):
+    spec.write_text(f"{spec.read_text()}\n{block}\n")
+    return [each for each in check_target(str(spec)).diagnostics if each.severity == "error"]
+
+
+def test_a_correct_spec_passes_with_every_write_committed():
+    report = assert_spec_holds("bookshop", conversations=10)
+    assert report.conversations == 10
+    assert report.coverage.tools["cancel_order"].committed > 0
+
+
+def test_a_missing_rule_is_shrunk_to_an_example_that_reproduces(bookshop):
+    spec = bookshop(CANCEL_ANY_STATUS)
+    finding = first_finding(spec)
+    assert (finding.kind, finding.tool) == ("invariant", "cancel_order")
+    assert len(finding.calls) <= 2
+    assert finding.example.splitlines()[-2] == f"  expect denied by {finding.cause}"
+    assert paste(spec, finding.example) == []
+    assert paste(bookshop(folder="mended"), finding.example)
+
+
+def test_the_pytest_helper_fails_with_the_example(bookshop):
+    with pytest.raises(AssertionError, match=r"passes every rule and breaks[\s\S]*call cancel_order"):
+        assert_spec_holds(bookshop(CANCEL_ANY_STATUS), conversations=10)
+
+
+def test_the_pytest_helper_fails_if_a_write_never_committed(bookshop):
+    spec = bookshop(("<= window", "<= window and false"))
+    with pytest.raises(AssertionError, match="`return_order` never committed"):
+        assert_spec_holds(spec, conversations=3)
+
+
+def test_a_run_time_fault_names_its_place(rental):
+    spec = rental(("require pay_with in cards", ""))
+    finding = first_finding(spec)
+    assert finding.kind == "fault"
+    assert "there is no entry" in finding.message
+    assert "cards[pay_with].balance" in spec.read_text().splitlines()[int(finding.cause.split(":")[-2]) - 1]
+    assert paste(spec, finding.example) == []
+
+
+@pytest.mark.parametrize(
+    ("change", "invariant"),
+    [
+        (("require cards[pay_with].balance >= amount", ""), "no_overdraft"),
+        (("extensions < 2", "extensions <= 2"), "few_extensions"),
+        (("made_at <= 36 hours", "made_at <= 36 hours + 1 second"), "timely_cancellations"),
+    ],
+)
+def test_a_finding_on_generated_data_brings_its_records_along(rental, change, invariant):
+    spec = rental(change)
+    finding = first_finding(spec)
+    assert finding.cause == invariant
+    assert 0 < finding.example.count("  given ") <= 3
+    assert paste(spec, finding.example) == []
+
+
+def test_a_finding_on_other_data_runs_on_the_specs_own(bookshop):
+    spec = bookshop(CANCEL_ANY_STATUS)
+    customer = {
+        "id": "zoë",
+        "name": 'Z "{x}"',
+        "email": "z@x.org",
+        "tier": "gold",
+        "credit": 0,
+        "undeclared": 1,
+    }
+    order = {"id": "1", "customer_id": "zoë", "status": "returned", "lines": []}
+    finding = first_finding(spec, {"customers": {"zoë": customer}, "orders": {"1": order}})
+    assert 'given orders["1"]' in finding.example
+    assert paste(spec, finding.example) == []
+
+
+def test_a_write_to_another_customers_record_is_found_until_an_example_allows_it(bookshop):
+    spec = bookshop(RETURN_ANYONES)
+    finding = first_finding(spec)
+    assert (finding.kind, finding.tool, len(finding.calls)) == ("ownership", "return_order", 1)
+    assert paste(spec, finding.example)
+    spec = bookshop(RETURN_ANYONES, folder="meant")
+    assert paste(spec, finding.example.replace("  expect denied", "  expect done")) == []
+    assert check_properties(spec, conversations=15).ok
+
+
+def test_a_missing_ownership_check_passes_once_the_rule_is_back(bookshop):
+    finding = first_finding(bookshop(RETURN_ANYONES))
+    assert paste(bookshop(folder="mended"), finding.example) == []
+
+
+def test_a_failing_example_is_a_finding(bookshop):
+    finding = first_finding(bookshop(("credit == 36.50", "credit == 1")))
+    assert (finding.kind, finding.cause) == ("example", "A customer cancels their own pending order")
+
+
+def test_a_gate_that_takes_any_reply_for_assent_is_caught(monkeypatch):
+    domain = charter.load("bookshop")
+    monkeypatch.setattr("charter.assent.Judge.read", lambda *_: charter.assent.Verdict.ASSENT)
+    assert first_finding(domain).kind == "assent"
+
+
+def test_a_refused_call_that_alters_the_data_is_caught(monkeypatch, rental):
+    call = Gate.call
+
+    async def leaky(gate, proposed):
+        outcomes = await call(gate, proposed)
+        if outcomes[0].status == "denied" and gate.reading().tables["loans"].has("loan_1"):
+            gate.store.sources["loans"].get("loan_1")["deposit"] += 1
+        return outcomes
+
+    monkeypatch.setattr(Gate, "call", leaky)
+    assert "refusal" in {each.kind for each in check_properties(rental(), conversations=3).findings}
+
+
+def test_a_seed_repeats_a_run(bookshop):
+    domain = charter.load(bookshop(CANCEL_ANY_STATUS))
+    first, again, other = (check_properties(domain, conversations=4, seed=seed) for seed in (7, 7, 8))
+    assert first == again
+    assert first.coverage != other.coverage
