@@ -1,5 +1,6 @@
 import pytest
 
+from charter import InputError
 from tests.support.specs import confirmed, domain_of, marked, mistakes_in
 
 START = """
@@ -8,6 +9,7 @@ START = """
     define rate(code: text): number = 1
 """
 LOOK_UP = 'look up orders by id with get "/orders/{id}"'
+RELATED = "data notes: list of key of orders  data parts: map of key of orders"
 
 
 def spec(lines="", rest="", address="http at SHOP_URL"):
@@ -105,3 +107,10 @@ def test_a_tool_that_only_sends_is_confirmed():
     assert session.trace.events[-1].requests == [
         {"service": "shop", "verb": "put", "target": "/a/1000.50?b=x%2Fy", "body": {"c": True}}
     ]
+
+
+def test_only_the_specs_own_data_may_refer_beyond_a_sample():
+    domain = domain_of(spec(LOOK_UP + ' look up parts by id with get "/{id}"', RELATED))
+    assert domain.session({"notes": ["live-1"]}).data["notes"] == ["live-1"]
+    with pytest.raises(InputError, match="not in `orders`"):
+        domain.session({"parts": {"p": "live-1"}})

@@ -12,7 +12,7 @@ from charter_dsl.checker.type_resolver import TypeResolver
 
 _READING = {"http": ["get", "post"], "mcp": ["call"]}
 _WRITING = {"http": ["post", "put", "patch", "delete"], "mcp": ["call"]}
-_SINGLE = {s.Address: "at", s.Timeout: "timeout", s.Idempotency: "idempotency"}
+_SINGLE: dict[type[s.Node], str] = {s.Address: "at", s.Timeout: "timeout", s.Idempotency: "idempotency"}
 _HEADER = re.compile(r"[A-Za-z0-9_-]+")
 _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*")
 
@@ -58,7 +58,8 @@ class ServiceChecker:
             s.Name(each.span, each.header.value.lower() if each.header else "authorization")
             for each in secrets
         )
-        for line in [*service.all(s.Address), *secrets]:
+        from_environment: list[s.Address | s.Secret] = [*service.all(s.Address), *secrets]
+        for line in from_environment:
             if not isinstance(line.variable, s.Name) or not _VARIABLE.fullmatch(line.variable.text):
                 example = service.name.text.upper() + ("_URL" if isinstance(line, s.Address) else "_TOKEN")
                 self.problems.error(

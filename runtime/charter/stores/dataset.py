@@ -79,9 +79,10 @@ class Dataset:
                 yield f"{self._file(slot.name)}: {misfit}{layout}"
 
     def _dangling_keys(self) -> Iterator[str]:
-        # The local copy of a service's data is only a sample.
-        sources = {name: each for name, each in self.sources.items() if name not in self.spec.remote}
+        # The local copy of a service's data is only a sample, and the spec's own may refer beyond it.
+        own = {name: each for name, each in self.sources.items() if name not in self.spec.remote}
         for name, slot in self.spec.data.items():
+            sources = self.sources if name in self.spec.remote else own
             entries = self.sources[name].entries
             value = entries if isinstance(slot.type, t.MapOf) else entries[WHOLE]
             for misfit in dangling_keys(sources, value, slot.type, (name,)):
