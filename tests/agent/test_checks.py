@@ -36,10 +36,28 @@ def test_a_value_from_a_result_is_not_made_up(chat):
     assert chat(LIST, cancel("K-100")).say("Cancel my first class, illness").startswith("Cancel booking")
 
 
-def test_a_choice_that_nobody_raised_is_asked_about_once(chat):
-    talk = chat(cancel("K-100"), "Why?", cancel("K-100"))
-    assert talk.say("Cancel my booking K-100") == "Why?"
+def test_a_choice_that_nobody_raised_is_asked_about(chat):
+    talk = chat(cancel("K-100"), "For what reason?", cancel("K-100"))
+    assert talk.say("Cancel my booking K-100") == "For what reason?"
     assert talk.say("I have the flu") == "Cancel booking K-100 (illness)?"
+
+
+def test_a_choice_is_asked_about_twice_at_most(chat):
+    talk = chat(cancel("K-100"), "为什么？", cancel("K-100"), "原因？", cancel("K-100"))
+    assert [talk.say(text) for text in ("取消 K-100", "生病", "病了")][
+        -1
+    ] == "Cancel booking K-100 (illness)?"
+
+
+def test_a_choice_other_than_the_customers_is_reconsidered(chat):
+    talk = chat(cancel("K-100"), cancel("K-100", "booked twice"))
+    assert talk.say("Cancel K-100, I have it twice") == "Cancel booking K-100 (booked twice)?"
+
+
+def test_after_a_correction_the_gate_asks_and_not_the_model(chat):
+    talk = chat(cancel("K-100"), "Would you like to cancel K-2000?", cancel("K-2000"))
+    talk.say("Cancel K-100, illness")
+    assert talk.say("No, I meant K-2000") == "Cancel booking K-2000 (illness)?"
 
 
 def test_a_repeated_call_is_sent_back(chat):

@@ -128,5 +128,8 @@ def _result(event: ToolResult, *, confirmed: bool) -> str:
 
 
 def _unconfirmed(question: Question, answer: str | None) -> str:
-    reply = "They did not answer." if answer is None else f"They answered: {exactjson.dumps(answer)}"
-    return f"Not done: the customer did not confirm {exactjson.dumps(question.text)} {reply}"
+    result = f"Not done: the customer did not confirm {exactjson.dumps(question.text)}"
+    if answer is None:
+        return result
+    hint = "If that corrects a detail, call the tool with it."
+    return f"{result} They answered: {exactjson.dumps(answer)}. {hint}"

@@ -1,14 +1,15 @@
 """Mistakes of small models that no rule covers. Each check is an ordinary hook, and none calls a model."""
 
+from charter.agent.checks.choices import Choices
 from charter.agent.checks.claims import FalseClaims
 from charter.agent.checks.conduct import ClosedTools, NeedlessHandoff, Repeats
 from charter.agent.checks.stalling import Stalling, UntriedRequests
-from charter.agent.checks.values import MadeUpValues, UnaskedChoices
+from charter.agent.checks.values import MadeUpValues
 
 CHECKS = (
     ClosedTools(),
     MadeUpValues(),
-    UnaskedChoices(),
+    Choices(),
     Repeats(),
     NeedlessHandoff(),
     FalseClaims(),

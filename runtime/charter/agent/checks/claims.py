@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from charter import exactjson
-from charter.agent.checks.evidence import settled_calls
+from charter.agent.checks.evidence import Scene, settled_calls
 from charter.agent.hooks import Context, Hook, SendBack
 from charter.agent.prompt import rules_text
 from charter.agent.steps import Step
 from charter.assent import verbs
-from charter.sessions.gate import Gate
 
 _ADVERBS = r"(?:(?:now|just|already|also|all|both|successfully) )*"
 _CLAIM = re.compile(
@@ -35,9 +34,9 @@ class FalseClaims(Hook):
         return SendBack("false_claim", feedback)
 
 
-def false_claim(gate: Gate, text: str) -> str | None:
+def false_claim(scene: Scene, text: str) -> str | None:
     """The first sentence of `text` that reports a write which neither a call nor a result bears out."""
-    tools = write_verbs(gate)
+    tools = write_verbs(scene)
     for sentence in _SENTENCE_END.split(text):
         lowered = sentence.casefold()
         for claim in () if sentence.endswith("?") else _CLAIM.finditer(lowered):
@@ -47,30 +46,30 @@ def false_claim(gate: Gate, text: str) -> str | None:
                 continue
             doers = {tool for verb in named or tools for tool in tools[verb]}
             forms = {word}.union(*map(verbs.participles, named))
-            evidence = " ".join(_evidence(gate, doers, set() if claim["own"] else forms)).casefold()
+            evidence = " ".join(_evidence(scene, doers, set() if claim["own"] else forms)).casefold()
             subjects = _IDENTIFIER.findall(lowered)
             if not evidence or (subjects and not any(each in evidence for each in subjects)):
                 return sentence
     return None
 
 
-def write_verbs(gate: Gate) -> dict[str, set[str]]:
+def write_verbs(scene: Scene) -> dict[str, set[str]]:
     """The tools that each verb can mean, going by the first word of their names."""
     tools: dict[str, set[str]] = {}
-    for name, tool in gate.spec.tools.items():
+    for name, tool in scene.spec.tools.items():
         for verb in verbs.related([name.split("_")[0]]) if tool.writes else ():
             tools.setdefault(verb, set()).add(name)
     return tools
 
 
-def _evidence(gate: Gate, doers: set[str], forms: set[str]) -> Iterator[str]:
+def _evidence(scene: Scene, doers: set[str], forms: set[str]) -> Iterator[str]:
     """Calls that made such a write, and results that say it had been made before."""
-    for call, result in settled_calls(gate.trace.events):
+    for call, result in settled_calls(scene.trace.events):
         if result.status == "done" and call.tool in doers:
             yield f"{call} {exactjson.dumps(result.result)}"
         elif forms:
             yield from (f"{call} {each}" for each in _records_saying(forms, [result.result, result.message]))
-    if forms & _ANY_WRITE and forms & set(re.findall(r"\w+", rules_text(gate.spec).casefold())):
+    if forms & _ANY_WRITE and forms & set(re.findall(r"\w+", rules_text(scene.spec).casefold())):
         yield "the rules say so"
 
 

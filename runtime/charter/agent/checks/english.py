@@ -25,7 +25,7 @@ PROMISE = re.compile(
 NEEDS_SOMETHING = re.compile(r"\?|\b(?:provide|tell me|give me|if|once)\b")
 ASKS_FOR = re.compile(r"\b(?:provide|confirm|verify)\b")
 ASKS_LEAVE = re.compile(
-    r"\b(?:(?:would you like|do you (?:want|wish)|confirm (?:that |if )?you (?:would like|want|wish)"
+    r"\b(?:(?:would you like|(?:do|did) you (?:want|wish)|confirm (?:that |if )?you (?:would like|want|wish)"
     r"|are you sure you (?:would like|want))(?: me| us)? to|shall i|should i|confirm the) (?P<verb>\w+)"
 )
 ASKS_SOMETHING_NEW = re.compile(r"\b(?:which|what|why|reason|email|or)\b")

@@ -13,6 +13,8 @@ from charter.agent.steps import Step
 from charter.sessions.gate import Gate
 from charter.trace.events import AgentMessage, Answer, Event, ToolCall, ToolResult
 
+_LONGEST_PLAIN_NO = 2
+
 
 class Stalling(Hook):
     """Sends back, once a turn, a promise to act or a question that the customer has answered."""
@@ -24,18 +26,12 @@ class Stalling(Hook):
             return None
         refused = any(isinstance(e, ToolResult) and e.status in ("declined", "denied") for e in turn)
         if english.PROMISE.search(text) and not english.NEEDS_SOMETHING.search(text):
-            advice = "Do not say what you will do: call the tool now."
-        elif refused:
-            return None
-        elif _asks_leave(gate, turn, text):
-            advice = "Do not ask for confirmation: call the tool, and the system asks."
-        elif _asks_again(gate, text):
-            advice = "The customer has answered that. Use a tool instead of asking."
-        else:
-            return None
-        return SendBack(
-            "stalling", f"Your message was not sent. {advice}", withhold=() if refused else [REPLY]
-        )
+            return _send_back("Do not say what you will do: call the tool now.", must_call=not refused)
+        if _asks_leave(gate, turn, text):
+            return _send_back("Do not ask for confirmation: call the tool, and the system asks.")
+        if not refused and _asks_again(gate, text):
+            return _send_back("The customer has answered that. Use a tool instead of asking.")
+        return None
 
 
 class UntriedRequests(Hook):
@@ -63,10 +59,19 @@ class UntriedRequests(Hook):
         return None
 
 
+def _send_back(advice: str, *, must_call: bool = True) -> SendBack:
+    return SendBack("stalling", f"Your message was not sent. {advice}", withhold=[REPLY] if must_call else ())
+
+
 def _asks_leave(gate: Gate, turn: Sequence[Event], text: str) -> bool:
     asking = english.ASKS_LEAVE.search(text)
-    if not asking or english.ASKS_SOMETHING_NEW.search(text):
+    statuses = {event.status for event in turn if isinstance(event, ToolResult)}
+    if not asking or "denied" in statuses or english.ASKS_SOMETHING_NEW.search(text):
         return False
+    if "declined" in statuses:
+        # After a correction, such as "no, the other one", the amended call is for the gate to ask about.
+        corrected = len(customer_words(turn).split()) > _LONGEST_PLAIN_NO
+        return corrected and asking["verb"] in write_verbs(gate) and bool(english.VALUE.search(text))
     # An offer of something new is a real question. Asking about what was requested is not.
     requested = [verb for verb in write_verbs(gate) if re.search(rf"\b{verb}", customer_words(turn))]
     return asking["verb"] in ("proceed", "go", "continue") or asking["verb"].startswith(tuple(requested))
