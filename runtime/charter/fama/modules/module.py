@@ -91,7 +91,7 @@ class Module(Hook):
         return not agreed and len(self.since_helper(context)) >= len(turn)
 
     async def ask(self, context: Context, task: str, schema: Mapping[str, Any] | None = None) -> str | None:
-        """The helper's answer, or None if it fails. It sees only what the agent sees, so it can leak nothing."""
+        """The helper's answer, or None if it fails. It sees only what the agent sees."""
         if self._has_failed(context):
             return None
         spec = context.gate.spec

@@ -77,7 +77,7 @@ def _judge(tool: Tool, name: str, key: str, reading: Reading) -> Standing | None
                 return None
         for place, rule in enumerate(tool.rules):
             if rule.reads.inputs - {name}:
-                # It may be the rule that guards the record, by a PIN for instance, so nothing after it is told.
+                # It may guard the record, by a PIN for instance, so nothing after it is told.
                 return Standing(key, tool.name, None, tool.rules[place:]) if decided else None
             if refusal := rule.check(reading, arguments):
                 # A denial in the rule's bare words is the same for an unknown id, which gets no line.

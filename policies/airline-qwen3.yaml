@@ -1,0 +1,13 @@
+# A starting point for airline on a server. Start one with:
+#   vllm serve Qwen/Qwen3-4B --enable-auto-tool-choice --tool-call-parser hermes
+domain: airline
+model:
+  name: Qwen/Qwen3-4B
+  base_url: http://localhost:8000/v1
+  template_options:
+    enable_thinking: false
+# The FAMA paper's settings (arXiv 2604.25135): its two most chosen modules, and its best k for airline.
+# They were not measured with Charter. A block that was has an `evidence` part, from `charter mitigate`.
+mitigation:
+  modules: [constraints, memory]
+  memory_k: 2

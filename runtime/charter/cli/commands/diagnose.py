@@ -1,0 +1,101 @@
+"""`charter diagnose`: why each failed conversation failed."""
+
+import asyncio
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import charter
+from charter import exactjson
+from charter.bundled import domain_paths
+from charter.cli.options import DataOption, JsonOption, NowOption
+from charter.cli.progress import progress
+from charter.cli.roles import model_named
+from charter.errors import InputError
+from charter.evaluation import is_run, read_run
+from charter.fama.diagnosis import (
+    Batch,
+    Diagnosis,
+    Judge,
+    batch_of_recordings,
+    batch_of_run,
+    diagnose,
+    report,
+)
+from charter.models.pool import ModelPool
+from charter.policy import ModelConfig, Policy
+from charter.policy.loader import with_model
+from charter.targets import resolve
+from charter.trace.recordings import read_recordings
+
+
+def command(
+    runs: Annotated[
+        list[Path],
+        typer.Argument(metavar="RUN...", help="Folders of runs, or τ-bench results and τ² simulations."),
+    ],
+    domain: Annotated[
+        str | None, typer.Option(metavar="TARGET", help="The domain of recordings. A run knows its own.")
+    ] = None,
+    data: DataOption = None,
+    now: NowOption = None,
+    judge: Annotated[
+        list[str] | None,
+        typer.Option(help="A policy file or a model's name. Repeat it to compare judges; the first decides."),
+    ] = None,
+    base_url: Annotated[str | None, typer.Option(help="The server of judges that are given by name.")] = None,
+    concurrency: Annotated[int, typer.Option(min=1, help="Failures being judged at once.")] = 8,
+    cache: Annotated[Path, typer.Option(metavar="DIR", help="Keeps the judges' answers.")] = Path(
+        "runs/.judged"
+    ),
+    as_json: JsonOption = False,
+) -> None:
+    """Name the class, step and reason of each failure, and the modules that would treat it."""
+    judges = [model_named(name, with_model(Policy(), base_url=base_url)) for name in judge or ()]
+    given = resolve(domain).domain if domain else None
+    batches = [_batch(path, given, data, now) for path in runs]
+    diagnoses = asyncio.run(_diagnose_all(batches, judges, concurrency, cache))
+    if as_json:
+        print(exactjson.dumps({"diagnoses": [each.to_json() for each in diagnoses]}, indent=2))
+    else:
+        print("\n\n".join(map(report.to_text, diagnoses)))
+    for path, diagnosis in zip(runs, diagnoses, strict=True):
+        if is_run(path):
+            diagnosis.save(path)
+
+
+def _batch(path: Path, domain: charter.Domain | None, data: Path | None, now: str | None) -> Batch:
+    if not is_run(path):
+        recordings = read_recordings(path)
+        return batch_of_recordings(
+            domain or _bundled(path, recordings[0].trace.domain), path, recordings, data, now
+        )
+    run = read_run(path)
+    spec = Path(run.plan.spec)
+    domain = domain or (charter.load(spec) if spec.is_file() else _bundled(path, run.plan.domain))
+    if domain.hash != run.plan.spec_hash:
+        print(
+            f"warning: {path}: the spec has changed since this run; its present rules are used",
+            file=sys.stderr,
+        )
+    return batch_of_run(domain, run, data)
+
+
+def _bundled(path: Path, name: str) -> charter.Domain:
+    if name not in domain_paths():
+        raise InputError(f"{path}: say which domain these conversations belong to, with --domain")
+    return charter.load(name)
+
+
+async def _diagnose_all(
+    batches: Sequence[Batch], configs: Sequence[ModelConfig], concurrency: int, cache: Path
+) -> list[Diagnosis]:
+    async with ModelPool() as models:
+        judges = [Judge(models.get(config), config, cache) for config in configs]
+        with progress("Diagnosing", sum(len(batch.cases) for batch in batches)) as advance:
+            return [
+                await diagnose(batch, judges, concurrency=concurrency, advance=advance) for batch in batches
+            ]

@@ -1,0 +1,120 @@
+"""`charter mitigate`: choose modules from a model's failures, check them, and write them into its policy."""
+
+import asyncio
+import dataclasses
+import difflib
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from charter import exactjson
+from charter.cli.options import DataOption, JsonOption, NowOption
+from charter.cli.roles import model_named
+from charter.errors import InputError
+from charter.evaluation import Run, Settings, load_tasks, read_run
+from charter.fama.mitigation import BudgetSpent, Experiment, Outcome, report, rewritten
+from charter.fama.mitigation.reuse import settings_of, tasks_around
+from charter.files import replace_file
+from charter.models.pool import ModelPool
+from charter.policy.loader import load_policy
+from charter.targets import resolve
+
+_MODEL = "A policy file, or a model's name on the agent's server."
+
+
+def command(
+    path: Annotated[Path, typer.Argument(metavar="POLICY", help="The policy file to improve.")],
+    tasks: Annotated[Path | None, typer.Option(metavar="FILE", help="By default, the domain's own.")] = None,
+    run: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR", help="Earlier runs with no modules, as the baseline.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Holds the runs; resumes them.")] = None,
+    budget: Annotated[int | None, typer.Option(min=0, help="The most conversations to hold.")] = None,
+    judge: Annotated[str | None, typer.Option(help=f"Who diagnoses the failures. {_MODEL}")] = None,
+    user_model: Annotated[str | None, typer.Option(help=f"Who plays the customer. {_MODEL}")] = None,
+    data: DataOption = None,
+    now: NowOption = None,
+    trials: Annotated[int | None, typer.Option(min=1, max=1000, help="Trials of each task.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Each trial's seed is derived from it.")] = None,
+    max_turns: Annotated[int | None, typer.Option(min=1, help="A customer's messages.")] = None,
+    concurrency: Annotated[int, typer.Option(min=1, help="Conversations in flight.")] = Settings.concurrency,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Run it all, and only print the diff.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Diagnose a model's failures, and write the modules that treat them into its policy."""
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(
+            f"{path}: give the path of a policy file (.yaml), since the result is written into it"
+        )
+    target = resolve(str(path))
+    domain, policy = target.domain, target.policy
+    _edit(
+        path, {"modules": ["memory"], "memory_k": 1}
+    )  # A file that cannot take the block is refused at once.
+    earlier = [read_run(folder) for folder in run or ()]
+    chosen = load_tasks(tasks) if tasks else tasks_around(domain, earlier)
+    settings = settings_of(earlier[0].plan) if earlier else Settings()
+    given: dict[str, Any] = {"data": data, "now": now, "trials": trials, "seed": seed, "max_turns": max_turns}
+    if user_model or not (settings.user or all(task.customer or task.autonomous for task in chosen)):
+        given["user"] = model_named(user_model, policy)
+    given = {name: value for name, value in given.items() if value is not None}
+    digest = f"{domain.hash[:8]}-{Path(policy.model.name).name}"
+    experiment = Experiment(
+        domain=domain,
+        policy=policy,
+        tasks=chosen,
+        folder=out or Path("runs", f"mitigate-{path.stem}-{digest}"),
+        settings=dataclasses.replace(settings, concurrency=concurrency, **given),
+        judge=model_named(judge, policy) if judge else None,
+        earlier=earlier,
+        budget=budget,
+        progress=_show,
+    )
+    print(*report.cost(experiment), f"The runs are in {experiment.folder}.", sep="\n", file=sys.stderr)
+    try:
+        outcome = asyncio.run(_conduct(experiment))
+    except BudgetSpent as spent:
+        message = f"Stopped: {spent}. Nothing was written; repeat the command to go on."
+        print(exactjson.dumps({"written": False, "stopped": message}) if as_json else message)
+        raise typer.Exit(1) from None
+    _conclude(path, outcome, dry_run, as_json)
+
+
+async def _conduct(experiment: Experiment) -> Outcome:
+    async with ModelPool() as models:
+        return await experiment.run(models)
+
+
+def _conclude(path: Path, outcome: Outcome, dry_run: bool, as_json: bool) -> None:
+    old, new = _edit(path, outcome.block or {})
+    diff = "\n".join(
+        difflib.unified_diff(old.splitlines(), new.splitlines(), str(path), str(path), lineterm="")
+    )
+    if written := old != new and not dry_run:
+        replace_file(path, new)
+    lost = bool(outcome.check and not outcome.block)
+    if as_json:
+        print(exactjson.dumps({"written": written, "diff": diff} | report.to_json(outcome), indent=2))
+    else:
+        fate = f"Wrote {path}." if written else f"{path} is unchanged."
+        print(
+            *report.to_text(outcome),
+            *filter(None, [diff]),
+            "The check shows a loss. " * lost + fate,
+            sep="\n",
+        )
+    raise typer.Exit(int(lost))
+
+
+def _edit(path: Path, members: dict[str, Any]) -> tuple[str, str]:
+    """The file as it is now, which may not be as it was hours ago, and as it would be."""
+    load_policy(path)
+    old = path.read_bytes().decode()
+    return old, rewritten(old, path, members)
+
+
+def _show(run: Run) -> None:
+    done = len(run.trials)
+    print(f"{run.plan.name}: {done - len(run.failures)} passed, {done}/{done + run.missing}", file=sys.stderr)

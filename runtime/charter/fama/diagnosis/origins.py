@@ -1,0 +1,47 @@
+"""Where a value in a call came from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from charter.sessions.mentions import Mentions
+from charter.trace.events import AgentMessage, Event, ToolResult, UserMessage
+
+
+@dataclass(frozen=True)
+class Origin:
+    giver: Literal["customer", "tool", "nobody"]
+    index: int | None = None
+    """Of the event that first gave it."""
+
+
+class Origins:
+    def __init__(self, events: Sequence[Event]) -> None:
+        self._events = events
+        self._mentions: dict[int, Mentions] = {}
+
+    def of(self, value: Any, before: int) -> Origin:
+        """The first to give `value`. A customer who only repeats the agent's invention is not its source."""
+        for index in self._giving(value, before):
+            event = self._events[index]
+            if isinstance(event, AgentMessage):
+                break
+            return Origin("customer" if isinstance(event, UserMessage) else "tool", index)
+        return Origin("nobody")
+
+    def said(self, value: Any, before: int) -> bool:
+        return any(isinstance(self._events[index], UserMessage) for index in self._giving(value, before))
+
+    def returned(self, value: Any, before: int) -> bool:
+        return any(isinstance(self._events[index], ToolResult) for index in self._giving(value, before))
+
+    def _giving(self, value: Any, before: int) -> Iterator[int]:
+        for index, event in enumerate(self._events[:before]):
+            if index not in self._mentions:
+                self._mentions[index] = mentions = Mentions()
+                if isinstance(event, UserMessage | AgentMessage):
+                    mentions.add(event.text)
+                elif isinstance(event, ToolResult):
+                    mentions.add(event.result)
+            if not isinstance(value, bool | dict) and value in self._mentions[index]:
+                yield index

@@ -1,0 +1,174 @@
+"""Baseline, diagnosis, choice and check. Each stage is an ordinary run in one folder, so it resumes."""
+
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from charter.domain import Domain
+from charter.errors import CharterError
+from charter.evaluation import Comparison, Run, Settings, Task, compare, evaluate, is_run, read_run, score
+from charter.fama.diagnosis import Diagnosis, Judge, batch_of_run, diagnose
+from charter.fama.mitigation.choice import KS, distinct_ks, smallest_cover, split_tasks
+from charter.fama.mitigation.reuse import adopt
+from charter.fama.modules.memory import DEFAULT_K
+from charter.models.pool import ModelPool
+from charter.policy import ModelConfig, Policy
+
+Choice = Mapping[str, Any]
+"""A block's `modules`, and its `memory_k` if memory is among them."""
+
+_BARE: Choice = {"modules": []}
+
+
+class BudgetSpent(CharterError):
+    """The next stage would go over the budget. All that was run is kept."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    diagnosis: Diagnosis
+    choice: Choice
+    by_k: Mapping[int, float] = field(default_factory=dict)
+    """pass^1 on the choosing tasks, if there was more than one k to try."""
+    check: Comparison | None = None
+    """Against no modules. None if nothing was chosen."""
+    against_present: Comparison | None = None
+    """Against the policy's present modules, if they are other ones."""
+    evidence: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def block(self) -> dict[str, Any] | None:
+        """What to write, or None if nothing was chosen or a check shows a loss."""
+        checks = [each for each in (self.check, self.against_present) if each]
+        if not checks or any(len(each.harmed) > len(each.rescued) for each in checks):
+            return None
+        return {**self.choice, "evidence": self.evidence}
+
+
+@dataclass(kw_only=True)
+class Experiment:
+    domain: Domain
+    policy: Policy
+    tasks: Sequence[Task]
+    folder: Path
+    settings: Settings = field(default_factory=Settings)
+    judge: ModelConfig | None = None
+    earlier: Sequence[Run] = ()
+    """Runs with no modules, whose trials need not be made again."""
+    budget: int | None = None
+    """The most conversations to hold, apart from those that the folder already has."""
+    progress: Callable[[Run], None] = lambda run: None
+    spent: int = field(default=0, init=False)
+
+    def __post_init__(self) -> None:
+        choosing, checking = split_tasks(self.tasks)
+        self._tasks = {"choose": choosing, "check": checking}
+        block = self.policy.mitigation or {}
+        self._helpers = block.get("helpers", {})
+        self._present = _choice(block.get("modules", ()), block.get("memory_k", DEFAULT_K))
+        for stage, tasks in self._tasks.items():
+            adopt(
+                self.earlier, self.domain, self._with(_BARE), tasks, self.settings, self._place(stage, _BARE)
+            )
+
+    def cost(self) -> dict[str, int]:
+        """The most conversations that each part can still take."""
+        choosing, checking = (len(tasks) * self.settings.trials for tasks in self._tasks.values())
+        present = self._left("check", self._present) if self._present["modules"] else 0
+        return {
+            "baseline": self._left("choose", _BARE),
+            "search over k": choosing * len(KS),
+            "check": self._left("check", _BARE) + checking + present,
+        }
+
+    async def run(self, models: ModelPool) -> Outcome:
+        """Raises BudgetSpent or ModelError; a later experiment in the same folder goes on from there."""
+        baseline = await self._evaluate("choose", _BARE, models)
+        judges = [Judge(models.get(self.judge), self.judge, self.folder / ".judged")] if self.judge else []
+        batch = batch_of_run(self.domain, baseline)
+        diagnosis = await diagnose(batch, judges, concurrency=self.settings.concurrency)
+        diagnosis.save(baseline.folder)
+        modules = smallest_cover(diagnosis)
+        if not modules:
+            return Outcome(diagnosis, _BARE)
+        ks = (
+            [KS[0]] if "memory" not in modules else KS if "memory" in self._helpers else distinct_ks(baseline)
+        )
+        by_k = {
+            k: _pass_rate(await self._evaluate("choose", _choice(modules, k), models, beside=baseline))
+            for k in (ks if len(ks) > 1 else ())
+        }
+        choice = _choice(modules, max(by_k, key=by_k.__getitem__, default=ks[0]))
+
+        before = await self._evaluate("check", _BARE, models)
+        after = await self._evaluate("check", choice, models, beside=before)
+        against_present = None
+        if self._present not in (_BARE, choice):
+            against_present = compare(
+                await self._evaluate("check", self._present, models, beside=before), after
+            )
+        check = compare(before, after)
+        evidence = self._evidence(diagnosis, check, _pass_rate(before), _pass_rate(after))
+        return Outcome(diagnosis, choice, by_k, check, against_present, evidence)
+
+    async def _evaluate(
+        self, stage: str, choice: Choice, models: ModelPool, beside: Run | None = None
+    ) -> Run:
+        """A run that is to be compared with the one `beside` it takes that one's clock."""
+        folder, left = self._place(stage, choice), self._left(stage, choice)
+        if self.budget is not None and self.spent + left > self.budget:
+            raise BudgetSpent(
+                f"{folder.name} needs {left} conversations; the budget has {self.budget - self.spent} left"
+            )
+        self.spent += left
+        settings = dataclasses.replace(self.settings, now=beside.plan.now) if beside else self.settings
+        policy, tasks = self._with(choice), self._tasks[stage]
+        return await evaluate(
+            self.domain, policy, tasks, folder, settings, models=models, progress=self.progress
+        )
+
+    def _place(self, stage: str, choice: Choice) -> Path:
+        k = [f"k{choice['memory_k']}"] if "memory_k" in choice else []
+        return self.folder / "-".join([stage, *(choice["modules"] or ["bare"]), *k])
+
+    def _left(self, stage: str, choice: Choice) -> int:
+        folder = self._place(stage, choice)
+        done = len(read_run(folder).trials) if is_run(folder) else 0
+        return max(0, len(self._tasks[stage]) * self.settings.trials - done)
+
+    def _with(self, choice: Choice) -> Policy:
+        helpers = {name: model for name, model in self._helpers.items() if name in choice["modules"]}
+        block = {**choice, "helpers": helpers} if helpers else choice
+        return dataclasses.replace(self.policy, mitigation=block if choice["modules"] else None)
+
+    def _evidence(
+        self, diagnosis: Diagnosis, check: Comparison, before: float, after: float
+    ) -> dict[str, Any]:
+        """It holds no date or path, so the same runs always give the same text."""
+        return {
+            "model": self.policy.model.name,
+            "spec_hash": self.domain.hash,
+            **({"judge": self.judge.name} if self.judge else {}),
+            "failures": {cause.value: count for cause, count in diagnosis.causes.items() if count},
+            "checked_tasks": check.tasks,
+            "trials": self.settings.trials,
+            "before": _figure(before),
+            "after": _figure(after),
+            "gain_interval": [_figure(check.difference.low), _figure(check.difference.high)],
+            "conclusive": check.difference.low > 0,
+        }
+
+
+def _choice(modules: Sequence[str], k: int) -> Choice:
+    return {"modules": list(modules)} | ({"memory_k": k} if "memory" in modules else {})
+
+
+def _pass_rate(run: Run) -> float:
+    return score(run).overall.pass_k[1].value
+
+
+def _figure(rate: float) -> Decimal:
+    return Decimal(round(rate * 1000)).scaleb(-3)

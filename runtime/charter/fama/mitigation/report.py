@@ -1,0 +1,60 @@
+"""An experiment's cost and outcome, as text and as JSON."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+from charter.evaluation import Comparison
+from charter.fama.diagnosis.judge import CALLS_PER_FAILURE
+from charter.fama.diagnosis.report import summary
+from charter.fama.mitigation.experiment import Experiment, Outcome
+
+
+def cost(experiment: Experiment) -> Iterator[str]:
+    parts = experiment.cost()
+    shares = ", ".join(f"{name} {count}" for name, count in parts.items())
+    yield f"This takes at most {sum(parts.values())} conversations: {shares}."
+    yield "k is searched only if memory is chosen, and what the folder holds is not run again."
+    if experiment.judge:
+        yield f"The judge is called {CALLS_PER_FAILURE} times for each failure in the baseline."
+    if experiment.budget is not None:
+        yield f"It stops before any stage that would take it past {experiment.budget} conversations."
+
+
+def to_text(outcome: Outcome) -> Iterator[str]:
+    yield from summary(outcome.diagnosis)
+    if not outcome.check:
+        yield (
+            "No module treats these failures." if outcome.diagnosis.failures else "There is nothing to treat."
+        )
+        return
+    if outcome.by_k:
+        yield "pass^1 by k: " + ", ".join(f"{rate:.1%} at {k}" for k, rate in outcome.by_k.items())
+    k = f" (k {outcome.choice['memory_k']})" if "memory_k" in outcome.choice else ""
+    yield f"Chosen: {', '.join(outcome.choice['modules'])}{k}"
+    before, after = outcome.evidence["before"], outcome.evidence["after"]
+    yield f"Checked on {outcome.check.tasks} other tasks: pass^1 {before:.1%} without, {after:.1%} with."
+    yield f"  Against no modules: {_change(outcome.check)}"
+    if outcome.against_present:
+        yield f"  Against the present block: {_change(outcome.against_present)}"
+    if outcome.check.difference.low <= 0 <= outcome.check.difference.high:
+        yield "  The sample is too small to tell a gain from a loss. More tasks would narrow the interval."
+
+
+def to_json(outcome: Outcome) -> dict[str, Any]:
+    checks = {"check": outcome.check, "against_present": outcome.against_present}
+    return {
+        **outcome.choice,
+        "diagnosis": outcome.diagnosis.to_json(),
+        "by_k": outcome.by_k,
+        **{name: each and dataclasses.asdict(each) for name, each in checks.items()},
+        "evidence": outcome.evidence,
+    }
+
+
+def _change(found: Comparison) -> str:
+    change = found.difference
+    return (
+        f"{change.value * 100:+.1f} points ({change.low * 100:+.1f} to {change.high * 100:+.1f}); "
+        f"{len(found.rescued)} rescued, {len(found.harmed)} harmed"
+    )

@@ -1,0 +1,66 @@
+"""Taking the baseline from runs that were already made."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import cast
+
+from charter.domain import Domain
+from charter.errors import InputError
+from charter.evaluation import Run, Settings, Task, is_run, load_tasks, own_tasks
+from charter.evaluation.planning import check_resumable, plan_run
+from charter.evaluation.runs import Plan
+from charter.evaluation.users.played import Trait
+from charter.policy import Policy
+from charter.policy.settings import model_config
+
+
+def settings_of(plan: Plan) -> Settings:
+    return Settings(
+        trials=plan.trials,
+        seed=plan.seed,
+        guarded=plan.guarded,
+        max_turns=plan.max_turns,
+        data=Path(plan.data) if plan.data else None,
+        user=model_config(plan.user) if plan.user else None,
+        trait=cast(Trait | None, plan.trait),
+        last_words=plan.last_words,
+        judge=model_config(plan.judge) if plan.judge else None,
+    )
+
+
+def tasks_around(domain: Domain, earlier: Sequence[Run]) -> list[Task]:
+    """The domain's own tasks, unless the earlier runs were made on others."""
+    theirs = {task.id: task for run in earlier for task in run.plan.tasks}
+    own = load_tasks(own_tasks(domain)) if own_tasks(domain).exists() or not theirs else []
+    return own if theirs.keys() <= {task.id for task in own} else list(theirs.values())
+
+
+def adopt(
+    earlier: Sequence[Run],
+    domain: Domain,
+    policy: Policy,
+    tasks: Sequence[Task],
+    settings: Settings,
+    folder: Path,
+) -> None:
+    """Start the run in `folder` with the finished trials that the first fitting run has of these tasks."""
+    places = {task.id: place for place, task in enumerate(tasks)}
+    source = next((run for run in earlier if any(trial.task.id in places for trial in run.trials)), None)
+    if source is None or is_run(folder):
+        return
+    plan, _ = plan_run(domain, policy, tasks, settings, folder.name, source.plan.now)
+    theirs = {task.id: task for task in source.plan.tasks}
+    shared = [theirs.get(task.id, task) for task in tasks]
+    try:
+        check_resumable(
+            source.folder, dataclasses.replace(source.plan, tasks=shared, trials=plan.trials), plan
+        )
+    except InputError as error:
+        reason = str(error).rpartition(";")[0]
+        raise InputError(f"{reason}; a baseline is a run of this policy with no modules") from None
+    run = Run(folder, plan)
+    run.save_plan()
+    for trial in source.trials:
+        if trial.task.id in places and trial.number < plan.trials:
+            run.save(trial, places[trial.task.id])

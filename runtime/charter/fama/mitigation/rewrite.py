@@ -1,0 +1,89 @@
+"""Setting members of a policy's `mitigation` block in its text, and leaving every other character alone."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from charter import exactjson, yamlfile
+from charter.errors import InputError
+from charter.policy.loader import schema
+
+_BLOCK = "mitigation"
+_BOM = "\ufeff"
+_LINE_END = re.compile(r"\r\n|\n|\r")
+_WORD = re.compile(r"(?!(true|false|null)$)[a-z_]+")
+
+
+def rewritten(text: str, path: Path, members: Mapping[str, Any]) -> str:
+    """`text` has the file's own line ends. Raises InputError rather than change anything else."""
+    values = yamlfile.parse(text, path, schema()).value
+    body = text.removeprefix(_BOM)
+    for name, value in members.items():
+        if values.get(_BLOCK, {}).get(name) == value:
+            continue
+        values[_BLOCK] = {**values.get(_BLOCK, {}), name: value}
+        try:
+            body = _with_member(body, name, values[_BLOCK])
+            intact = yamlfile.parse(body, path, schema()).value == values
+        except (InputError, yaml.YAMLError):
+            intact = False
+        if not intact:
+            raise InputError(
+                f"{path}: `{_BLOCK}` cannot be set without changing something else; "
+                "write the file as plain `key: value` lines, with no anchor or alias in that block"
+            )
+    return _BOM * text.startswith(_BOM) + body
+
+
+def _with_member(text: str, name: str, block: Mapping[str, Any]) -> str:
+    newline = found[0] if (found := _LINE_END.search(text)) else "\n"
+    root: Any = yaml.compose(text, yaml.SafeLoader)
+    key, node = _member(root, _BLOCK)
+    start = stop = root.end_mark.index
+    if key is None:
+        margin = " " * root.start_mark.column
+        new = "\n" * (text[start - 1] not in "\r\n") + f"{margin}{_written(_BLOCK, block, margin)}\n"
+    elif node.flow_style:
+        start, stop, new = (
+            key.start_mark.index,
+            _end(node),
+            _written(_BLOCK, block, " " * key.start_mark.column),
+        )
+    else:
+        margin = " " * node.value[0][0].start_mark.column
+        new = _written(name, block[name], margin)
+        key, value = _member(node, name)
+        if key is None:
+            line_end = _LINE_END.search(text, _end(node))
+            start = stop = line_end.start() if line_end else len(text)
+            new = f"\n{margin}{new}"
+        else:
+            start, stop = key.start_mark.index, _end(value)
+    return text[:start] + new.replace("\n", newline) + text[stop:]
+
+
+def _member(mapping: Any, name: str) -> tuple[Any, Any]:
+    return next((pair for pair in mapping.value if pair[0].value == name), (None, None))
+
+
+def _end(node: Any) -> int:
+    """Of the node's own text. A block's end mark lies beyond the comments that follow it."""
+    while isinstance(node, yaml.CollectionNode) and not node.flow_style:
+        node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
+    return int(node.end_mark.index)
+
+
+def _written(name: str, value: Any, margin: str) -> str:
+    if not (isinstance(value, Mapping) and value):
+        return f"{_inline(name)}: {_inline(value)}"
+    inner = margin + "  "
+    return "\n".join([f"{_inline(name)}:", *(inner + _written(*member, inner) for member in value.items())])
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    return value if isinstance(value, str) and _WORD.fullmatch(value) else exactjson.dumps(value)
