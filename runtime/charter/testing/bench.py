@@ -1,5 +1,6 @@
 """A spec with its data, made ready to be played against."""
 
+import re
 from collections.abc import Iterator, Mapping
 from decimal import localcontext
 from functools import cached_property, partial
@@ -8,19 +9,20 @@ from typing import Literal
 
 from charter.domain import Data, Domain
 from charter.errors import InputError
+from charter.exactjson import dumps
 from charter.examples import ExampleRun, run_example
-from charter.stores.protocol import ABSENT, Sources
+from charter.stores.protocol import Sources
 from charter.testing.blueprint import Blueprint
 from charter.testing.generation import generate
 from charter.testing.oracles import Checked, Oracles, is_already_broken
 from charter.testing.playback import Playback, Problem, Stage, Turn
-from charter.testing.script import Call, Clock, Given, Propose, Say, Script, Step, Verified
+from charter.testing.script import Call, Clock, Given, Propose, Say, Script, Step, Verified, calls_in
 from charter.testing.search.facts import Facts
 from charter.testing.search.memory import Memory
 from charter.testing.search.player import Guide
 from charter.testing.search.shadow import Shadow
 from charter.testing.shrinking import already_verified, replay_until, shrink, size
-from charter.trace.events import ToolCall
+from charter.trace.events import ToolCall, ToolResult
 from charter_dsl import Diagnostic, spec
 from charter_dsl import types as t
 from charter_dsl.context import WHOLE
@@ -171,18 +173,31 @@ class Bench:
 
 
 class _OnGeneratedData(Checked):
-    """A made-up record that broke an invariant from the start is no fault of the spec's."""
+    """What is wrong with a made-up record from the start is no fault of the spec's."""
 
     def inspect(self, turn: Turn) -> Iterator[Problem]:
-        return (each for each in super().inspect(turn) if not self._was_broken(each))
+        excuses = {"invariant": self._was_broken, "fault": self._quotes_made_up_text}
+        return (
+            each for each in super().inspect(turn) if not (each.kind in excuses and excuses[each.kind](each))
+        )
 
     def _was_broken(self, problem: Problem) -> bool:
-        for invariant in self.domain.spec.invariants if problem.kind == "invariant" else ():
-            if invariant.name == problem.cause:
-                source = self.sources.get(invariant.each or "")
-                return any(
-                    is_already_broken(self.oracles.blueprint, invariant, self.session.gate.reading(), key)
-                    for key in (list(source.handed_out) if source else [None])
-                    if key is None or self.store.sources[invariant.each or ""].get(key) is not ABSENT
-                )
-        return False
+        [invariant] = [each for each in self.domain.spec.invariants if each.name == problem.cause]
+        reading, name = self.session.gate.reading(), invariant.each
+        keys = (
+            [key for key in list(self.sources[name].handed_out) if reading.tables[name].has(key)]
+            if name
+            else [None]
+        )
+        return any(is_already_broken(self.oracles.blueprint, invariant, reading, key) for key in keys)
+
+    def _quotes_made_up_text(self, problem: Problem) -> bool:
+        """Such as an id that points nowhere, though no call gave it and no call removed its entry."""
+        quoted = re.search(r'"(.*)"', problem.message)
+        if not quoted:
+            return False
+        events = self.session.trace.events
+        edits = [edit for each in events if isinstance(each, ToolResult) for edit in each.edits]
+        given = [calls_in(self.script)[-1].arguments, [(edit["path"], edit.get("after")) for edit in edits]]
+        made_up = [each.handed_out for each in self.sources.values()]
+        return dumps(quoted[1]) in dumps(made_up) and dumps(quoted[1]) not in dumps(given)

@@ -90,12 +90,12 @@ class Player:
         """A call that has passed for another customer."""
         passing = self._memory.passing
         others = [calls for (customer, _), calls in passing.items() if customer != self._customer and calls]
-        guarded = [calls for calls in others if calls[0].arguments and not self._identifies(calls[0].tool)]
+        guarded = [calls for calls in others if not self._identifies(calls[0].tool)]
         if not guarded:
             self.blunder()
             return
         call = self.random.choice(self.random.choice(guarded))
-        steering = self._steering(self.random.sample(sorted(call.arguments), 1))
+        steering = self._steering(self.random.sample(sorted(call.arguments), len(call.arguments) > 0))
         self._carry_out(steering.repair(steering.run(Draft(call, self.playback.session.now)), 3))
 
     def blunder(self) -> None:

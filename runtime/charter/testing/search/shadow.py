@@ -82,6 +82,11 @@ class Shadow:
         trial.result = preparer.prepare(ToolCall("", *draft.call), reading).result
         return trial
 
+    def watch(self, check: Callable[[], bool]) -> tuple[bool, list[Clue]]:
+        """Runs any part of `spec`, and gives its answer with the clues."""
+        trial = self._trial = Trial(self._trial.draft)
+        return check(), trial.clues
+
     def _note(self, clue: Clue) -> None:
         trial = self._trial
         if trial.failed is None and len(trial.clues) - trial.latest < _MAX_CLUES:
