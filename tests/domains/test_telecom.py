@@ -8,7 +8,7 @@ from tests.support.acebench import rules_without_an_example
 from tests.support.specs import confirmed
 from tests.support.vectors import disagreements, read_vectors
 
-WHO_IS_SPEAKING = {"own_account", "own_tickets"}
+WHO_IS_SPEAKING = {"own_account", "own_bills", "own_tickets"}
 
 
 @pytest.fixture(scope="module")
