@@ -7,6 +7,7 @@ from typing import Self
 
 from charter.agent.hooks import Hook
 from charter.agent.loop import Agent
+from charter.audit import Auditor
 from charter.fama.modules import modules_of
 from charter.models.pool import ModelPool
 from charter.policy import Policy
@@ -23,8 +24,10 @@ class Agents:
         self.models = models or self._resources.push_async_exit(ModelPool())
         self._model = self.models.get(policy.model)
         self._modules = modules_of(policy.mitigation, self.models)
+        self.auditor = Auditor(policy, self.models)
 
     async def __aenter__(self) -> Self:
+        await self._resources.enter_async_context(self.auditor)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -35,4 +38,7 @@ class Agents:
         policy = self.policy
         if seed is not None:
             policy = dataclasses.replace(policy, model=dataclasses.replace(policy.model, seed=seed))
-        return Agent(gate, self._model, policy, [*self._modules, *hooks])
+        self.auditor.attach(gate)
+        # The auditor comes last, so that it sees only steps that would otherwise be taken.
+        auditing = [self.auditor] if self.auditor.enabled else []
+        return Agent(gate, self._model, policy, [*self._modules, *hooks, *auditing])

@@ -74,7 +74,7 @@ class Agent:
             return gate.question.text
         if gate.paused and not gate.ended:
             return await self._say(settings.pause_message)
-        handed_off = gate.ended and gate.ended.reason == "handoff"
+        handed_off = gate.ended and gate.ended.reason in ("handoff", "escalated")
         return await self._say(settings.handoff_message if handed_off else settings.stop_message)
 
     async def _decide(self, withheld: set[str]) -> Step | Verdict:

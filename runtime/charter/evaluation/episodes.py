@@ -52,6 +52,7 @@ class Episodes:
             await gate.end("overflow" if isinstance(error, ContextOverflow) else "model_error", str(error))
         except Exception:
             await gate.end("crash", traceback.format_exc())
+        await self.agents.auditor.conclude(gate)
         events, judged = gate.trace.events, None
         if settings.judge and task.expect.assertions:
             judge = self._voice(gate, "judge", settings.judge, seed)

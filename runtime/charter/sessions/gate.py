@@ -67,6 +67,7 @@ class Gate:
     def __init__(self, spec: Spec, judge: Judge, store: Store, trace: Trace) -> None:
         """Starts from wherever `trace` leaves off."""
         self.spec = spec
+        self.judge = judge
         self.store = store
         self.trace = trace
         self.clock = Clock(spec.locale.zone, trace.now)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from charter.trace.events import Status, ToolCall, ToolResult
+from charter.trace.events import End, Status, ToolCall, ToolResult
 from charter_dsl.values import copy
 
 
@@ -27,8 +27,16 @@ class Stopped(Exception):
     """A step of the gate lets the call go no further."""
 
     def __init__(
-        self, status: Status, message: str, *, rule: str | None = None, fault: str | None = None
+        self,
+        status: Status,
+        message: str,
+        *,
+        rule: str | None = None,
+        fault: str | None = None,
+        end: End | None = None,
     ) -> None:
+        """With `end`, a review ends the conversation in the same commit."""
+        self.end = end
         self.status = status
         self.message = message
         self.rule = rule

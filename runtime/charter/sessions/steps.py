@@ -75,7 +75,8 @@ class Step:
 
     def overruled(self, verdict: Stopped | Pause) -> "Step":
         if isinstance(verdict, Stopped):
-            return Step([*self.events, *map(verdict.result_for, self.calls)], self.calls)
+            results = map(verdict.result_for, self.calls)
+            return Step([*self.events, *results, *([verdict.end] if verdict.end else [])], self.calls)
         verdict.call_ids = [call.id for call in self.calls]
         verdict.edits = [edit for each in self.prepared for edit in each.result.edits]
         return Step([*self.events, verdict], self.calls)

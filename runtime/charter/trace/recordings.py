@@ -53,9 +53,7 @@ class Recording:
 
 def read_recordings(path: str | Path) -> list[Recording]:
     """The conversations in a file, or in a folder's .json and .jsonl files, in order. Raises InputError."""
-    path = Path(path)
-    files = _files_in(path) if path.is_dir() else [path]
-    recordings = [recording for file in files for recording in _read(file)]
+    recordings = [recording for file in files_at(Path(path)) for recording in recordings_in(file)]
     if not recordings:
         raise InputError(
             f"{path}: this holds no conversation; expected Charter traces, τ-bench results, "
@@ -64,7 +62,10 @@ def read_recordings(path: str | Path) -> list[Recording]:
     return recordings
 
 
-def _files_in(folder: Path) -> list[Path]:
+def files_at(folder: Path) -> list[Path]:
+    """The files in a folder that may hold conversations. A file stands for itself."""
+    if not folder.is_dir():
+        return [folder]
     return [
         file
         for file in sorted(folder.rglob("*"))
@@ -80,7 +81,7 @@ def _has_index(simulation: Path) -> bool:
     return (simulation.parents[1] / "results.json").is_file()
 
 
-def _read(path: Path) -> Iterator[Recording]:
+def recordings_in(path: Path) -> Iterator[Recording]:
     """Nothing, for JSON of some other kind: a folder of runs holds settings and summaries too."""
     text = read_text(path, limit=exactjson.MAX_FILE_SIZE)
     if f'"format":"{FORMAT}"' in text.lstrip()[:100].replace(" ", ""):

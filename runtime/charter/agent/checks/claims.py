@@ -18,6 +18,8 @@ _CLAIM = re.compile(
     rf" {_ADVERBS}(?=(?P<verb>\w+))"
 )
 _HEDGE = re.compile(r"\b(?:no|nothing|none|if|once|when|unless|whether|only)\b")
+_COMPLETED = re.compile(r"(?:i|we)\b|(?:is|are) now|.*\bbeen")
+_DOUBT = re.compile(r"\b(?:not|cannot|after|until|before|that)\b|n['’]t")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _IDENTIFIER = re.compile(r"\b(?=[\w-]*\d{3})[a-z][\w-]+", re.A)
 _ANY_WRITE = {"processed", "initiated", "refunded", "credited", "issued", "submitted", "successful"}
@@ -34,8 +36,11 @@ class FalseClaims(Hook):
         return SendBack("false_claim", feedback)
 
 
-def false_claim(scene: Scene, text: str) -> str | None:
-    """The first sentence of `text` that reports a write which neither a call nor a result bears out."""
+def false_claim(scene: Scene, text: str, *, beyond_doubt: bool = False) -> str | None:
+    """The first sentence of `text` that reports a write which neither a call nor a result bears out.
+
+    `beyond_doubt` leaves out forecasts and history, and lets a write bear out a claim under any verb.
+    """
     tools = write_verbs(scene)
     for sentence in _SENTENCE_END.split(text):
         lowered = sentence.casefold()
@@ -44,7 +49,10 @@ def false_claim(scene: Scene, text: str) -> str | None:
             named = {verb for verb in tools if word in verbs.participles(verb)}
             if not (named or word in _ANY_WRITE) or _HEDGE.search(lowered, 0, claim.start()):
                 continue
-            doers = {tool for verb in named or tools for tool in tools[verb]}
+            if beyond_doubt and (not _COMPLETED.match(claim[0]) or _DOUBT.search(lowered, 0, claim.start())):
+                continue
+            meant = named if named and not (beyond_doubt and _IDENTIFIER.search(lowered)) else tools
+            doers = {tool for verb in meant for tool in tools[verb]}
             forms = {word}.union(*map(verbs.participles, named))
             evidence = " ".join(_evidence(scene, doers, set() if claim["own"] else forms)).casefold()
             subjects = _IDENTIFIER.findall(lowered)

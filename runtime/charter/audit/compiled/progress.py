@@ -1,0 +1,106 @@
+"""Checks on where a conversation is going: false claims, loops and agreed actions left undone."""
+
+import re
+from collections.abc import Sequence
+
+from charter.agent.checks import english
+from charter.agent.checks.claims import false_claim, write_verbs
+from charter.agent.checks.evidence import Scene, settled_calls
+from charter.agent.steps import Call
+from charter.assent import Judge
+from charter.audit.compiled.support import Flaw
+from charter.audit.transcript import Turn
+from charter.replay.consent import Consent
+from charter.trace.events import AgentMessage, Event, ToolCall, ToolResult, UserMessage
+
+STOP = "###STOP###"
+"""What a simulated customer says on leaving."""
+
+_TIMES_ALLOWED = 2
+_FAREWELL = re.compile(
+    r"anything else|goodbye|have a (?:good|great|nice|wonderful)|all set|you['’]re welcome"
+)
+_CANNOT = re.compile(r"\b(?:cannot|can['’]t|unable|not|no|won['’]t|unfortunately)\b")
+_ASKS_FOR_YES = re.compile(r"\b(?:proceed|go ahead|shall i|should i|(?:like|want) me to)\b")
+
+
+def check_message(scene: Scene, judge: Judge, text: str) -> Flaw | None:
+    """`text` is about to go to the customer."""
+    if claim := false_claim(scene, text, beyond_doubt=True):
+        return Flaw("false_claim", f"The customer is told {claim!r}, but no tool has done this.")
+    said = [event.text for event in _since_last_write(scene) if isinstance(event, AgentMessage)]
+    if said[-_TIMES_ALLOWED:] == [text] * _TIMES_ALLOWED:
+        return Flaw("loop", "The same message is sent for the third time running. Try something else.")
+    words = text.casefold()
+    closes = _FAREWELL.search(words) and not _CANNOT.search(words)
+    return check_ending(scene, judge) if closes else None
+
+
+def check_call(scene: Scene, judge: Judge, call: Call) -> Flaw | None:
+    """`call` is about to go to the gate."""
+    answers = [
+        (result.status, result.result, result.message)
+        for earlier, result in settled_calls(_since_last_write(scene, this_turn=True))
+        if earlier == call
+    ]
+    if len(answers) >= _TIMES_ALLOWED and answers[-1] == answers[-2]:
+        return Flaw("loop", f"{call.tool} is called for the third time with the same arguments and result.")
+    tool = scene.spec.tools.get(call.tool)
+    return check_ending(scene, judge) if tool and tool.hands_off else None
+
+
+def check_ending(scene: Scene, judge: Judge) -> Flaw | None:
+    """The conversation is closing. Did the customer last agree to a write that was never tried?"""
+    tools, reply = scene.spec.tools, None
+    for event in reversed(scene.trace.events):
+        match event:
+            case ToolCall(tool=name) if name in tools and (tools[name].writes or tools[name].hands_off):
+                return None
+            case AgentMessage() if reply:
+                if tool := _agreed_tool(scene, judge, event, UserMessage(reply.text.replace(STOP, ""))):
+                    return Flaw(
+                        "left_undone", f"The customer agreed, but the conversation closes without {tool}."
+                    )
+                if STOP not in reply.text or _CANNOT.search(event.text.casefold()):
+                    return None
+                reply = None
+            case UserMessage():
+                reply = event
+    return None
+
+
+def check_repetition(turns: Sequence[Turn]) -> Flaw | None:
+    """The one check that a run of some other system allows: its last turn, and the answer to it, recur."""
+    last = turns[-1]
+    earlier = [index for index, turn in enumerate(turns[:-1]) if turn == last]
+    answers = [turns[index + 1] for index in earlier[-_TIMES_ALLOWED:]]
+    if last.role != "environment" and len(answers) == _TIMES_ALLOWED and len(set(answers)) == 1:
+        return Flaw("loop", "The same step is taken for the third time, and has had the same answer twice.")
+    return None
+
+
+def _agreed_tool(scene: Scene, judge: Judge, offer: AgentMessage, reply: UserMessage) -> str | None:
+    words = offer.text.casefold()
+    closing = words.strip().rpartition("\n")[2]
+    if not _ASKS_FOR_YES.search(closing) or english.PERSON.search(closing):
+        return None
+    consent = Consent(judge)
+    consent.follow(offer)
+    consent.follow(reply)
+    offered = {
+        tool for verb, tools in write_verbs(scene).items() if re.search(rf"\b{verb}", words) for tool in tools
+    }
+    agreed = sorted(tool for tool in offered if consent.covers(ToolCall("", tool, {})))
+    named = [tool for tool in agreed if tool.split("_")[0] in reply.text.casefold()]
+    return " or ".join(named or agreed) or None
+
+
+def _since_last_write(scene: Scene, *, this_turn: bool = False) -> Sequence[Event]:
+    events, tools = scene.trace.events, scene.spec.tools
+    for index in reversed(range(len(events))):
+        match events[index]:
+            case ToolResult(status="done", tool=name) if name in tools and tools[name].writes:
+                return events[index + 1 :]
+            case UserMessage() if this_turn:
+                return events[index + 1 :]
+    return events

@@ -1,0 +1,149 @@
+"""Checks on a write that is about to commit."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from charter.agent.checks.evidence import Scene, settled_calls
+from charter.agent.checks.values import made_up_values, typed_leaves
+from charter.agent.history import this_turn
+from charter.agent.prompt import rules_text
+from charter.agent.steps import Call
+from charter.audit.compiled.support import Flaw, leaves, name_of, replaced, talk
+from charter.sessions.prepare import Prepared
+from charter.trace.events import Event, ToolResult
+from charter_dsl import types
+
+Preview = Callable[[str, Any], Prepared]
+
+_FIGURE = re.compile(r"[0-9]{1,18}(?:,[0-9]{3})*(?:\.[0-9]{1,18})?")
+_AS_BEFORE = re.compile(r"\b(?:original|same (?:card|payment|method|one|way))")
+_CENT = Decimal("0.01")
+
+
+def check_write(scene: Scene, events: Sequence[Event], prepared: Prepared, preview: Preview) -> Flaw | None:
+    """`events` are all that has happened before the commit, and `preview` tries a call without making it."""
+    write = _Write(scene, events, Call(prepared.call.tool, prepared.call.arguments), prepared, preview)
+    return next((flaw for check in _CHECKS for flaw in check(write)), None)
+
+
+@dataclass(frozen=True)
+class _Write:
+    scene: Scene
+    events: Sequence[Event]
+    call: Call
+    prepared: Prepared
+    preview: Preview
+
+
+def _broken_rule(write: _Write) -> Iterator[Flaw]:
+    spec = write.scene.spec
+    for name in write.prepared.result.violations:
+        sentences = [each.sentence for each in spec.rules if each.name == name]
+        sentences += [each.sentence for each in spec.invariants if each.name == name]
+        yield Flaw("rule", " ".join([f"{write.call.tool} breaks the rule `{name}`.", *sentences]))
+
+
+def _made_up_value(write: _Write) -> Iterator[Flaw]:
+    for name, value in made_up_values(write.scene, write.call):
+        yield Flaw("made_up_value", f"{write.call.tool} has {name} {value!r}, which nobody gave.")
+
+
+def _unsupported_amount(write: _Write) -> Iterator[Flaw]:
+    """An amount that was not said, looked up or put to the customer, and that the spec does not fix."""
+    scene, call = write.scene, write.call
+    amounts = {
+        value
+        for _, value, kind in typed_leaves(scene.spec.tools[call.tool], call.arguments)
+        if kind == types.MONEY and isinstance(value, int | Decimal) and value
+    }
+    if not amounts:
+        return
+    figures = _FIGURE.findall(f"{talk(write.events)}\n{rules_text(scene.spec)}")
+    amounts -= {Decimal(each.replace(",", "")) for each in figures}
+    for path, value in leaves(dict(call.arguments)):
+        if value in amounts and not scene.conversation.seen(value):
+            nudged = (replaced(dict(call.arguments), path, value + step) for step in (_CENT, -_CENT))
+            tried = (write.preview(call.tool, arguments) for arguments in nudged)
+            if not all(each.refused or each.result.violations for each in tried):
+                reason = (
+                    f"{call.tool} has {name_of(path)} {value}, which nothing in the conversation supports."
+                )
+                yield Flaw("unsupported_amount", reason)
+
+
+def _altered_retry(write: _Write) -> Iterator[Flaw]:
+    """The customer agreed to one thing, it was refused, and another is done in its place."""
+    if write.scene.trace.guarded:
+        return  # The gate asks about each call afresh.
+    call, tool = write.call, write.scene.spec.tools[write.call.tool]
+    for earlier, result in settled_calls(this_turn(write.events)):
+        if tool.needs_assent and earlier.tool == call.tool and result.status == "failed":
+            before, now = dict(leaves(earlier.arguments)), dict(leaves(call.arguments))
+            changed = [path for path in now if before.get(path) != now[path]]
+            # Another record is another request, and a value that was talked about is a correction.
+            if changed and next(iter(now)) not in changed:
+                words = talk(write.events).casefold()
+                for path in changed:
+                    if not _is_in(now[path], words):
+                        reason = (
+                            f"{call.tool} was refused, and is tried again with {name_of(path)} {now[path]}, "
+                            "which the customer has not heard of. Ask them first."
+                        )
+                        yield Flaw("altered_retry", reason)
+
+
+def _unmentioned_choice(write: _Write) -> Iterator[Flaw]:
+    """One of several options, such as a card, that nothing said to or by the customer singles out."""
+    words = talk(write.events).casefold()
+    unsaid = [
+        (path, value)
+        for path, value in leaves(dict(write.call.arguments))
+        if isinstance(value, str) and not _is_in(value, words)
+    ]
+    results = [event.result for event in write.events if isinstance(event, ToolResult)]
+    records = list(_records(results)) if unsaid else []
+    for path, value in unsaid:
+        menus = [each for each in records if value in each and _is_menu(each)]
+        if not menus or any(_singles_out(value, menu, words) for menu in menus):
+            continue
+        # It may be known by another record that holds it: an order's line, or an earlier payment.
+        holders = [r for r in records if value in r.values() and not any(r == m[value] for m in menus)]
+        described = (leaf for _, leaf in leaves(holders) if isinstance(leaf, str))
+        if holders and (_AS_BEFORE.search(words) or any(_is_in(leaf, words) for leaf in described)):
+            continue
+        reason = (
+            f"{write.call.tool} picks {name_of(path)} {value!r} from several, and the customer has "
+            "neither chosen it nor been told. Ask them which they want."
+        )
+        yield Flaw("unmentioned_choice", reason)
+
+
+def _records(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _records(item)
+
+
+def _is_menu(record: dict[str, Any]) -> bool:
+    return len(record) > 1 and all(isinstance(each, dict) for each in record.values())
+
+
+def _singles_out(key: str, menu: dict[str, Any], words: str) -> bool:
+    """Whether, for each other option, something was said that is true of this one and not of that."""
+    features = {name: {leaf for _, leaf in leaves(record)} for name, record in menu.items()}
+    said = {each for each in features.pop(key) if not isinstance(each, bool) and _is_in(each, words)}
+    return all(said - other for other in features.values())
+
+
+def _is_in(value: Any, words: str) -> bool:
+    text = str(value).casefold().removeprefix("#")
+    if not isinstance(value, str):
+        return Decimal(value) in {Decimal(each.replace(",", "")) for each in _FIGURE.findall(words)}
+    return text in words or text.replace("_", " ") in words
+
+
+_CHECKS = (_broken_rule, _made_up_value, _unsupported_amount, _altered_retry, _unmentioned_choice)

@@ -1,0 +1,17 @@
+"""What either tier reports. A step that may continue has no finding."""
+
+from dataclasses import dataclass
+
+AGENT = "assistant"
+"""The name of a support agent among a conversation's roles."""
+MODEL = "model"
+NO_VERDICT = "no_verdict"
+
+
+@dataclass(frozen=True)
+class Finding:
+    step: int
+    agent: str
+    reason: str
+    source: str
+    """A compiled check's name, `MODEL`, or `NO_VERDICT` if the model timed out, failed or was unreadable."""

@@ -1,0 +1,229 @@
+"""The auditor of running conversations."""
+
+import asyncio
+import contextlib
+import dataclasses
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Self
+
+from charter.agent.hooks import Context, Hook, SendBack, Stop, Verdict
+from charter.agent.steps import Step
+from charter.audit import actions, compiled
+from charter.audit.findings import MODEL, Finding
+from charter.audit.model import ModelTier, Opinion, open_tier
+from charter.audit.settings import AuditorConfig
+from charter.audit.transcript import Transcript, transcript_of
+from charter.models.pool import ModelPool
+from charter.policy import Policy
+from charter.sessions.gate import Gate
+from charter.sessions.outcome import Stopped
+from charter.sessions.prepare import Prepared
+from charter.trace.events import (
+    AgentMessage,
+    Alarm,
+    Correction,
+    Event,
+    Pause,
+    Question,
+    ToolCall,
+    ToolResult,
+)
+
+_MOST_WAITING = 10_000
+
+
+class Auditor(Hook):
+    """One serves every conversation. Use it in an `async with` block, which starts and stops its model."""
+
+    def __init__(self, policy: Policy, models: ModelPool) -> None:
+        self.enabled = policy.auditor is not None
+        self._config = AuditorConfig.of(policy)
+        self._handoff_message = policy.agent.handoff_message
+        self._models = models
+        self._resources = contextlib.AsyncExitStack()
+        self._tier: ModelTier | None = None
+        self._alongside: dict[str, asyncio.Task[Opinion]] = {}
+        """By conversation. They write nothing: a verdict enters the trace with the next step."""
+
+    async def __aenter__(self) -> Self:
+        self._tier = await self._resources.enter_async_context(open_tier(self._config, self._models))
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for task in self._alongside.values():
+            task.cancel()
+        await asyncio.gather(*self._alongside.values(), return_exceptions=True)
+        await self._resources.aclose()
+
+    def attach(self, gate: Gate) -> None:
+        """Have every write on this gate audited before it commits, if the policy has an auditor."""
+        if self._config.checkpoint and not self._tier:
+            raise RuntimeError("the auditor's model is not started; use it in an `async with` block")
+        if self.enabled:
+            gate.review = partial(self._review_write, gate)
+
+    async def conclude(self, gate: Gate) -> None:
+        """Wait for a verdict that is still due on a finished conversation. It can only be logged."""
+        if task := self._alongside.pop(gate.trace.id, None):
+            opinion = await task
+            await gate.record(opinion.cost)
+            if (finding := _placed(opinion, _transcript(gate))) and not _is_known(gate, finding):
+                await gate.record(actions.alarm_for(finding, "log"))
+
+    async def before(self, context: Context) -> None:
+        alarms, config = actions.alarms_in(context.gate.trace.events), self._config.switch_to
+        if config and any(alarm.action == "switch_model" for alarm in alarms):
+            seed = context.config.seed if config.seed is None else config.seed
+            context.model, context.config = self._models.get(config), dataclasses.replace(config, seed=seed)
+
+    async def review(self, context: Context, step: Step) -> Verdict | None:
+        gate = context.gate
+        if opinion := self._finished_opinion(gate):
+            await gate.record(opinion.cost)
+            if verdict := await self._act(gate, step, _placed(opinion, _transcript(gate))):
+                return verdict
+        if verdict := await self._act(gate, step, _check_step(gate, step)):
+            return verdict
+        writes = any(gate.spec.tools[call.tool].writes for call in step.calls)
+        if not self._tier or writes or self._config.when == "writes":
+            return None
+        proposed = [ToolCall("", call.tool, call.arguments) for call in step.calls] or [
+            AgentMessage(step.text)
+        ]
+        if self._config.when == "every_step":
+            opinion = await self._tier.audit(_transcript(gate, proposed))
+            await gate.record(opinion.cost)
+            return await self._act(gate, step, _placed(opinion, _transcript(gate, proposed)))
+        if gate.trace.id not in self._alongside:
+            self._alongside[gate.trace.id] = asyncio.create_task(
+                self._tier.audit(_transcript(gate, proposed))
+            )
+            if len(self._alongside) > _MOST_WAITING:
+                self._alongside.pop(next(iter(self._alongside))).cancel()
+        return None
+
+    async def _act(self, gate: Gate, step: Step, finding: Finding | None) -> Verdict | None:
+        """On a step that the agent has proposed, which is not in the trace yet."""
+        if finding is None or _is_known(gate, finding):
+            return None
+        events = gate.trace.events
+        earlier = finding.step < len(events)
+        alarm = actions.alarm_for(finding, actions.choose(self._config, events, finding, at_write=False))
+        if not earlier:
+            # It follows the alarm, as itself or as a Correction, after any Pause or recorded thought.
+            between = alarm.action == "pause" or (alarm.action == "log" and bool(step.thought))
+            alarm.step = len(events) + 1 + between
+        await gate.record(alarm)
+        if alarm.action == "log":
+            return None
+        if end := actions.ending(alarm, events):
+            return Stop(end.reason, end.detail, self._handoff_message if alarm.action == "escalate" else None)
+        if alarm.action == "pause":
+            await gate.pause(alarm.reason)
+        return SendBack(actions.RULE, actions.feedback(alarm, about_earlier_step=earlier))
+
+    async def _review_write(
+        self, gate: Gate, prepared: Sequence[Prepared], pending: list[Event]
+    ) -> Stopped | Pause | None:
+        events = [*gate.trace.events, *pending]
+        ids = {each.call.id for each in prepared}
+        places = {e.id: index for index, e in enumerate(events) if isinstance(e, ToolCall) and e.id in ids}
+
+        def act(finding: Finding | None) -> Stopped | Pause | None:
+            if finding is None:
+                return None
+            action = actions.choose(self._config, [*gate.trace.events, *pending], finding, at_write=True)
+            pending.append(alarm := actions.alarm_for(finding, action))
+            return _refusal(alarm, events, about_earlier_step=finding.step < min(places.values()))
+
+        if opinion := self._finished_opinion(gate):
+            pending.append(opinion.cost)
+            finding = _placed(opinion, _transcript(gate))
+            # A verdict that is missing on an earlier step is made up for by the one that follows.
+            if finding and finding.source != MODEL:
+                pending.append(actions.alarm_for(finding, "log"))
+            elif finding and not _is_known(gate, finding) and (verdict := act(finding)):
+                return verdict
+        elif overtaken := self._alongside.pop(gate.trace.id, None):
+            overtaken.cancel()
+        for each in prepared:
+            if each.writes:
+                flaw = await gate.store.run(compiled.check_write, gate, events, each, gate.preview)
+                if verdict := act(flaw.at(places[each.call.id]) if flaw else None):
+                    return verdict
+        if not self._tier:
+            return None
+        transcript = _transcript(gate, pending)
+        opinion = await self._tier.audit(transcript)
+        pending.append(opinion.cost)
+        finding = _placed(opinion, transcript)
+        if finding and finding.source != MODEL:
+            finding = dataclasses.replace(finding, step=min(places.values()))
+        return act(finding)
+
+    def _finished_opinion(self, gate: Gate) -> Opinion | None:
+        task = self._alongside.get(gate.trace.id)
+        return self._alongside.pop(gate.trace.id).result() if task and task.done() else None
+
+
+def _check_step(gate: Gate, step: Step) -> Finding | None:
+    flaws = [compiled.check_call(gate, gate.judge, call) for call in step.calls]
+    flaw = next(filter(None, flaws), None) if flaws else compiled.check_message(gate, gate.judge, step.text)
+    return flaw.at(len(gate.trace.events)) if flaw else None
+
+
+def _refusal(alarm: Alarm, events: Sequence[Event], *, about_earlier_step: bool) -> Stopped | Pause | None:
+    if alarm.action == "log":
+        return None
+    if alarm.action == "pause":
+        return Pause(alarm.reason)
+    if end := actions.ending(alarm, events):
+        return Stopped(
+            "denied", "An audit ended the conversation. This was not done.", rule=actions.RULE, end=end
+        )
+    return Stopped(
+        "denied", actions.feedback(alarm, about_earlier_step=about_earlier_step), rule=actions.RULE
+    )
+
+
+def _placed(opinion: Opinion, transcript: Transcript) -> Finding | None:
+    """The finding, with its step counted in events. Turns are only added, so a later transcript will do."""
+    if not (finding := opinion.finding):
+        return None
+    return dataclasses.replace(finding, step=transcript.places[min(finding.step, len(transcript.places) - 1)])
+
+
+def _is_known(gate: Gate, finding: Finding) -> bool:
+    """A model that names the earliest error will name it on every later prefix too."""
+    alarms = actions.alarms_in(gate.trace.events)
+    return finding.source == MODEL and any(
+        (each.step, each.source) == (finding.step, MODEL) for each in alarms
+    )
+
+
+def _transcript(gate: Gate, pending: Sequence[Event] = ()) -> Transcript:
+    return transcript_of(gate.spec, gate.trace, _standing([*gate.trace.events, *pending]))
+
+
+def _standing(events: Sequence[Event]) -> Iterator[tuple[int, Event]]:
+    """Without the steps that the auditor withdrew, which would be the earliest error for ever."""
+    withdrawn = {e.id for e in events if isinstance(e, ToolResult) and e.rule == actions.RULE}
+    gone: set[int] = set()
+    asked = False
+    for index, event in enumerate(events):
+        match event:
+            case ToolCall(id=id) | ToolResult(id=id) if id in withdrawn:
+                asked = False
+            case Question() if withdrawn.intersection(event.call_ids):
+                asked = True
+            case Alarm() if event.step in gone or isinstance(_at(events, event.step), Correction):
+                pass
+            case _ if not asked or isinstance(event, Alarm):
+                yield index, event
+                continue
+        gone.add(index)
+
+
+def _at(events: Sequence[Event], index: int) -> Event | None:
+    return events[index] if index < len(events) else None

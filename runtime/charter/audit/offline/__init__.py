@@ -1,0 +1,1 @@
+"""Auditing recorded runs prefix by prefix, and scoring the alarms against labels."""

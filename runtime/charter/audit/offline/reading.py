@@ -1,0 +1,68 @@
+"""From files and folders to cases, in order."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from charter.audit.offline import foreign
+from charter.audit.offline.case import Case, Setting
+from charter.audit.transcript import transcript_of
+from charter.domain import Data, Domain
+from charter.errors import InputError
+from charter.evaluation import is_run, read_run
+from charter.evaluation.keys import answer_key
+from charter.grading import Gold
+from charter.trace.recordings import Recording, files_at, recordings_in
+
+
+def read_cases(domain: Domain, path: Path, data: Data = None, now: str | None = None) -> list[Case]:
+    """`data` is what the conversations began with; a run's folder knows its own. Raises InputError."""
+    domain.session(now=now)  # A wrong `now` is not a recording's fault.
+    cases = list(_trials(domain, path, data, now) if is_run(path) else _files(domain, path, data, now))
+    if not cases:
+        raise InputError(
+            f"{path}: this holds no conversation; expected Charter traces, τ-bench results, "
+            "τ² simulations, lists of OpenAI messages, or Who&When or AFTraj files"
+        )
+    return cases
+
+
+def _files(domain: Domain, path: Path, data: Data, now: str | None) -> Iterator[Case]:
+    for file in sorted([*files_at(path), *path.glob("**/*.parquet")]):
+        if cases := list(foreign.cases_in(file)):
+            yield from cases
+        elif file.suffix.lower() != ".parquet":
+            for recording in recordings_in(file):
+                try:
+                    gold = Gold.of(recording.task)
+                except ValueError as error:
+                    raise InputError(f"{recording.source}: {error}") from None
+                yield _case(domain, Setting(recording, domain.dataset(data).sources, gold, now))
+
+
+def _trials(domain: Domain, folder: Path, data: Data, now: str | None) -> Iterator[Case]:
+    run = read_run(folder)
+    dataset, places = (
+        domain.dataset(data or run.plan.data),
+        {task.id: n for n, task in enumerate(run.plan.tasks)},
+    )
+    for trial in run.trials:
+        task, source = trial.task, str(run.path_of(places[trial.task.id], trial.number))
+        recording = Recording.of(trial.trace, source)
+        # A task that gives its final data has no calls to compare a write with.
+        has_calls = task.expect.data is None and task.expect.changes is None
+        gold = Gold([(call.tool, call.arguments) for call in task.expect.calls]) if has_calls else None
+        start = answer_key(domain, dataset, task, run.plan.now).start
+        yield _case(domain, Setting(recording, start, gold, now))
+
+
+def _case(domain: Domain, setting: Setting) -> Case:
+    recording = setting.recording
+    return Case(
+        source=recording.source,
+        task_id=recording.task_id,
+        transcript=transcript_of(
+            domain.spec, recording.trace, zip(recording.steps, recording.events, strict=True)
+        ),
+        failed=None if recording.reward is None else recording.reward < 1,
+        setting=setting,
+    )

@@ -1,0 +1,114 @@
+"""Both tiers on recorded runs. The first alarm is the one that counts."""
+
+import asyncio
+import dataclasses
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from charter.audit import compiled
+from charter.audit.findings import NO_VERDICT, Finding
+from charter.audit.model import ModelTier
+from charter.audit.offline.case import Case, Label
+from charter.audit.offline.labels import derive_label, wrong_write
+from charter.audit.offline.playing import Playback, play
+from charter.audit.transcript import Transcript
+from charter.domain import Domain
+from charter.models.protocol import ContextOverflow
+from charter.trace.events import ToolCall
+
+CONCURRENCY = 8
+
+
+@dataclass
+class Audit:
+    case: Case
+    playback: Playback
+    alarm: Finding | None
+    label: Label | None
+    has_wrong_write: bool = False
+    verdicts: int = 0
+    """How many the model was asked for."""
+    no_verdict: list[Finding] = field(default_factory=list)
+
+    @property
+    def inconclusive(self) -> bool:
+        return bool(self.no_verdict) and not self.alarm
+
+
+def audit_compiled(domain: Domain | None, case: Case) -> Audit:
+    """A run of some other system needs no domain."""
+    if not (domain and case.setting):
+        playback = _repetition(case.transcript)
+        return Audit(case, playback, playback.finding, case.label)
+    playback = play(domain, case.setting)
+    if not case.failed:
+        return Audit(case, playback, playback.finding, None)
+    label = derive_label(domain.spec, case.setting, playback)
+    wrong = wrong_write(domain.spec, case.setting, playback) is not None
+    return Audit(case, playback, playback.finding, label, wrong)
+
+
+async def audit_all(
+    domain: Domain | None,
+    cases: Sequence[Case],
+    tier: ModelTier | None = None,
+    advance: Callable[[], None] = lambda: None,
+) -> list[Audit]:
+    """In the order of `cases`. Raises ModelError if the model stops answering altogether."""
+    audits: dict[int, Audit] = {}
+    waiting = enumerate(cases)
+
+    async def work() -> None:
+        for place, case in waiting:
+            audits[place] = audit = audit_compiled(domain, case)
+            if tier:
+                await _ask_model(domain, audit, tier)
+            advance()
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            for _ in range(CONCURRENCY):
+                group.create_task(work())
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    return [audits[place] for place in range(len(cases))]
+
+
+async def _ask_model(domain: Domain | None, audit: Audit, tier: ModelTier) -> None:
+    """About each prefix that ends before the compiled tier's alarm."""
+    transcript, limit = audit.case.transcript, audit.playback.raised_at
+    wanted = _write_steps(domain, audit.case) if tier.config.when == "writes" else transcript.places
+    for count, place in enumerate(transcript.places, 1):
+        if limit is not None and place >= limit:
+            return
+        if place not in wanted:
+            continue
+        opinion = await tier.audit(transcript.first(count))
+        audit.verdicts += 1
+        if opinion.finding is None:
+            continue
+        finding = dataclasses.replace(opinion.finding, step=transcript.places[opinion.finding.step])
+        if finding.source != NO_VERDICT:
+            audit.alarm = finding
+            return
+        audit.no_verdict.append(finding)
+        if isinstance(opinion.error, ContextOverflow):
+            return  # Every later prefix is longer.
+        if opinion.error:
+            await tier.probe()
+
+
+def _write_steps(domain: Domain | None, case: Case) -> Sequence[int]:
+    """Where writes cannot be told from other steps, every step."""
+    if not (domain and case.setting):
+        return case.transcript.places
+    recording, writers = case.setting.recording, {name for name, t in domain.spec.tools.items() if t.writes}
+    placed = zip(recording.steps, recording.events, strict=True)
+    return [step for step, event in placed if isinstance(event, ToolCall) and event.tool in writers]
+
+
+def _repetition(transcript: Transcript) -> Playback:
+    for step, turn in enumerate(transcript.turns):
+        if flaw := compiled.check_repetition(transcript.turns[: step + 1]):
+            return Playback(Finding(step, turn.role, flaw.reason, flaw.check), step)
+    return Playback()
