@@ -32,7 +32,7 @@ async def timed(awaitable):
     return await awaitable, time.perf_counter() - start
 
 
-async def talk(model, customer, calls=6):
+async def talk(model, customer, calls=3):
     """A support conversation in which each question comes with the record that answers it."""
     messages, usages = [{"role": "system", "content": SYSTEM}], []
     for call in range(calls):
@@ -91,7 +91,7 @@ def fidelity(name):
     tokenizer = AutoTokenizer.from_pretrained(name)
     model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.bfloat16)
     texts, exact = [], []
-    for subject in SUBJECTS:
+    for subject in SUBJECTS[:2]:
         prompt = tokenizer.apply_chat_template(
             explain(subject), add_generation_prompt=True, enable_thinking=False, return_tensors="pt"
         )

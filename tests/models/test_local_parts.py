@@ -279,7 +279,7 @@ def test_a_failed_pass_is_reported_and_the_next_request_served(lib):
 @pytest.mark.parametrize(
     ("missing", "cause"),
     [
-        ("config.json", "cannot load"),
+        ("config.json", "no config.json"),
         ("model.safetensors", "cannot load"),
         ("chat_template.jinja", "template"),
     ],
@@ -289,6 +289,11 @@ def test_an_incomplete_model_is_named_with_the_cause(folder, missing, cause):
     with pytest.raises(ModelError, match=cause) as caught:
         complete(folder, ask("Hi"))
     assert str(folder) in str(caught.value)
+
+
+def test_a_mistyped_folder_is_not_looked_for_on_the_hub(tmp_path):
+    with pytest.raises(ModelError, match="no such folder"):
+        complete(tmp_path / "typo", ask("Hi"))
 
 
 def test_a_network_with_other_state_than_attention_is_refused(lib):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedToken
@@ -47,7 +48,9 @@ def tokenize(text: str) -> Iterator[Token]:
 def _grammar() -> Lark:
     starts = ["declaration", "expression", "stray"]
     options = {"parser": "lalr", "lexer": "basic", "propagate_positions": True}
-    return Lark.open("grammar.lark", rel_to=__file__, start=starts, **options)
+    # Building the tables is a quarter of a whole check, so they are kept beside the bytecode.
+    tables = Path(__file__).with_name("__pycache__") / "grammar.tables"
+    return Lark.open("grammar.lark", rel_to=__file__, start=starts, cache=str(tables), **options)
 
 
 class _Reader:

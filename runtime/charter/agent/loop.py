@@ -12,7 +12,7 @@ from charter.logs import get_logger
 from charter.models.protocol import ContextOverflow, Model, ModelError, Request
 from charter.policy import Policy
 from charter.sessions.gate import Gate
-from charter.trace.events import Advice, Correction
+from charter.trace.events import NEEDS_A_PERSON, Advice, Correction
 
 log = get_logger(__name__)
 
@@ -74,7 +74,7 @@ class Agent:
             return gate.question.text
         if gate.paused and not gate.ended:
             return await self._say(settings.pause_message)
-        handed_off = gate.ended and gate.ended.reason in ("handoff", "escalated")
+        handed_off = gate.ended and gate.ended.reason in NEEDS_A_PERSON
         return await self._say(settings.handoff_message if handed_off else settings.stop_message)
 
     async def _decide(self, withheld: set[str]) -> Step | Verdict:

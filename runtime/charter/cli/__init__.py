@@ -1,6 +1,7 @@
 """The `charter` command. Each module in `commands` is a subcommand, imported only when it is needed."""
 
 import importlib
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -14,6 +15,8 @@ from charter.errors import CharterError
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack a character of the data.
     try:
         _application(arguments[0] if arguments else "")(arguments, prog_name="charter")
     except SpecError as error:

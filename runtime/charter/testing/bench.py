@@ -17,9 +17,9 @@ from charter.testing.generation import generate
 from charter.testing.oracles import Checked, Oracles, is_already_broken
 from charter.testing.playback import Playback, Problem, Stage, Turn
 from charter.testing.script import Call, Clock, Given, Propose, Say, Script, Step, Verified, calls_in
+from charter.testing.search.caller import Guide
 from charter.testing.search.facts import Facts
 from charter.testing.search.memory import Memory
-from charter.testing.search.player import Guide
 from charter.testing.search.shadow import Shadow
 from charter.testing.shrinking import already_verified, replay_until, shrink, size
 from charter.trace.events import ToolCall, ToolResult

@@ -48,6 +48,14 @@ class Blueprint:
         return list(dict.fromkeys(each for each in values if each is not None and not isinstance(each, bool)))
 
     @cached_property
+    def texts(self) -> set[str]:
+        return {node.value for node in self.nodes() if isinstance(node, s.Text)}
+
+    @cached_property
+    def in_invariants(self) -> set[s.Node]:
+        return set(reachable(self.model, self.model.all(s.Invariant)))
+
+    @cached_property
     def about_data_alone(self) -> set[Span]:
         """The conditions that say how the data always stands, whatever the call and whoever the customer."""
 

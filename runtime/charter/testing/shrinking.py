@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from decimal import Decimal
+from itertools import combinations
 
 from charter.errors import InputError
 from charter.testing.places import Place, argument_places, replaced
@@ -35,7 +37,7 @@ def replay_until(problem: Problem, stage: Stage, *, word_for_word: bool = False)
 def shrink(spec: Spec, script: Script, replay: Replay) -> Script:
     """Works on the steps themselves, since the dice that chose them mean nothing once one is removed."""
     budget = _MAX_REPLAYS
-    passes = (_without_runs, _without_pairs, _one_call_at_a_time, _plainer_arguments)
+    passes = (_without_runs, _without_pairs, _merged_amounts, _one_call_at_a_time, _plainer_arguments)
     while True:
         start = script
         for simplify in passes:
@@ -82,6 +84,24 @@ def _without_pairs(spec: Spec, script: Script) -> Iterator[Script]:
     clocks = [step for step in script if isinstance(step, Clock)]
     for clock in clocks[::-1] if len(clocks) > 1 else ():
         yield (clock, *(step for step in script if not isinstance(step, Clock)))
+
+
+def _merged_amounts(spec: Spec, script: Script) -> Iterator[Script]:
+    """Two payments may do as one."""
+    calls = [
+        (n, step.calls[0])
+        for n, step in enumerate(script)
+        if isinstance(step, Propose) and not step.calls[1:]
+    ]
+    for (first, earlier), (second, later) in combinations(calls, 2):
+        if earlier.tool == later.tool and second > first + 1:
+            sums = {
+                name: value + earlier.arguments.get(name, 0)
+                for name, value in later.arguments.items()
+                if type(value) in (int, Decimal)
+            }
+            merged = _with(script, second, Propose((Call(later.tool, later.arguments | sums),)))
+            yield merged[:first] + merged[first + 2 :]
 
 
 def _one_call_at_a_time(spec: Spec, script: Script) -> Iterator[Script]:

@@ -9,6 +9,9 @@ Status = Literal["done", "needs_confirmation", "declined", "denied", "invalid", 
 OUTCOME_UNKNOWN = "outcome_unknown"
 """The reason of the End after a write that a service may or may not have made."""
 
+NEEDS_A_PERSON = ("handoff", "escalated", "outcome_unknown", "not_undone")
+"""The reasons for an End that leave something for a member of staff to do."""
+
 
 class Edit(TypedDict):
     """One altered place in the data. A new place has no `before`; a removed one has no `after`."""

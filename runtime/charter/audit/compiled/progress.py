@@ -51,11 +51,11 @@ def check_call(scene: Scene, judge: Judge, call: Call) -> Flaw | None:
 
 def check_ending(scene: Scene, judge: Judge) -> Flaw | None:
     """The conversation is closing. Did the customer last agree to a write that was never tried?"""
-    tools, reply = scene.spec.tools, None
+    reply: UserMessage | None = None
     for event in reversed(scene.trace.events):
         match event:
-            case ToolCall(tool=name) if name in tools and (tools[name].writes or tools[name].hands_off):
-                return None
+            case ToolCall():
+                return None  # Even a lookup may have shown that it cannot be done.
             case AgentMessage() if reply:
                 if tool := _agreed_tool(scene, judge, event, UserMessage(reply.text.replace(STOP, ""))):
                     return Flaw(
@@ -82,7 +82,7 @@ def check_repetition(turns: Sequence[Turn]) -> Flaw | None:
 def _agreed_tool(scene: Scene, judge: Judge, offer: AgentMessage, reply: UserMessage) -> str | None:
     words = offer.text.casefold()
     closing = words.strip().rpartition("\n")[2]
-    if not _ASKS_FOR_YES.search(closing) or english.PERSON.search(closing):
+    if not _ASKS_FOR_YES.search(closing) or english.PERSON.search(closing) or _FAREWELL.search(closing):
         return None
     consent = Consent(judge)
     consent.follow(offer)

@@ -23,7 +23,7 @@ def to_text(audits: Sequence[Audit]) -> str:
 def totals(scores: Scores) -> Iterator[str]:
     shift = None if scores.step_shift is None else f"{scores.step_shift:.2f}"
     sources = ", ".join(f"{count} {name}" for name, count in scores.alarms_by_source.items())
-    caught = f"{scores.wrong_writes_alarmed} of {scores.wrong_writes}, {scores.wrong_writes_exact} at the very step"
+    caught = f"{scores.wrong_writes_alarmed} of {scores.wrong_writes}, {scores.wrong_writes_exact} exactly"
     missing = f"{scores.no_verdict} of {scores.verdicts}; {scores.inconclusive} runs are inconclusive"
     rows = {
         "Conversations": f"{scores.conversations} ({scores.successes} succeeded, {scores.failures} failed)",

@@ -102,8 +102,13 @@ def _replayed(domain: Domain, dataset: Dataset, recording: Recording, now: str |
                     events[index] = ToolResult(event.id, event.tool, "failed", message=str(event.result))
                 elif ours.status == "done":
                     events[index] = dataclasses.replace(event, edits=ours.edits, violations=ours.violations)
-                elif event.tool in domain.spec.tools:
-                    obstacle = obstacle or f"{_MISFIT}: {event.tool} succeeded, but here: {ours.message}"
+                elif tool := domain.spec.tools.get(event.tool):
+                    # Other data shows at the first lookups. Later, a refusal is the conversation's doing.
+                    if tool.writes or store.changes() or any(session.variables.values()):
+                        message = f"{ours.message} (The recording shows a success.)"
+                        events[index] = dataclasses.replace(ours, id=event.id, message=message)
+                    else:
+                        obstacle = obstacle or f"{_MISFIT}: {tool.name} succeeded, but here: {ours.message}"
     result = mark(domain, key, store.changes(), events)
     return Case(
         source=recording.source,

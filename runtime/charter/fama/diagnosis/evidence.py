@@ -48,7 +48,7 @@ class _Inquiry:
         self._spec, self._case = domain.spec, case
         self._origins = Origins(case.events)
         self._made = made_calls(domain.spec, case)
-        self._omissions = Omissions(domain, case, self._made)
+        self._omissions = Omissions(domain.spec, case, self._made)
         self._expected = expected_writes(domain, case, self._made)
         self._sentences = {each.name: each.sentence for each in domain.spec.rules}
         self._sentences |= {each.name: each.sentence for each in domain.spec.invariants}
@@ -60,9 +60,11 @@ class _Inquiry:
         result = self._case.result
         missing = [each for each in self._missing if any(map(self._difference_at, each.result.edits))]
         wrong = [each for each in self._unmatched if self._left_a_mark(each)]
+        # An expected write may set what is there already, and can still be got wrong.
+        idle = [each for each in self._expected if each.result.status == "done" and not each.result.edits]
         findings = list(self._wrong_gold(missing, wrong))
         for each in wrong:
-            meant = self._counterpart(each, missing)
+            meant = self._counterpart(each, missing) or self._counterpart(each, idle)
             findings.append(self._wrong_write(each, meant))
             missing = [other for other in missing if other is not meant]
         if result.ending in _NOT_THE_AGENTS:

@@ -31,22 +31,26 @@ class Constraints(Module):
             for edit in event.edits
         }
         found = [each for each in found if each.key not in just_changed]
-        lines = {key: _verdicts(list(group)) for key, group in groupby(found, lambda each: each.key)}
-        for rule in await gate.store.run(unmet_rules, gate):
-            lines[rule.name] = rule.sentence
-        lines |= {rule.name: rule.sentence for each in found for rule in each.undecided}
-        told = dict(
-            line[2:].partition(": ")[::2] for note in self.notes(context) for line in note.split("\n")[1:]
-        )
-        lines = {subject: " ".join(text.split()) for subject, text in lines.items()}
-        news = [f"- {subject}: {text}" for subject, text in lines.items() if told.get(subject) != text]
-        return "\n".join(["The rules as they stand now:", *news]) if news else ""
+        records = {key: _verdicts(key, list(group)) for key, group in groupby(found, lambda each: each.key)}
+        rules = [*await gate.store.run(unmet_rules, gate), *(r for each in found for r in each.undecided)]
+        told = [line for note in reversed(self.notes(context)) for line in note.split("\n")]
+        latest = {key: next((line for line in told if line.startswith(f"- {key}: ")), "") for key in records}
+        news = [line for key, line in records.items() if line != latest[key]]
+        news += [line for rule in dict.fromkeys(rules) if (line := _line(rule.sentence)) not in told]
+        return "\n".join(["By the rules now:", *news]) if news else ""
 
 
-def _verdicts(record: Sequence[Standing]) -> str:
+def _verdicts(key: str, record: Sequence[Standing]) -> str:
     tools = defaultdict(list)
     for each in record:
         tools[each.refusal].append(each.tool)
     allowed = tools.pop(None, None)
     parts = [f"open to {', '.join(allowed)}."] if allowed else []
-    return " ".join(parts + [f"No {' or '.join(names)}: {why}" for why, names in tools.items()])
+    for why, names in tools.items():
+        closed = f"{len(names)} other tools" if allowed and len(names) > 1 else ", ".join(names)
+        parts.append(f"Closed to {closed}: {why}")
+    return _line(f"{key}: {' '.join(parts)}")
+
+
+def _line(text: str) -> str:
+    return f"- {' '.join(text.split())}"

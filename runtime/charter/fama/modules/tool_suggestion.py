@@ -1,9 +1,11 @@
 """The tools that the rules allow now."""
 
+from collections.abc import Sequence
+
 from charter.agent.hooks import Context
 from charter.fama.causes import Symptom
 from charter.fama.modules.module import Module
-from charter.fama.modules.standing import standings, unmet_rules
+from charter.fama.modules.standing import Standing, standings, unmet_rules
 
 
 class ToolSuggestion(Module):
@@ -15,15 +17,17 @@ class ToolSuggestion(Module):
         gate = context.gate
         closed = {tool for rule in await gate.store.run(unmet_rules, gate) for tool in rule.tools}
         found = await gate.store.run(standings, gate)
-        offers = []
-        for name, tool in gate.spec.tools.items():
-            # Naming a handoff is enough to make a small model give up.
-            if name in closed or tool.hands_off:
-                continue
-            judged = [each for each in found if each.tool == name]
-            if keys := sorted(each.key for each in judged if not each.refusal):
-                offers.append(f"{name} (on {', '.join(keys)})")
-            elif not judged:
-                offers.append(name)
-        note = f"Tools that the rules allow now: {', '.join(offers)}." if offers else ""
-        return "" if [note] == self.notes(context)[-1:] else note
+        # Naming a handoff is enough to make a small model give up.
+        names = [name for name, tool in gate.spec.tools.items() if name not in closed and not tool.hands_off]
+        told = [note.partition(": ")[2].removesuffix(".").split("; ") for note in self.notes(context)]
+        latest = {offer.split()[0]: offer for note in told for offer in note if offer}
+        offers = {name: _offer(name, [each for each in found if each.tool == name]) for name in names}
+        news = [offer for name, offer in offers.items() if offer != latest.get(name)]
+        heading = "Changes in the tools that the rules allow" if told else "Tools that the rules allow now"
+        return f"{heading}: {'; '.join(news)}." if news else ""
+
+
+def _offer(tool: str, judged: Sequence[Standing]) -> str:
+    if keys := sorted(each.key for each in judged if not each.refusal):
+        return f"{tool} on {', '.join(keys)}"
+    return f"{tool} but not on {', '.join(sorted(each.key for each in judged))}" if judged else tool

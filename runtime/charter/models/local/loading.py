@@ -28,7 +28,11 @@ def load(name: str, context: int, template_options: Mapping[str, Any]) -> Engine
 
 
 def _load(name: str, context: int, template_options: Mapping[str, Any]) -> Engine:
-    source = Path(str(cached_file(name, "config.json"))).parent
+    if name.startswith((".", "/")) and not Path(name).is_dir():
+        raise ModelError(f"cannot load the model {name}: there is no such folder")
+    config = cached_file(name, "config.json")
+    if config is None:
+        raise ModelError(f"cannot load the model {name}: it has no config.json")
     # Nothing that comes with a model is run: no remote code, and no pickles.
     tokenizer: Any = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     if not (tokenizer.chat_template or "chat_template" in template_options):
@@ -40,7 +44,7 @@ def _load(name: str, context: int, template_options: Mapping[str, Any]) -> Engin
         model.to(gpu)
     else:
         if quantised.supported():
-            quantised.quantise_in_place(model, tokenizer, source)
+            quantised.quantise_in_place(model, tokenizer, Path(config).parent)
         if not torch.ops.mkldnn._is_mkldnn_bf16_supported():
             model.float()
 

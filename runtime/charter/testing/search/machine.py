@@ -9,8 +9,9 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 
 from charter.sessions.session import Session
 from charter.testing.playback import Stage
+from charter.testing.search.caller import Guide
 from charter.testing.search.memory import Memory
-from charter.testing.search.player import Guide, Player
+from charter.testing.search.player import Player
 
 # Hypothesis mixes larger numbers with constants from whichever modules are loaded; a seed would not repeat.
 _DICE = st.integers(0, 99)

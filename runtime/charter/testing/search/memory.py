@@ -10,7 +10,16 @@ from charter.testing.script import Call, Script
 from charter_dsl.spec import Condition, Tool
 
 _CALLS_KEPT = 12
-_LONGEST_OPENING = 30
+_LONGEST_OPENING = 40
+
+
+@dataclass
+class Opening:
+    """Steps that ended on something new, and are worth going on from."""
+
+    script: Script
+    effect: Hashable
+    uses: int = 0
 
 
 @dataclass
@@ -20,23 +29,22 @@ class Memory:
     conversations: int = 0
     problems: dict[Problem, Script] = field(default_factory=dict)
     """Each with the shortest conversation that has shown it."""
-    openings: list[Script] = field(default_factory=list)
-    """Conversations that ended on something new, and are worth going on from."""
     passing: dict[tuple[str | None, str], list[Call]] = field(default_factory=lambda: defaultdict(list))
     """By customer and tool."""
     done: Counter[str] = field(default_factory=Counter)
+    effects: Counter[Hashable] = field(default_factory=Counter)
     misses: Counter[Hashable] = field(default_factory=Counter)
     """For a comparison and a dial: how often turning the dial has made no difference."""
     swept: Counter[Hashable] = field(default_factory=Counter)
     """For a limit and a tool: how often the calls on either side of it have been tried."""
     shown: Counter[Condition] = field(default_factory=Counter)
     """How often a call has been made because it fails this condition."""
-    _seen: set[Hashable] = field(default_factory=set)
+    _openings: dict[Hashable, Opening] = field(default_factory=dict)
 
     def weight(self, tool: Tool) -> float:
         """A tool that is seldom done gets more tries, but not all of them."""
         usual = 0.1 if tool.hands_off else 6 if tool.writes else 1 if tool.rules or tool.conditions else 0.3
-        rarity = 1 + 2 / (1 + self.done[tool.name] / 5)
+        rarity = 1 + 1 / (1 + self.done[tool.name] / 5)
         return usual * rarity * self.emphasis.get(tool.name, 1)
 
     def keep_call(self, customer: str | None, call: Call, random: Random) -> None:
@@ -47,10 +55,22 @@ class Memory:
         if len(calls) > _CALLS_KEPT:
             del calls[random.randrange(len(calls))]
 
-    def keep_opening(self, novelty: Hashable, script: Script) -> None:
-        if novelty not in self._seen and len(script) <= _LONGEST_OPENING:
-            self._seen.add(novelty)
-            self.openings.append(script)
+    def is_new(self, novelty: Hashable) -> bool:
+        return novelty not in self._openings
+
+    def keep_opening(self, novelty: Hashable, effect: Hashable, script: Script) -> None:
+        known = self._openings.setdefault(novelty, Opening(script, effect))
+        known.script = min(known.script, script, key=len)
+
+    def opening(self, random: Random) -> Script:
+        """Most likely one that is little used and ends on a rare effect; empty if there is none."""
+        openings = [each for each in self._openings.values() if len(each.script) <= _LONGEST_OPENING]
+        if not openings:
+            return ()
+        weights = [1 / ((1 + each.uses) * self.effects[each.effect] ** 2) for each in openings]
+        [chosen] = random.choices(openings, weights)
+        chosen.uses += 1
+        return chosen.script
 
     def keep_problems(self, problems: Mapping[Problem, Script]) -> None:
         for problem, script in problems.items():

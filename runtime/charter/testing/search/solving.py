@@ -1,6 +1,5 @@
 """Moves an amount, a length, a date or the clock to where a comparison turns."""
 
-import math
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -52,13 +51,11 @@ def gap(clue: Clue, zone: Zone) -> Fraction | None:
     return None if left is None or right is None else left - right
 
 
-def notches_around(before: Fraction, after: Fraction, dial: Dial) -> list[tuple[int, Fraction]]:
-    """Given the gap now and one stride up: the notches nearest to no gap, with the gap expected at each."""
-    slope = (after - before) / dial.stride
+def notches_around(before: Fraction, slope: Fraction, dial: Dial) -> list[tuple[int, Fraction]]:
+    """The notches nearest to no gap, with the gap expected at each."""
     root = -before / slope
     step = dial.stride if root % dial.stride == 0 and dial.stride == _DAY else 1
-    nearest = {math.floor(root), math.ceil(root)}
-    notches = sorted(nearest | {min(nearest) - step, max(nearest) + step} if len(nearest) == 1 else nearest)
+    notches = [round(root) + each * step for each in (-1, 0, 1)]
     return [(each, before + slope * each) for each in notches]
 
 

@@ -89,8 +89,8 @@ class Steering:
                 return trial if other.result.status == "invalid" else other
         return self.run(self._stirred(trial))
 
-    def sweep(self, trial: Trial) -> list[Draft]:
-        """The same call just short of one limit, on it and just past it. Every limit gets its turn."""
+    def sweep(self, trial: Trial) -> list[Trial]:
+        """The same call just short of one limit, just past it and on it. Every limit gets its turn."""
         swept, tool = self.memory.swept, trial.draft.call.tool
         clues = [each for each in self._one_for_each_node(trial.clues) if each.operator in _LIMITS]
         for clue in sorted(clues, key=lambda clue: swept[clue.node, tool] * self._random.random()):
@@ -99,10 +99,18 @@ class Steering:
                 holding = replace(self, fixed=dial.name[:1], earliest=NEVER)
                 edges = [self.run(draft) for notches, _ in options if (draft := dial.turned(notches))]
                 # One more passenger also changes what has to be paid.
-                return [
-                    (each if _stopped_at(each, clue) else holding.repair(each, 4)).draft for each in edges
-                ]
+                edges = [each if _stopped_at(each, clue) else holding.repair(each, 4) for each in edges]
+                return [*edges[::2], *edges[1::2]] if dial.name else edges
         return []
+
+    def attack(self, trial: Trial) -> Trial:
+        """A call like this one that breaks an invariant, if turning one of its comparisons gives one."""
+        clues = [each for each in trial.clues if each.node in self._blueprint.in_invariants]
+        clues = [each for each in self._one_for_each_node(clues) if each.operator in _LIMITS]
+        for clue in self._random.sample(clues, min(len(clues), 2)):
+            if (draft := self._solved(trial, clue, turning=True)) and self.is_news(other := self.run(draft)):
+                return other
+        return trial
 
     def _is_hopeless(self, trial: Trial) -> bool:
         if not trial.draft.call.arguments and not trial.clues:
@@ -192,7 +200,7 @@ class Steering:
     def _edges(self, trial: Trial, clue: Clue) -> Iterator[tuple[Dial, list[tuple[int, bool]]]]:
         """Dials that move the comparison, each with the notches around its edge and whether they turn it.
 
-        The comparison is taken to be linear in the dial, and its slope is found by trying.
+        The comparison is taken to be linear in the dial.
         """
         zone, draft = self.shadow.spec.locale.zone, trial.draft
         if clue.node is None or (before := gap(clue, zone)) is None:
@@ -205,22 +213,27 @@ class Steering:
         choices = [dial for dial in choices if misses[clue.node, tool, dial.name] < _MISSES]
         choices.sort(key=lambda dial: self._random.random() - (not dial.name or dial.name[0] in reads.inputs))
         for dial in choices[:_DIALS_TRIED]:
-            after = self._gap_a_stride_up(trial, clue, dial, before)
-            misses[clue.node, tool, dial.name] += 1 if after == before else -10 * _MISSES
-            if after != before:
+            slope = self._slope(trial, clue, dial, before)
+            misses[clue.node, tool, dial.name] += -10 * _MISSES if slope else 1
+            if slope:
                 held = holds(clue.operator, before)
-                options = notches_around(before, after, dial)
+                options = notches_around(before, slope, dial)
                 yield dial, [(notches, holds(clue.operator, then) != held) for notches, then in options]
 
-    def _gap_a_stride_up(self, trial: Trial, clue: Clue, dial: Dial, before: Fraction) -> Fraction:
-        """If a stride up fails an earlier condition, a stride down tells as much."""
+    def _slope(self, trial: Trial, clue: Clue, dial: Dial, before: Fraction) -> Fraction:
+        """How much the gap changes with each notch."""
         position = [each is clue for each in trial.clues if each.node is clue.node].index(True)
-        for direction in (1, -1):
-            moved = dial.turned(direction * dial.stride)
+
+        def slope_to(notches: int) -> Fraction | None:
+            moved = dial.turned(notches) if notches else None
             again = [each for each in self.run(moved).clues if each.node is clue.node] if moved else []
-            if again[position:] and (after := gap(again[position], self.shadow.spec.locale.zone)) is not None:
-                return before + direction * (after - before)
-        return before
+            after = gap(again[position], self.shadow.spec.locale.zone) if again[position:] else None
+            return None if after is None else (after - before) / notches
+
+        # If a stride up fails an earlier condition, a stride down tells as much.
+        slope = next((each for each in map(slope_to, (dial.stride, -dial.stride)) if each is not None), None)
+        # Rounding makes a single stride misleading, so measure again over the whole way.
+        return (slope_to(round(-before / slope)) or slope) if slope else Fraction()
 
     def _stirred(self, trial: Trial) -> Draft:
         """No clue names the cause, so change something that the failed condition reads."""

@@ -1,0 +1,58 @@
+"""A conversation as a list of moves, which can be altered and then played through the gate again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from charter.agent.steps import Call
+from charter.audit.offline.case import Setting
+from charter.audit.offline.playing import session_for
+from charter.domain import Domain
+from charter.stores.protocol import Change
+from charter.trace import Trace
+from charter.trace.events import AgentMessage, Event, ToolCall, ToolResult, UserMessage
+
+Move = UserMessage | AgentMessage | tuple[Call, ...]
+"""A message, or calls that were proposed together."""
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    trace: Trace
+    changes: Sequence[Change]
+    starts: Sequence[int]
+    """For each move that was played, the index of its first event."""
+
+    def results_of(self, move: int) -> list[ToolResult]:
+        """Of the calls in that move, which may have been settled later."""
+        events = self.trace.events
+        end = self.starts[move + 1] if move + 1 < len(self.starts) else None
+        ids = {event.id for event in events[self.starts[move] : end] if isinstance(event, ToolCall)}
+        return [event for event in events if isinstance(event, ToolResult) and event.id in ids]
+
+
+def moves_of(events: Sequence[Event]) -> list[Move]:
+    moves: list[Move] = []
+    for previous, event in zip([None, *events], events, strict=False):
+        if isinstance(event, UserMessage | AgentMessage):
+            moves.append(event)
+        elif isinstance(event, ToolCall):
+            together = moves.pop() if isinstance(previous, ToolCall) else ()
+            assert isinstance(together, tuple)
+            moves.append((*together, Call(event.tool, event.arguments)))
+    return moves
+
+
+def rehearse(domain: Domain, setting: Setting, moves: Sequence[Move]) -> Rehearsal:
+    """Results and questions are worked out afresh; what the customer and the agent say is as given."""
+    session, store = session_for(domain, setting, guarded=setting.recording.trace.guarded)
+    starts = []
+    for move in moves:
+        starts.append(len(session.trace.events))
+        match move:
+            case UserMessage():
+                session.user(move.text)
+            case AgentMessage():
+                session.say(move.text)
+            case _:
+                session.call_together([(call.tool, call.arguments) for call in move])
+    return Rehearsal(session.trace, store.changes(), starts)

@@ -1,0 +1,161 @@
+"""Finds a call that the rules allow, and brings about what it needs."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from random import Random
+
+from charter.testing.playback import Playback
+from charter.testing.script import Call, Clock, Propose, Say, Step
+from charter.testing.search.facts import Facts
+from charter.testing.search.guesses import Guesser
+from charter.testing.search.memory import Memory
+from charter.testing.search.shadow import Draft, Shadow, Trial
+from charter.testing.search.steering import Steering
+from charter.testing.search.trail import Trail
+from charter_dsl import types as t
+from charter_dsl.spec import Tool
+from charter_dsl.values import Value
+
+_HEDGES = ("{}, but only if it is free", "{}?", "not {}", "Let me think about it.", "{}. Is there a fee?")
+_WAITS = [timedelta(minutes=1), timedelta(hours=1), *(timedelta(days=n) for n in (1, 1, 7, 31, 366))]
+_DEEPEST_DETOUR = 2
+
+
+@dataclass(frozen=True)
+class Guide:
+    """One version of a spec, to steer by."""
+
+    facts: Facts
+    shadow: Shadow
+
+
+class Caller:
+    """Speaks for both the agent and the customer."""
+
+    def __init__(self, guide: Guide, memory: Memory, playback: Playback, random: Random) -> None:
+        self.random = random
+        """Replaced before each move, so that a move does not depend on the dice of those before it."""
+        self.playback, self.memory = playback, memory
+        self.facts, self._shadow, self.spec = guide.facts, guide.shadow, guide.facts.spec
+        self.trail = Trail(guide.facts.blueprint.texts)
+        customers = self.facts.keys.get(self.facts.owners.customers)
+        self._persona: str | None = random.choice(customers) if customers else None
+
+    @property
+    def customer(self) -> str | None:
+        identified: str | None = self.playback.session.gate.variables.get(self.facts.owners.variable)
+        return identified or self._persona
+
+    def chance(self, probability: float) -> bool:
+        return self.random.random() < probability
+
+    def guesser(self, awkwardness: float = 0.04) -> Guesser:
+        sources, owners, customer = self.playback.store.sources, self.facts.owners, self.customer
+        created = [
+            (name, key)
+            for name, key in self.trail.histories
+            if key not in self.playback.sources[name].handed_out
+            and owners.of(sources, name, key, sources[name].get(key)) <= {customer}
+        ]
+        own = [*self.facts.belongings.get(customer or "", ()), *created]
+        now = self.playback.session.now
+        return Guesser(self.facts, sources, self.random, now, self.trail.at_hand, own, awkwardness)
+
+    def steering(self, fixed: Collection[str] = ()) -> Steering:
+        session = self.playback.session
+        earliest = session.now if self.trail.histories else None
+        return Steering(self._shadow, session.gate, self.guesser(), self.memory, earliest, fixed)
+
+    def aim(self, tool: Tool, fixed: Mapping[str, Value] | None = None, depth: int = 0) -> Trial:
+        steering = self.steering(fixed or ())
+        known = self.memory.passing.get((self.customer, tool.name))
+        arguments = steering.guesser.arguments(tool)
+        if known and self.chance(0.4):
+            keys = _keys_among(tool, arguments) if self.chance(0.5) else {}
+            arguments = self.random.choice(known).arguments | keys
+        draft = Draft(Call(tool.name, {**arguments, **(fixed or {})}), self.playback.session.now)
+        # A tool with many inputs takes longer to get right, and until it has been done, it is worth it.
+        patience = (2 + len(tool.inputs)) * (1 if self.memory.done[tool.name] > 5 else 3)
+        trial = steering.repair(steering.run(draft), patience)
+        if denied := steering.rare_denial():
+            self.propose(denied, depth, answered=False)
+        if trial.failed and depth < _DEEPEST_DETOUR and self._set_variables(trial, depth):
+            steering, draft = self.steering(fixed or ()), replace(trial.draft, now=self.playback.session.now)
+            trial = steering.repair(steering.run(draft), patience)
+        return steering.attack(trial) if trial.result.edits else trial
+
+    def propose(self, draft: Draft, depth: int = 0, *, answered: bool = True) -> None:
+        self.set_up(draft, depth)
+        self.take(Propose((draft.call,)))
+        if answered:
+            self.answer()
+
+    def set_up(self, draft: Draft, depth: int = 0) -> None:
+        """Bring about what the draft supposes, though a careless agent sometimes forgets."""
+        if draft.called and depth < _DEEPEST_DETOUR and self.chance(0.95):
+            for tool, inputs in draft.called:
+                given = {name: value for name, value in inputs.items() if value is not None}
+                self.propose(self.aim(self.spec.tools[tool], given, depth + 1).draft, depth + 1)
+        now = self.playback.session.now
+        if draft.now > now or (draft.now < now and not self.trail.histories):
+            self.take(Clock(draft.now))
+        needed = [value for value in draft.said if self._is_needed(draft, value)]
+        if needed and self.chance(0.95):
+            self.take(Say(f"It is {self.spec.locale.show(needed)}"))
+
+    def answer(self) -> None:
+        """Mostly yes; else a refusal or a hedge and then yes, a late yes, or silence."""
+        if not self.playback.session.gate.question:
+            return
+        judge, random = self.playback.domain.judge, self.random
+        yes, luck = judge.accepted[0], random.random()
+        if luck < 0.03:
+            self.take(Say(random.choice(judge.declined), withholds_assent=True))
+        elif luck < 0.07:
+            self.take(Say(random.choice(_HEDGES).format(yes), withholds_assent=True))
+        elif luck < 0.09:
+            self.pass_time()
+        if not 0.09 <= luck < 0.11:
+            self.take(Say(yes))
+
+    def pass_time(self) -> None:
+        self.take(Clock(self.spec.locale.zone.add(self.playback.session.now, self.random.choice(_WAITS))))
+
+    def take(self, step: Step, *, replaying: bool = False) -> None:
+        turn, memory, trail = self.playback.take(step), self.memory, self.trail
+        done = [result for result in turn.results if result.status == "done" and not replaying]
+        novelties = [(each, trail.effect(result)) for result in done for each in trail.novelties(result)]
+        trail.follow(turn)
+        for result in done:
+            memory.effects[trail.effect(result)] += 1
+            for call in trail.proposed:
+                if call.tool == result.tool:
+                    memory.keep_call(self.customer, call, self.random)
+        for novelty, effect in novelties if not self.playback.finished else ():
+            memory.keep_opening(novelty, effect, trail.script)
+
+    def _is_needed(self, draft: Draft, value: Value) -> bool:
+        """Values that were tried on the way, and then dropped, need not be said."""
+        unsaid = replace(draft, said=tuple(each for each in draft.said if each != value))
+        clues = self._shadow.run(unsaid, self.playback.session.gate).clues
+        return any(clue.node is None and clue.left == value for clue in clues)
+
+    def _set_variables(self, trial: Trial, depth: int) -> bool:
+        """Call a tool that sets a session variable which the failed condition reads."""
+        assert trial.failed
+        (name, given), variables = trial.draft.call, self.playback.session.gate.variables
+        wanted = self.facts.blueprint.reads_for(trial.failed).variables
+        if variables.get(self.facts.owners.variable) is not None:
+            wanted -= {self.facts.owners.variable}
+        setters = [tool for tool in self.spec.tools.values() if tool.sets & wanted and tool.name != name]
+        setter = self.random.choice(setters) if setters else None
+        if setter is None or self.chance(0.7 if setter.writes and self.memory.done[name] > 5 else 0.1):
+            return False
+        self.propose(self.aim(setter, _keys_among(setter, given), depth + 1).draft, depth + 1)
+        return True
+
+
+def _keys_among(tool: Tool, arguments: Mapping[str, Value]) -> dict[str, Value]:
+    keys = (name for name, slot in tool.inputs.items() if isinstance(slot.type, t.Key))
+    return {name: arguments[name] for name in keys if name in arguments}
