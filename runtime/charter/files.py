@@ -10,12 +10,15 @@ from charter.errors import InputError
 MEGABYTE = 1_000_000
 
 
-def read_text(path: Path, *, limit: int) -> str:
-    """The text of a UTF-8 file of at most `limit` bytes, without a byte-order mark or Windows line ends."""
+def read_text(path: Path, *, limit: int, exact: bool = False) -> str:
+    """The text of a UTF-8 file of at most `limit` bytes.
+
+    Unless `exact`, it comes without a byte-order mark or Windows line ends.
+    """
     try:
         if path.stat().st_size > limit:
             raise InputError(f"{path}: the file is larger than the limit of {limit / MEGABYTE:g} MB")
-        return path.read_text(encoding="utf-8-sig")
+        return path.read_bytes().decode() if exact else path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
