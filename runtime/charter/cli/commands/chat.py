@@ -15,7 +15,7 @@ from charter import logs
 from charter.agent import Context, Hook
 from charter.agent.factory import Agents
 from charter.agent.terminal import Terminal
-from charter.cli.options import DataOption, NowOption, TargetArgument
+from charter.cli.options import DataOption, NowOption, TargetArgument, VerifiedOption, identity_of
 from charter.errors import InputError
 from charter.policy import Mode, Policy
 from charter.policy.loader import with_model
@@ -31,9 +31,7 @@ def command(
     model: Annotated[str | None, typer.Option(help="The model, in place of the policy's.")] = None,
     base_url: Annotated[str | None, typer.Option(help="An OpenAI-compatible server that runs it.")] = None,
     mode: Annotated[Mode | None, typer.Option(help="How the model calls tools.")] = None,
-    verified: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Start with a checked identity.")
-    ] = None,
+    verified: VerifiedOption = None,
     trace: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where to save the trace; by default under traces/.")
     ] = None,
@@ -45,7 +43,7 @@ def command(
         logs.show_all()
     found = resolve(target)
     policy = with_model(found.policy, name=model, base_url=base_url, mode=mode)
-    identity = _identity(verified or [])
+    identity = identity_of(verified)
     gate = found.domain.session(
         data=data, now=now, verified=identity, policy=policy.to_mapping(), live=live
     ).gate
@@ -87,18 +85,6 @@ class _ShowActivity(Hook):
 
     async def before(self, context: Context) -> None:
         self._terminal.show_activity()
-
-
-def _identity(pairs: list[str]) -> dict[str, str]:
-    identity = {}
-    for pair in pairs:
-        name, _, value = map(str.strip, pair.partition("="))
-        if not name or not value or name in identity:
-            raise InputError(
-                f"--verified {pair}: give each name once, as NAME=VALUE, such as customer_id=ada"
-            )
-        identity[name] = value
-    return identity
 
 
 def _is_trace(path: Path) -> bool:
