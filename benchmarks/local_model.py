@@ -84,7 +84,7 @@ def fidelity(name):
     from transformers import AutoModelForCausalLM, AutoTokenizer
     from transformers.utils.hub import cached_file
 
-    from charter.models.local import int4, quantised
+    from charter.models.local import quantised
     from charter.models.local.network import Chunk, Network
 
     torch.set_grad_enabled(False)
@@ -101,9 +101,10 @@ def fidelity(name):
         texts.append((tokens, length))
         exact.append(model(torch.tensor([tokens])).logits[0, length:].float())
 
-    quantised.quantise_in_place(model, tokenizer, Path(cached_file(name, "config.json")).parent)
-    network, reference = Network(model), torch.cat(exact).log_softmax(1)
-    for label, step in [("8 bits", TOKENS), ("4 bits after an 8-bit prompt", int4.MOST_ROWS)]:
+    bits = quantised.precisions(model)
+    quantised.quantise_in_place(model, tokenizer, Path(cached_file(name, "config.json")).parent, bits)
+    network, reference = Network(model.float()), torch.cat(exact).log_softmax(1)
+    for label, step in [(f"long passes, {bits[-1]} bits", TOKENS), (f"short passes, {bits[0]} bits", 4)]:
         rows = []
         for tokens, length in texts:
             memory = network.memory(len(tokens))

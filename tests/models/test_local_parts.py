@@ -195,32 +195,48 @@ def test_the_prefix_cache_is_bounded_and_keeps_what_is_shared(lib):
     assert prefixes.restore([5] * 48, restored) == 0
 
 
-@pytest.mark.parametrize("rows", [1, 3, 4])
-def test_quantised_products_are_close_despite_a_huge_channel(lib, quantising, rows):
+@pytest.mark.parametrize("rows", [1, 3, 4, 7, 300])
+@pytest.mark.parametrize("bits", [4, 8])
+def test_quantised_products_are_close_despite_a_huge_channel(lib, quantising, rows, bits):
     lib.torch.manual_seed(0)
     sizes = lib.torch.ones(256).index_fill(0, lib.torch.tensor(7), 300)
     weight, inputs = lib.torch.randn(48, 256) / sizes, lib.torch.randn(1, rows, 256).sign() * sizes
     smoothing = lib.transform.smoothing_for(sizes)
     transformed, exact = lib.transform.transform(weight, 1 / smoothing), inputs @ weight.T
-    for matrix, tolerance in [
-        (lib.int8.Matrix(*lib.int8.quantise(transformed), smoothing), 0.04),
-        (lib.int4.Matrix(lib.int4.quantise(transformed), smoothing), 0.16),
-    ]:
-        assert (matrix(inputs) - exact).norm() < tolerance * exact.norm()
+    if bits == 4:
+        matrix = lib.int4.Matrix(lib.int4.quantise(transformed), smoothing)
+    elif lib.int8.available():
+        matrix = lib.int8.Matrix(*lib.int8.quantise(transformed), smoothing)
+    else:
+        pytest.skip("this processor has no exact 8-bit products")
+    assert (matrix(inputs) - exact).norm() < {4: 0.16, 8: 0.04}[bits] * exact.norm()
 
 
-@pytest.mark.parametrize("compiler", ["cc", "no-such-compiler"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_largest_four_bit_products_do_not_overflow(lib, quantising, sign):
+    weight, ones = lib.torch.ones(16, 64), lib.torch.ones(64)
+    weight[:8, 0], weight[8:, 1:] = -1, -1
+    inputs = lib.transform.transform(sign * ones[None], ones)  # the kernel's rotation undoes this one
+    product = lib.int4.Matrix(lib.int4.quantise(weight), ones)(inputs)
+    assert product[0].tolist() == pytest.approx((sign * weight.sum(1)).tolist(), rel=0.06)
+
+
 @pytest.mark.parametrize("family", ["qwen2", "qwen3"])
-def test_a_quantised_network_follows_the_original(lib, quantising, folder, monkeypatch, family, compiler):
-    monkeypatch.setenv("CC", compiler)
-    monkeypatch.setattr(lib.quantised, "FEWEST_PARAMETERS_FOR_INT4", 0)
-    lib.int4._kernel.cache_clear()
+def test_a_quantised_network_follows_the_original(lib, quantising, folder, family):
     model, prompts = tiny_model(lib, family), [lib.torch.arange(length)[None] for length in (2, 40)]
+    bits = lib.quantised.precisions(model)
     with lib.torch.no_grad():
         exact = [model(prompt).logits for prompt in prompts]
-        lib.quantised.quantise_in_place(model, tiny_tokenizer(lib), folder)
-        for prompt, logits, least in zip(prompts, exact, (0.9, 0.99), strict=True):
+        lib.quantised.quantise_in_place(model, tiny_tokenizer(lib), folder, bits)
+        for prompt, logits, least in zip(prompts, exact, (0.9, 0.99 if 8 in bits else 0.9), strict=True):
             assert least < lib.torch.cosine_similarity(model(prompt).logits, logits, dim=2).mean() < 1
+
+
+def test_the_model_runs_without_a_compiler(lib, quantising, folder, monkeypatch, capsys):
+    monkeypatch.setenv("CC", "no-such-compiler")
+    lib.int4._kernel.cache_clear()
+    assert complete(folder, ask("Hi", max_tokens=2))[0].usage.completion_tokens == 2
+    assert "No C compiler" in capsys.readouterr().err
 
 
 def test_weights_are_quantised_once_and_again_when_damaged_or_changed(lib, quantising, folder, cache, capsys):

@@ -1,4 +1,4 @@
-"""Products of 8-bit weights and 8-bit inputs, by oneDNN, which uses AMX or VNNI where they exist."""
+"""Products of 8-bit weights and 8-bit inputs, by oneDNN, on processors with AMX or VNNI."""
 
 from functools import cache
 
@@ -10,7 +10,7 @@ from charter.models.local.transform import GROUP, transform
 
 def quantise(rows: Tensor) -> tuple[Tensor, Tensor]:
     """Integer weights, and a scale for each row."""
-    scales = rows.abs().amax(1).clamp_min(1e-12) / limit()
+    scales = rows.abs().amax(1).clamp_min(1e-12) / 127
     return (rows / scales[:, None]).round_().to(torch.int8), scales
 
 
@@ -48,8 +48,8 @@ class Matrix:
 
 
 @cache
-def limit() -> int:
-    """The largest weight that multiplies exactly. Without VNNI, sums of 8-bit products overflow."""
+def available() -> bool:
+    """Without VNNI, sums of 8-bit products overflow, and oneDNN rearranges the weights at every call."""
     full, ones = torch.full((GROUP, GROUP), 127, dtype=torch.int8), torch.ones(GROUP)
     product = Matrix(full, ones, ones).multiply(full, torch.float32)
-    return 127 if bool((product == GROUP * 127 * 127).all()) else 63
+    return bool((product == GROUP * 127 * 127).all())

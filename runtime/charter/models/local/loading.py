@@ -43,8 +43,8 @@ def _load(name: str, context: int, template_options: Mapping[str, Any]) -> Engin
     if gpu := torch.accelerator.current_accelerator(check_available=True):
         model.to(gpu)
     else:
-        if quantised.supported():
-            quantised.quantise_in_place(model, tokenizer, Path(config).parent)
+        if bits := quantised.precisions(model):
+            quantised.quantise_in_place(model, tokenizer, Path(config).parent, bits)
         if not torch.ops.mkldnn._is_mkldnn_bf16_supported():
             model.float()
 

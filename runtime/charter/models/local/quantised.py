@@ -1,7 +1,7 @@
 """Swaps a model's linear layers for quantised ones, which are computed once and kept on disk.
 
-Each matrix is kept twice. A pass of a few tokens is limited by reading the weights, and uses the 4-bit
-copy. Longer passes are limited by arithmetic, and use the 8-bit one.
+A pass of a few tokens is limited by reading the weights, and uses a 4-bit copy. Longer passes are limited
+by arithmetic, and use an 8-bit copy where the processor has instructions for it.
 """
 
 import hashlib
@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,9 +23,10 @@ from tqdm import tqdm
 from charter.models.local import int4, int8
 from charter.models.local.transform import GROUP, smoothing_for, transform
 
-FORMAT = 2
-# Smaller models are fast enough with 8 bits, and suffer most from 4.
+FORMAT = 3
+# Smaller models are fast enough without it, and suffer most from 4.
 FEWEST_PARAMETERS_FOR_INT4 = 10**9
+_FEW_TOKENS = 4
 _ROWS_AT_ONCE = 128  # few enough to stay in the processor's cache
 # Layers that read the same input are joined into one matrix.
 _JOINED_TO = {"k_proj": "q_proj", "v_proj": "q_proj", "up_proj": "gate_proj"}
@@ -41,27 +43,34 @@ Groups = Mapping[str, Mapping[str, nn.Linear]]
 Product = Callable[[Tensor], Tensor]
 
 
-def supported() -> bool:
-    return torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+def precisions(model: Any) -> tuple[int, ...]:
+    """The numbers of bits that suit this model on this processor, fewest first."""
+    if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
+        return ()
+    large = model.num_parameters() >= FEWEST_PARAMETERS_FOR_INT4
+    return (4,) * (large and int4.available()) + (8,) * int8.available()
 
 
-def quantise_in_place(model: Any, tokenizer: Any, source: Path) -> None:
+def quantise_in_place(model: Any, tokenizer: Any, source: Path, bits: Sequence[int]) -> None:
     """`source` is the folder of the model's own files: when they change, so does the cache entry."""
     groups = _groups(model)
-    path = _cache_path(source)
+    path = _cache_path(source, bits)
+    make = partial(_quantise_all, model, tokenizer, groups, bits)
     try:
-        stored = _cached(path, model, tokenizer, groups)
+        stored = _cached(path, make, model.name_or_path)
     except (OSError, SafetensorError) as error:
         print(f"Cannot keep the quantised weights in {path.parent}: {error}", file=sys.stderr)
-        stored = _quantise_all(model, tokenizer, groups)
-    four_bits = model.num_parameters() >= FEWEST_PARAMETERS_FOR_INT4 and int4.available()
+        stored = make()
 
     def swap(group: str) -> None:
         # Copies, so that the file is let go and the weights cannot be paged out with it.
         smoothing = stored[f"{group}:smoothing"].clone()
-        many = int8.Matrix(stored[f"{group}:int8"], stored[f"{group}:scales"].clone(), smoothing)
-        few = int4.Matrix(stored[f"{group}:int4"].clone(), smoothing) if four_bits else many
-        joined = _Joined(few, many, [layer.out_features for layer in groups[group].values()])
+        copies: list[Product] = []
+        if 4 in bits:
+            copies.append(int4.Matrix(stored[f"{group}:int4"].clone(), smoothing))
+        if 8 in bits:
+            copies.append(int8.Matrix(stored[f"{group}:int8"], stored[f"{group}:scales"].clone(), smoothing))
+        joined = _Joined(copies[0], copies[-1], [layer.out_features for layer in groups[group].values()])
         for index, (name, layer) in enumerate(groups[group].items()):
             model.set_submodule(name, _Part(joined, index, layer.bias))
 
@@ -78,7 +87,7 @@ class _Joined:
 
     def take(self, index: int, inputs: Tensor) -> Tensor:
         if inputs is not self._inputs or index not in self._outputs:
-            multiply = self._few if inputs.numel() <= int4.MOST_ROWS * inputs.shape[-1] else self._many
+            multiply = self._few if inputs.numel() <= _FEW_TOKENS * inputs.shape[-1] else self._many
             self._outputs = dict(enumerate(multiply(inputs).split_with_sizes(self._sizes, -1)))
         output = self._outputs.pop(index)
         self._inputs = inputs if self._outputs else None
@@ -104,16 +113,16 @@ def _groups(model: nn.Module) -> Groups:
     return groups
 
 
-def _cache_path(source: Path) -> Path:
+def _cache_path(source: Path, bits: Sequence[int]) -> Path:
     files = [
         (file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in source.glob("*.safetensors")
     ]
-    key = hashlib.sha256(repr((str(source.resolve()), sorted(files), int8.limit())).encode()).hexdigest()[:16]
+    key = hashlib.sha256(repr((str(source.resolve()), sorted(files), tuple(bits))).encode()).hexdigest()[:16]
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return home / "charter" / "models" / f"{key}.v{FORMAT}.safetensors"
 
 
-def _cached(path: Path, model: Any, tokenizer: Any, groups: Groups) -> dict[str, Tensor]:
+def _cached(path: Path, make: Callable[[], dict[str, Tensor]], name: str) -> dict[str, Tensor]:
     try:
         return load_file(path)
     except (OSError, SafetensorError):
@@ -124,7 +133,7 @@ def _cached(path: Path, model: Any, tokenizer: Any, groups: Groups) -> dict[str,
         except (OSError, SafetensorError):
             draft = path.with_suffix(".draft")
         try:
-            save_file(_quantise_all(model, tokenizer, groups), draft, {"model": model.name_or_path})
+            save_file(make(), draft, {"model": name})
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
             draft.replace(path)
@@ -133,7 +142,7 @@ def _cached(path: Path, model: Any, tokenizer: Any, groups: Groups) -> dict[str,
     return load_file(path)
 
 
-def _quantise_all(model: Any, tokenizer: Any, groups: Groups) -> dict[str, Tensor]:
+def _quantise_all(model: Any, tokenizer: Any, groups: Groups, bits: Sequence[int]) -> dict[str, Tensor]:
     print("Quantising the model for this processor. This is done once.", file=sys.stderr)
     input_sizes: dict[nn.Module, Tensor] = {}
 
@@ -152,12 +161,18 @@ def _quantise_all(model: Any, tokenizer: Any, groups: Groups) -> dict[str, Tenso
         smoothing = smoothing_for(input_sizes[firsts[group]])
         weights = [layer.weight.detach() for layer in groups[group].values()]
         slices = (rows for weight in weights for rows in torch.split(weight, _ROWS_AT_ONCE))
-        pieces = (transform(rows.float(), 1 / smoothing) for rows in slices)
-        forms = zip(*((*int8.quantise(rows), int4.quantise(rows)) for rows in pieces), strict=True)
-        made = dict(zip(("int8", "scales", "int4"), map(torch.cat, forms), strict=True), smoothing=smoothing)
+        pieces = [_round(transform(rows.float(), 1 / smoothing), bits) for rows in slices]
+        made = {key: torch.cat([piece[key] for piece in pieces]) for key in pieces[0]} | {
+            "smoothing": smoothing
+        }
         return {f"{group}:{key}": tensor for key, tensor in made.items()}
 
     return {key: tensor for made in _each(quantise, groups, "Quantising") for key, tensor in made.items()}
+
+
+def _round(rows: Tensor, bits: Sequence[int]) -> dict[str, Tensor]:
+    four = {"int4": int4.quantise(rows)} if 4 in bits else {}
+    return four | dict(zip(("int8", "scales"), int8.quantise(rows), strict=True)) if 8 in bits else four
 
 
 def _each(work: Callable[[str], T], groups: Groups, label: str) -> list[T]:
