@@ -67,6 +67,11 @@ class Conversations:
             rows = connection.query(sql, state, escaped(after), _now(), limit)
         return [Summary(unescaped(id), state, unescaped(reason), since) for id, reason, since in rows]
 
+    def is_closed(self, id: str) -> bool:
+        sql = "SELECT 1 FROM charter_conversations WHERE id = ? AND state = 'closed'"
+        with self._engine.connection() as connection:
+            return bool(connection.query(sql, escaped(id)))
+
     def close(self, id: str) -> None:
         """Take an ended conversation off the list of those that wait for a person."""
         sql = "UPDATE charter_conversations SET state = 'closed', since = ? WHERE id = ? AND state = 'ended'"

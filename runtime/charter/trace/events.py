@@ -38,6 +38,13 @@ class AgentMessage(Event):
 
 
 @dataclass(slots=True)
+class StaffMessage(Event):
+    """A person's words to the customer, after the agent's part has ended."""
+
+    text: str
+
+
+@dataclass(slots=True)
 class ToolCall(Event):
     """A proposed call. Exactly one ToolResult with its id follows, unless its question is still open."""
 
