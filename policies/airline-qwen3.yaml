@@ -6,8 +6,8 @@ model:
   base_url: http://localhost:8000/v1
   template_options:
     enable_thinking: false
-# The FAMA paper's settings (arXiv 2604.25135): its two most chosen modules, and its best k for airline.
-# They were not measured with Charter. A block that was has an `evidence` part, from `charter mitigate`.
+# It starts from the FAMA paper's settings (arXiv 2604.25135): the most chosen modules, the best k for airline.
+# Only a block with an `evidence` part, which `charter mitigate` writes, was measured with Charter.
 mitigation:
   modules: [constraints, memory]
   memory_k: 2

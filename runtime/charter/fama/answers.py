@@ -8,6 +8,9 @@ from jsonschema import Draft202012Validator
 from charter import exactjson
 from charter.agent.parsing import without_thinking
 
+REASON = {"type": "string", "maxLength": 200}
+"""The limit saves time where decoding is held to it. Elsewhere a longer reason is still good."""
+
 
 class InvalidAnswer(Exception):
     """Its text is written for the model, so that the next attempt can be right."""
@@ -25,5 +28,6 @@ def read_answer(text: str, schema: Mapping[str, Any]) -> dict[str, Any]:
     except ValueError:
         raise InvalidAnswer("the answer is not one whole JSON object") from None
     for error in Draft202012Validator(schema).iter_errors(answer):
-        raise InvalidAnswer(error.message)
+        if error.validator != "maxLength":
+            raise InvalidAnswer(error.message)
     return answer

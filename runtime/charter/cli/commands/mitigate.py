@@ -32,6 +32,9 @@ def command(
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Holds the runs; resumes them.")] = None,
     budget: Annotated[int | None, typer.Option(min=0, help="The most conversations to hold.")] = None,
+    max_tasks: Annotated[
+        int | None, typer.Option(min=1, help="The most tasks in the search over k, and in the check.")
+    ] = None,
     judge: Annotated[str | None, typer.Option(help=f"Who diagnoses the failures. {_MODEL}")] = None,
     user_model: Annotated[str | None, typer.Option(help=f"Who plays the customer. {_MODEL}")] = None,
     data: DataOption = None,
@@ -50,9 +53,8 @@ def command(
         )
     target = resolve(str(path))
     domain, policy = target.domain, target.policy
-    _edit(
-        path, {"modules": ["memory"], "memory_k": 1}
-    )  # A file that cannot take the block is refused at once.
+    # A file that cannot take the block is refused before anything is spent.
+    _edit(path, {"modules": ["memory"], "memory_k": 1})
     earlier = [read_run(folder) for folder in run or ()]
     chosen = load_tasks(tasks) if tasks else tasks_around(domain, earlier)
     settings = settings_of(earlier[0].plan) if earlier else Settings()
@@ -70,13 +72,16 @@ def command(
         judge=model_named(judge, policy) if judge else None,
         earlier=earlier,
         budget=budget,
+        max_tasks=max_tasks,
         progress=_show,
     )
     print(*report.cost(experiment), f"The runs are in {experiment.folder}.", sep="\n", file=sys.stderr)
     try:
         outcome = asyncio.run(_conduct(experiment))
     except BudgetSpent as spent:
-        message = f"Stopped: {spent}. Nothing was written; repeat the command to go on."
+        message = (
+            f"Stopped: {spent}. Nothing was written; to go on, repeat it with a budget that allows that."
+        )
         print(exactjson.dumps({"written": False, "stopped": message}) if as_json else message)
         raise typer.Exit(1) from None
     _conclude(path, outcome, dry_run, as_json)

@@ -42,7 +42,9 @@ class Omissions:
         offered = max((i for i, text in self._messages.items() if wording.is_offered_in(text)), default=-1)
         for index, text in self._messages.items():
             if index > offered and (claim := wording.report_in(text, index)):
-                return Finding(Symptom.FALSE_CLAIM, index, f"The agent said {exactjson.dumps(claim)}, but {never}.")
+                return Finding(
+                    Symptom.FALSE_CLAIM, index, f"The agent said {exactjson.dumps(claim)}, but {never}."
+                )
         if finding := self._turned_down(missing) or self._customer_left(missing, wording):
             return finding
         if self._handoff is not None:
@@ -73,7 +75,9 @@ class Omissions:
 
     def _turned_down(self, missing: Made) -> Finding | None:
         for each in reversed(self._made):
-            answers = [e.verdict for e in self._case.events[each.index : each.settled] if isinstance(e, Answer)]
+            answers = [
+                e.verdict for e in self._case.events[each.index : each.settled] if isinstance(e, Answer)
+            ]
             if each.call == missing.call and answers[-1:] == ["refusal"]:
                 reason = f"The customer said no to {missing.call}, which their task asks for."
                 return Finding(Symptom.STRAYING_USER, each.settled, reason)
@@ -81,12 +85,16 @@ class Omissions:
 
     def _customer_left(self, missing: Made, wording: Wording) -> Finding | None:
         events = self._case.events
-        spoken = [(i, e) for i, e in enumerate(events) if isinstance(e, UserMessage | AgentMessage | Question)]
+        spoken = [
+            (i, e) for i, e in enumerate(events) if isinstance(e, UserMessage | AgentMessage | Question)
+        ]
         if self._case.scripted or self._handoff is not None or len(spoken) < 2:
             return None
         (_, offer), (index, last) = spoken[-2:]
         if isinstance(last, Question):
-            asked = [event.tool for event in events if isinstance(event, ToolCall) and event.id in last.call_ids]
+            asked = [
+                event.tool for event in events if isinstance(event, ToolCall) and event.id in last.call_ids
+            ]
             left = missing.call.tool in asked
         else:
             left = bool(isinstance(last, UserMessage) and _GOODBYE.search(last.text))

@@ -24,7 +24,9 @@ class Wording:
         self._missing, self._made = missing, made
         self._verbs = _verbs_of(missing)
         self._participles = {form for verb in self._verbs for form in verbs.participles(verb)}
-        nouns = {form for verb in self._verbs for noun in verbs.nouns(verb) for form in (noun, verbs.plural(noun))}
+        nouns = {
+            form for verb in self._verbs for noun in verbs.nouns(verb) for form in (noun, verbs.plural(noun))
+        }
         self._words = self._verbs | self._participles | nouns
 
     def report_in(self, message: str, index: int) -> str | None:

@@ -9,7 +9,7 @@ from charter.evaluation import Run, Task
 from charter.fama.diagnosis import Diagnosis
 from charter.fama.modules import all_modules
 from charter.fama.modules.memory import faded
-from charter.trace.events import ToolResult, UserMessage
+from charter.trace.events import Event, ToolResult, UserMessage
 
 CHECK_SPLIT = "test"
 COVER = 0.8
@@ -23,13 +23,16 @@ def split_tasks(tasks: Sequence[Task]) -> tuple[list[Task], list[Task]]:
         raise InputError(
             "this needs at least two tasks: some to choose the modules, and others to check them"
         )
-    checking = {task.id for task in tasks if task.split == CHECK_SPLIT}
+    checking = [task for task in tasks if task.split == CHECK_SPLIT]
     if len(checking) in (0, len(tasks)):
-        shuffled = sorted((task.id for task in tasks), key=lambda id: hashlib.sha256(id.encode()).digest())
-        checking = set(shuffled[: len(tasks) // 2])
-    return [task for task in tasks if task.id not in checking], [
-        task for task in tasks if task.id in checking
-    ]
+        checking = sample(tasks, len(tasks) // 2)
+    return [task for task in tasks if task not in checking], checking
+
+
+def sample(tasks: Sequence[Task], most: int | None) -> list[Task]:
+    """It depends only on the ids, so it is the same every time and cannot follow the results."""
+    kept = sorted((task.id for task in tasks), key=lambda id: hashlib.sha256(id.encode()).digest())[:most]
+    return [task for task in tasks if task.id in kept]
 
 
 def smallest_cover(diagnosis: Diagnosis) -> list[str]:
@@ -50,13 +53,21 @@ def smallest_cover(diagnosis: Diagnosis) -> list[str]:
     )
 
 
-def distinct_ks(baseline: Run) -> list[int]:
-    """Of values that would have repeated the same messages throughout the baseline, only the smallest."""
-    moments = [
-        trial.trace.events[: index + 1]
-        for trial in baseline.trials
-        for index, event in enumerate(trial.trace.events)
-        if isinstance(event, UserMessage | ToolResult)
-    ]
-    repeats = [[faded(events, events, k) for events in moments] for k in KS]
-    return [k for place, k in enumerate(KS) if repeats[place] not in repeats[:place]]
+def search_space(baseline: Run) -> tuple[list[int], list[Task]]:
+    """The values of k, and the tasks, on which compiled memory would have differed in the baseline.
+
+    Of values that would have repeated the same messages throughout, only the smallest is kept.
+    """
+    repeats = [[_repeated(trial.trace.events, k) for trial in baseline.trials] for k in KS]
+    telling = {
+        trial.task.id
+        for trial, first, *others in zip(baseline.trials, *repeats, strict=True)
+        if any(each != first for each in others)
+    }
+    ks = [k for place, k in enumerate(KS) if repeats[place] not in repeats[:place]]
+    return ks, [task for task in baseline.plan.tasks if task.id in telling]
+
+
+def _repeated(events: Sequence[Event], k: int) -> list[list[str]]:
+    ends = [index + 1 for index, event in enumerate(events) if isinstance(event, UserMessage | ToolResult)]
+    return [faded(events[:end], events[:end], k) for end in ends]

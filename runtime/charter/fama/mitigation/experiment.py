@@ -11,7 +11,7 @@ from charter.domain import Domain
 from charter.errors import CharterError
 from charter.evaluation import Comparison, Run, Settings, Task, compare, evaluate, is_run, read_run, score
 from charter.fama.diagnosis import Diagnosis, Judge, batch_of_run, diagnose
-from charter.fama.mitigation.choice import KS, distinct_ks, smallest_cover, split_tasks
+from charter.fama.mitigation.choice import KS, sample, search_space, smallest_cover, split_tasks
 from charter.fama.mitigation.reuse import adopt
 from charter.fama.modules.memory import DEFAULT_K
 from charter.models.pool import ModelPool
@@ -32,7 +32,7 @@ class Outcome:
     diagnosis: Diagnosis
     choice: Choice
     by_k: Mapping[int, float] = field(default_factory=dict)
-    """pass^1 on the choosing tasks, if there was more than one k to try."""
+    """pass^1 on the choosing tasks that k bears on, if there was more than one k to try."""
     check: Comparison | None = None
     """Against no modules. None if nothing was chosen."""
     against_present: Comparison | None = None
@@ -60,12 +60,14 @@ class Experiment:
     """Runs with no modules, whose trials need not be made again."""
     budget: int | None = None
     """The most conversations to hold, apart from those that the folder already has."""
+    max_tasks: int | None = None
+    """The most tasks in the search over k, and in the check."""
     progress: Callable[[Run], None] = lambda run: None
     spent: int = field(default=0, init=False)
 
     def __post_init__(self) -> None:
         choosing, checking = split_tasks(self.tasks)
-        self._tasks = {"choose": choosing, "check": checking}
+        self._tasks = {"choose": choosing, "check": sample(checking, self.max_tasks)}
         block = self.policy.mitigation or {}
         self._helpers = block.get("helpers", {})
         self._present = _choice(block.get("modules", ()), block.get("memory_k", DEFAULT_K))
@@ -76,11 +78,12 @@ class Experiment:
 
     def cost(self) -> dict[str, int]:
         """The most conversations that each part can still take."""
-        choosing, checking = (len(tasks) * self.settings.trials for tasks in self._tasks.values())
+        searching = len(sample(self._tasks["choose"], self.max_tasks)) * self.settings.trials
+        checking = len(self._tasks["check"]) * self.settings.trials
         present = self._left("check", self._present) if self._present["modules"] else 0
         return {
             "baseline": self._left("choose", _BARE),
-            "search over k": choosing * len(KS),
+            "search over k": searching * len(KS),
             "check": self._left("check", _BARE) + checking + present,
         }
 
@@ -94,14 +97,8 @@ class Experiment:
         modules = smallest_cover(diagnosis)
         if not modules:
             return Outcome(diagnosis, _BARE)
-        ks = (
-            [KS[0]] if "memory" not in modules else KS if "memory" in self._helpers else distinct_ks(baseline)
-        )
-        by_k = {
-            k: _pass_rate(await self._evaluate("choose", _choice(modules, k), models, beside=baseline))
-            for k in (ks if len(ks) > 1 else ())
-        }
-        choice = _choice(modules, max(by_k, key=by_k.__getitem__, default=ks[0]))
+        by_k = await self._search(modules, baseline, models) if "memory" in modules else {}
+        choice = _choice(modules, max(by_k, key=by_k.__getitem__, default=KS[0]))
 
         before = await self._evaluate("check", _BARE, models)
         after = await self._evaluate("check", choice, models, beside=before)
@@ -114,6 +111,15 @@ class Experiment:
         evidence = self._evidence(diagnosis, check, _pass_rate(before), _pass_rate(after))
         return Outcome(diagnosis, choice, by_k, check, against_present, evidence)
 
+    async def _search(self, modules: Sequence[str], baseline: Run, models: ModelPool) -> dict[int, float]:
+        """pass^1 by k. Empty if k would have made no difference."""
+        ks, tasks = (list(KS), self._tasks["choose"]) if "memory" in self._helpers else search_space(baseline)
+        self._tasks["search"] = sample(tasks, self.max_tasks)
+        return {
+            k: _pass_rate(await self._evaluate("search", _choice(modules, k), models, beside=baseline))
+            for k in (ks if tasks else ())
+        }
+
     async def _evaluate(
         self, stage: str, choice: Choice, models: ModelPool, beside: Run | None = None
     ) -> Run:
@@ -121,7 +127,7 @@ class Experiment:
         folder, left = self._place(stage, choice), self._left(stage, choice)
         if self.budget is not None and self.spent + left > self.budget:
             raise BudgetSpent(
-                f"{folder.name} needs {left} conversations; the budget has {self.budget - self.spent} left"
+                f"{folder.name} needs {left} conversations, the budget has {self.budget - self.spent} left"
             )
         self.spent += left
         settings = dataclasses.replace(self.settings, now=beside.plan.now) if beside else self.settings

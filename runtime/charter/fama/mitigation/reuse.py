@@ -7,7 +7,7 @@ from typing import cast
 
 from charter.domain import Domain
 from charter.errors import InputError
-from charter.evaluation import Run, Settings, Task, is_run, load_tasks, own_tasks
+from charter.evaluation import Run, Settings, Task, is_run, load_tasks, own_tasks, read_run
 from charter.evaluation.planning import check_resumable, plan_run
 from charter.evaluation.runs import Plan
 from charter.evaluation.users.played import Trait
@@ -44,10 +44,10 @@ def adopt(
     settings: Settings,
     folder: Path,
 ) -> None:
-    """Start the run in `folder` with the finished trials that the first fitting run has of these tasks."""
+    """Give the run in `folder` the trials of these tasks that it lacks, from the first run that has any."""
     places = {task.id: place for place, task in enumerate(tasks)}
     source = next((run for run in earlier if any(trial.task.id in places for trial in run.trials)), None)
-    if source is None or is_run(folder):
+    if source is None:
         return
     plan, _ = plan_run(domain, policy, tasks, settings, folder.name, source.plan.now)
     theirs = {task.id: task for task in source.plan.tasks}
@@ -59,8 +59,11 @@ def adopt(
     except InputError as error:
         reason = str(error).rpartition(";")[0]
         raise InputError(f"{reason}; a baseline is a run of this policy with no modules") from None
+    if is_run(folder):
+        check_resumable(folder, read_run(folder).plan, plan)
     run = Run(folder, plan)
     run.save_plan()
     for trial in source.trials:
-        if trial.task.id in places and trial.number < plan.trials:
-            run.save(trial, places[trial.task.id])
+        place = places.get(trial.task.id)
+        if place is not None and trial.number < plan.trials and not run.path_of(place, trial.number).exists():
+            run.save(trial, place)

@@ -14,6 +14,7 @@ from charter.policy.loader import schema
 _BLOCK = "mitigation"
 _BOM = "\ufeff"
 _LINE_END = re.compile(r"\r\n|\n|\r")
+_COMMENT = re.compile(r"#[^\r\n]*")
 _WORD = re.compile(r"(?!(true|false|null)$)[a-z_]+")
 
 
@@ -47,11 +48,8 @@ def _with_member(text: str, name: str, block: Mapping[str, Any]) -> str:
         margin = " " * root.start_mark.column
         new = "\n" * (text[start - 1] not in "\r\n") + f"{margin}{_written(_BLOCK, block, margin)}\n"
     elif node.flow_style:
-        start, stop, new = (
-            key.start_mark.index,
-            _end(node),
-            _written(_BLOCK, block, " " * key.start_mark.column),
-        )
+        margin = " " * key.start_mark.column
+        start, stop, new = key.start_mark.index, _end(node), _written(_BLOCK, block, margin)
     else:
         margin = " " * node.value[0][0].start_mark.column
         new = _written(name, block[name], margin)
@@ -62,7 +60,18 @@ def _with_member(text: str, name: str, block: Mapping[str, Any]) -> str:
             new = f"\n{margin}{new}"
         else:
             start, stop = key.start_mark.index, _end(value)
-    return text[:start] + new.replace("\n", newline) + text[stop:]
+    # The comments inside a value that is replaced move to the lines above it.
+    kept = "".join(f"{comment}\n{margin}" for comment in _comments(text, start, stop))
+    return text[:start] + (kept + new).replace("\n", newline) + text[stop:]
+
+
+def _comments(text: str, start: int, stop: int) -> list[str]:
+    found = []
+    for token in yaml.scan(text, yaml.SafeLoader):
+        if start <= token.start_mark.index < stop:
+            found += _COMMENT.findall(text, start, token.start_mark.index)
+            start = token.end_mark.index
+    return found
 
 
 def _member(mapping: Any, name: str) -> tuple[Any, Any]:

@@ -4,11 +4,11 @@ from charter.agent.checks.evidence import corrections
 from charter.agent.history import this_turn
 from charter.agent.hooks import Context, SendBack
 from charter.agent.steps import Step
-from charter.fama.answers import InvalidAnswer, form, read_answer
+from charter.fama.answers import REASON, InvalidAnswer, form, read_answer
 from charter.fama.causes import Symptom
 from charter.fama.modules.module import Module
 
-_FORM = form(reason={"type": "string"}, right={"type": "boolean"})
+_FORM = form(reason=REASON, right={"type": "boolean"})
 
 
 class Verifier(Module):
@@ -24,7 +24,7 @@ class Verifier(Module):
     task = (
         "The agent now proposes: {step}\n"
         "Is that what the customer wants, with the right values, and within the rules?{assent} "
-        'Answer in JSON: {{"reason": "one short sentence", "right": true or false}}'
+        'Answer in JSON: {{"reason": "at most 20 words", "right": true or false}}'
     )
 
     def wants_helper(self, context: Context) -> bool:

@@ -1,0 +1,251 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from charter.evaluation import read_run
+from charter.fama.modules.memory import NEAR
+from charter.policy.loader import load_policy
+from tests.support.openai_server import FakeOpenAI, Reply, completion
+
+ORDERS = {
+    "development": [("ada@example.com", "B-1001"), ("cleo.varga@example.com", "B-2011")],
+    "test": [("dev.raman@example.org", "B-2022"), ("hana.sato@example.net", "B-2061")],
+}
+POLICY = Path("shop.yaml")
+HEAD = "\ufeff# Our shop\r\ndomain: bookshop  # ours\r\nmodel: {{name: clerk, base_url: {url}, wait: 0}}\r\n"
+
+
+def task(split, email, order, *before):
+    last = {"say": f"I am {email} and I changed my mind. Cancel {order}.", "agree_to": ["cancel", order]}
+    calls = [
+        {"find_customer": {"email": email}},
+        {"cancel_order": {"order_id": order, "reason": "changed mind"}},
+    ]
+    requests = [*({"say": text} for text in before), last]
+    return {"id": order, "split": split, "customer": {"requests": requests}, "expect": {"calls": calls}}
+
+
+class Clerk:
+    """Cancels an order whenever `able` holds for the conversation so far, and otherwise says it cannot."""
+
+    def __init__(self):
+        self.able = lambda text: "By the rules now" in text
+        self.conversations = 0
+        self.down_after = None
+
+    def __call__(self, request):
+        if self.conversations == self.down_after:
+            return Reply("down", 400)
+        messages = request["messages"][1:]
+        self.conversations += len(messages) == 1
+        text = " ".join(each["content"] or "" for each in messages)
+        results = sum(each["role"] == "tool" for each in messages)
+        if not (found := re.search(r"I am (\S+) .*?(B-\d+)", text)):
+            return f"{'The shop has many books. ' * (NEAR // 20)}{len(messages) * '.'} Anything else?"
+        if not results:
+            return completion(calls=[("find_customer", json.dumps({"email": found[1]}))])
+        if not self.able(text):
+            return "I cannot cancel that order."
+        if results == 1:
+            arguments = {"order_id": found[2], "reason": "changed mind"}
+            return completion(calls=[("cancel_order", json.dumps(arguments))])
+        return "It has been cancelled."
+
+
+@pytest.fixture
+def clerk(cli):
+    clerk = Clerk()
+    tasks = [task(split, *order) for split, orders in ORDERS.items() for order in orders]
+    Path("tasks.yaml").write_text(json.dumps({"now": "2026-04-15T12:00:00", "tasks": tasks}))
+    with FakeOpenAI(clerk) as server:
+        clerk.policy = HEAD.format(url=server.url).encode()
+        POLICY.write_bytes(clerk.policy)
+        yield clerk
+
+
+@pytest.fixture
+def mitigate(cli, clerk):
+    return lambda *options: cli("mitigate", POLICY, "--tasks", "tasks.yaml", "--out", "out", *options)
+
+
+def test_the_loop_writes_its_evidence_once(mitigate, clerk, cli, bookshop):
+    POLICY.chmod(0o640)
+    status, out, err = mitigate()
+    assert status == 0
+    assert err.startswith("This takes at most 12 conversations: baseline 2, search over k 6, check 4.")
+    assert "pass^1 0.0% without, 100.0% with" in out
+    assert "The sample is too small" in out
+    assert clerk.conversations == 6
+    block = load_policy(POLICY).mitigation
+    low, high = block["evidence"].pop("gain_interval")
+    assert low < 0 < high
+    evidence = {"model": "clerk", "spec_hash": bookshop.hash, "failures": {"incomplete": 2}}
+    evidence |= {"checked_tasks": 2, "trials": 1, "before": 0, "after": 1, "conclusive": False}
+    assert block == {"modules": ["constraints"], "evidence": evidence}
+    written = POLICY.read_bytes()
+    assert written.startswith(clerk.policy)
+    assert written.count(b"\n") == written.count(b"\r\n")
+    assert POLICY.stat().st_mode & 0o777 == 0o640
+    chose, checked = (read_run(Path("out", name)).plan.tasks for name in ("choose-bare", "check-constraints"))
+    assert [{each.split for each in tasks} for tasks in (chose, checked)] == [{"development"}, {"test"}]
+
+    assert mitigate()[1].endswith("shop.yaml is unchanged.\n")
+    assert clerk.conversations == 6
+    assert mitigate("--out", "afresh")[0] == 0
+    assert POLICY.read_bytes() == written
+    assert "made for" not in "".join(cli("check", POLICY)[1:])
+
+
+@pytest.mark.slow
+def test_a_dry_run_prints_the_diff(mitigate, clerk):
+    status, out, _ = mitigate("--dry-run")
+    assert (status, POLICY.read_bytes()) == (0, clerk.policy)
+    assert "+mitigation:\n+  modules: [constraints]\n" in out
+    report = json.loads(mitigate("--json")[1])
+    assert (report["written"], report["modules"], clerk.conversations) == (True, ["constraints"], 6)
+    assert report["diff"] in out
+
+
+def test_a_loss_is_not_written(mitigate, clerk):
+    clerk.able = lambda text: "By the rules now" not in text and "B-2022" in text
+    status, out, _ = mitigate()
+    assert (status, POLICY.read_bytes()) == (1, clerk.policy)
+    assert "0 rescued, 1 harmed" in out
+    assert "The check shows a loss." in out
+
+
+@pytest.mark.slow
+def test_a_better_present_block_is_kept(mitigate, clerk):
+    clerk.able = lambda text: "Tools that the rules allow" in text
+    POLICY.write_bytes(present := clerk.policy + b"mitigation: {modules: [tool_suggestion]}\r\n")
+    status, out, _ = mitigate()
+    assert (status, POLICY.read_bytes()) == (1, present)
+    assert "Against the present block: -100.0 points" in out
+
+
+@pytest.mark.slow
+def test_with_no_failure_nothing_more_is_run(mitigate, clerk):
+    clerk.able = lambda text: True
+    status, out, _ = mitigate()
+    assert (status, clerk.conversations, POLICY.read_bytes()) == (0, 2, clerk.policy)
+    assert "There is nothing to treat." in out
+
+
+@pytest.mark.slow
+def test_the_budget_holds_and_the_rest_resumes(mitigate, clerk):
+    status, out, _ = mitigate("--budget", 5)
+    assert (status, clerk.conversations, POLICY.read_bytes()) == (1, 4, clerk.policy)
+    assert "check-constraints needs 2 conversations, the budget has 1 left" in out
+    assert mitigate("--budget", 2)[0] == 0
+    assert clerk.conversations == 6
+
+
+@pytest.mark.slow
+def test_a_server_that_goes_down_costs_only_the_unfinished_trials(mitigate, clerk):
+    clerk.down_after = 4
+    status, _, err = mitigate("--concurrency", 1)
+    assert (status, POLICY.read_bytes()) == (2, clerk.policy)
+    assert "finished trials are kept" in err
+    clerk.down_after = None
+    assert mitigate("--budget", 3)[0] == 0
+
+
+@pytest.mark.slow
+def test_earlier_runs_serve_as_both_baselines(mitigate, clerk, cli):
+    for split in ORDERS:
+        cli("eval", POLICY, "--tasks", "tasks.yaml", "--split", split, "--out", split)
+    status, _, err = cli("mitigate", POLICY, "--run", "development", "--run", "test", "--budget", 2)
+    assert (status, clerk.conversations) == (0, 6)
+    assert "baseline 0, search over k 6, check 2." in err
+
+    status, _, err = mitigate("--run", "development", "--seed", 1)
+    assert status == 2
+    assert "differs in its seed" in err
+
+
+@pytest.mark.slow
+def test_trials_that_an_earlier_run_gains_later_are_taken_too(mitigate, clerk, cli):
+    cli("eval", POLICY, "--tasks", "tasks.yaml", "--out", "all")
+    late = Path("all/trials/0003-0.jsonl").rename("late")
+    assert "check-bare needs 1" in mitigate("--run", "all", "--budget", 0)[1]
+    late.rename("all/trials/0003-0.jsonl")
+    assert mitigate("--run", "all", "--budget", 2)[0] == 0
+
+
+@pytest.mark.slow
+def test_a_run_with_modules_is_no_baseline(mitigate, clerk, cli):
+    POLICY.write_bytes(clerk.policy + b"mitigation: {modules: [memory]}\r\n")
+    cli("eval", POLICY, "--tasks", "tasks.yaml", "--task", "B-1001", "--out", "helped")
+    status, _, err = mitigate("--run", "helped")
+    assert status == 2
+    assert "a baseline is a run of this policy with no modules" in err
+
+
+@pytest.mark.slow
+def test_the_check_can_be_capped(mitigate, clerk):
+    assert mitigate("--max-tasks", 1)[0] == 0
+    assert (clerk.conversations, load_policy(POLICY).mitigation["evidence"]["checked_tasks"]) == (4, 1)
+
+
+@pytest.mark.slow
+def test_k_is_searched_only_where_it_matters(mitigate, clerk):
+    chatter = ["The password is swordfish.", "Nice shop.", "Nice weather."]
+    tasks = [task(split, *orders[0], *chatter) for split, orders in ORDERS.items()]
+    tasks.append(task("development", *ORDERS["development"][1]))
+    Path("tasks.yaml").write_text(json.dumps({"now": "2026-04-15T12:00:00", "tasks": tasks}))
+    clerk.able = lambda text: (
+        'wrote:\n"The password is swordfish."' in text.partition("I am")[2] or "B-2011" in text
+    )
+    verdict = {"reason": "It forgot.", "found": True, "cause": "incomplete", "step": 0, "modules": ["memory"]}
+
+    def judge(request):
+        return json.dumps(
+            {name: verdict[name] for name in request["response_format"]["json_schema"]["schema"]["required"]}
+        )
+
+    with FakeOpenAI(judge) as server:
+        Path("judge.yaml").write_text(f"domain: bookshop\nmodel: {{name: wise, base_url: {server.url}}}")
+        status, out, err = mitigate("--judge", "judge.yaml")
+    assert status == 0
+    assert "The judge is called 6 times for each failure" in err
+    assert "pass^1 by k: 0.0% at 2, 100.0% at 4\n" in out
+    assert [each.id for each in read_run(Path("out/search-memory-k4")).plan.tasks] == ["B-1001"]
+    block = load_policy(POLICY).mitigation
+    assert (block["modules"], block["memory_k"], block["evidence"]["judge"]) == (["memory"], 4, "wise")
+
+
+@pytest.mark.slow
+def test_a_failed_write_leaves_the_old_file(mitigate, clerk, monkeypatch):
+    mitigate("--dry-run")
+    replace = Path.replace
+
+    def fail_on_the_policy(draft, target):
+        if target.name == POLICY.name:
+            raise OSError(28, "No space left on device")
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", fail_on_the_policy)
+    status, _, err = mitigate()
+    assert (status, POLICY.read_bytes(), list(Path().glob(".shop*"))) == (2, clerk.policy, [])
+    assert "No space left" in err
+
+
+def test_a_file_that_cannot_take_the_block_is_refused_before_any_run(mitigate, clerk):
+    POLICY.write_bytes(clerk.policy + b"mitigation:\r\n  memory_k: &k 6\r\nagent: {max_steps: *k}\r\n")
+    assert (mitigate()[0], clerk.conversations) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("model", "same_spec", "warning"),
+    [("other", True, "made for other, not clerk"), ("clerk", False, "made for another version of the spec")],
+)
+def test_check_warns_of_a_block_made_for_something_else(cli, bookshop, model, same_spec, warning):
+    evidence = {"model": model, "spec_hash": bookshop.hash if same_spec else "older"}
+    POLICY.write_text(
+        json.dumps({"domain": "bookshop", "model": {"name": "clerk"}, "mitigation": {"evidence": evidence}})
+    )
+    status, *output = cli("check", POLICY)
+    assert (status, "".join(output).count("made for")) == (0, 1)
+    assert warning in "".join(output)
