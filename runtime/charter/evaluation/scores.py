@@ -97,7 +97,7 @@ def score(run: Run) -> Scores:
         alarms=Counter(event.action for event in events if isinstance(event, Alarm)),
         alarmed_trials=sum(map(_was_alarmed, run.trials)),
         corrections=Counter(event.kind for event in events if isinstance(event, Correction)),
-        costs=_costs(event for event in events if isinstance(event, ModelCall)),
+        costs=costs(event for event in events if isinstance(event, ModelCall)),
     )
 
 
@@ -144,7 +144,7 @@ def _group(run: Run, ids: Collection[str]) -> Group:
     return Group(len(ids), rates, do_nothing=fmean(id in idle for id in ids))
 
 
-def _costs(calls: Iterable[ModelCall]) -> dict[str, Cost]:
+def costs(calls: Iterable[ModelCall]) -> dict[str, Cost]:
     by_role = defaultdict(list)
     for call in calls:
         by_role[call.role].append(call)

@@ -1,0 +1,61 @@
+"""`charter report`: runs, conversations or a spec's rules as one HTML file."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from charter.bundled import domain_paths
+from charter.cli.options import DataOption
+from charter.cli.progress import progress
+from charter.errors import InputError
+from charter.evaluation import is_run
+from charter.files import replace_file
+from charter.reporting import is_report, read_groups, runs_page, spec_page
+from charter.targets import resolve
+from charter.testing import check_properties
+from charter.testing.runner import CONVERSATIONS
+
+
+def command(
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="SOURCE...",
+            help="Runs or saved conversations; later runs are compared with the first. Or one spec.",
+        ),
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")] = Path("report.html"),
+    domain: Annotated[
+        str | None, typer.Option(metavar="TARGET", help="The spec to diagnose with. A run knows its own.")
+    ] = None,
+    data: DataOption = None,
+    conversations: Annotated[int, typer.Option(min=1, help="How many to test a spec with.")] = CONVERSATIONS,
+    seed: Annotated[int, typer.Option(help="The seed of a spec's tests.")] = 0,
+) -> None:
+    """Write one self-contained HTML page: how runs went, or a spec's rules for sign-off."""
+    if os.path.exists(out) and not is_report(out):  # noqa: PTH110 - Path.exists raises on a very long name
+        raise InputError(f"{out}: this exists and is not a Charter report; give --out another name")
+    ok = True
+    if spec := next(filter(_names_a_spec, sources), None):
+        found = resolve(spec).domain
+        if len(sources) > 1 or domain:
+            raise InputError(f"{spec}: a spec has a report of its own; give it alone")
+        with progress("Testing the rules", conversations) as advance:
+            tests = check_properties(found, data, conversations=conversations, seed=seed, progress=advance)
+        page, ok = spec_page(found, tests), tests.ok
+    else:
+        page = runs_page(read_groups([*map(Path, sources)], resolve(domain).domain if domain else None, data))
+    replace_file(out, page)
+    print(f"The report is in {out}" + ("" if ok else "; the tests found problems, which it lists"))
+    raise typer.Exit(0 if ok else 1)
+
+
+def _names_a_spec(source: str) -> bool:
+    """A bare name that is nothing on disk counts too, so that a slip in it gets a suggestion."""
+    path = Path(source)
+    if source in domain_paths():
+        return not is_run(path)
+    bare = source.replace("-", "_").isidentifier() and not os.path.exists(path)  # noqa: PTH110
+    return bare or path.suffix.lower() in (".charter", ".yaml", ".yml")

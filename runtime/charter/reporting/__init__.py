@@ -1,0 +1,8 @@
+"""Runs and specs as one HTML file that needs nothing else."""
+
+from charter.reporting.groups import Group, read_groups
+from charter.reporting.page import is_report
+from charter.reporting.runs import runs_page
+from charter.reporting.signoff import spec_page
+
+__all__ = ["Group", "is_report", "read_groups", "runs_page", "spec_page"]

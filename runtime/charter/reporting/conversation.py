@@ -1,0 +1,116 @@
+"""One conversation: how it was graded and why it failed, above what happened."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from charter.evaluation import Task
+from charter.evaluation.report import reasons
+from charter.reporting.groups import Conversation, Group
+from charter.reporting.markup import Content, Html, badge, counted, facts, tag
+from charter.reporting.transcript import Transcript
+from charter.reporting.values import call, changes, folded
+from charter.reporting.wording import as_sentence, cause_title, in_words
+from charter.trace.events import ModelCall
+
+_TONES = {"passed": "good", "failed": "bad", "ungraded": "plain"}
+
+
+def article(group: Group, shown: Conversation, alike: Sequence[tuple[Group, Conversation]]) -> Html:
+    """`alike` holds every run's conversation for the same task and trial."""
+    recording, transcript = shown.recording, Transcript(shown)
+    others = [
+        tag("a", f"{other.name} ({each.outcome})", href=f"#{each.id}", data_open=each.id)
+        for other, each in alike
+        if other is not group
+    ]
+    verified = ", ".join(f"{name} = {value}" for name, value in recording.trace.verified.items())
+    about: list[tuple[str, Content]] = [
+        ("Run", shown.trial and group.name),
+        ("Trial", recording.trial is not None and str(recording.trial)),
+        ("File", recording.source),
+        ("Verified", verified),
+        ("Cost", _cost(shown)),
+        ("Same trial in", others),
+    ]
+    return tag(
+        "article",
+        tag("h3", tag("bdi", shown.title), " ", outcome_badge(shown)),
+        facts(about),
+        _diagnosis(shown, transcript),
+        _grading(shown),
+        shown.trial and _task(shown.trial.task),
+        transcript.render(),
+        id=shown.id,
+    )
+
+
+def outcome_badge(shown: Conversation) -> Content:
+    if shown.outcome == "ungraded":
+        return None
+    cause = shown.failure and f": {cause_title(shown.failure.verdict.cause).lower()}"
+    return badge([in_words(shown.outcome), cause], _TONES[shown.outcome])
+
+
+def _cost(shown: Conversation) -> str:
+    calls = [each for each in shown.events if isinstance(each, ModelCall)]
+    counts = [count for each in calls for count in (each.prompt_tokens, each.completion_tokens)]
+    tokens = [] if None in counts else [counted(sum(filter(None, counts)), "token")]
+    seconds = f"{sum(each.seconds for each in calls):,.1f} s"
+    return ", ".join([counted(len(calls), "model call"), *tokens, seconds]) if calls else ""
+
+
+def _diagnosis(shown: Conversation, transcript: Transcript) -> Content:
+    if not (failure := shown.failure):
+        return None
+    (judge, verdict), *others = failure.verdicts.items()
+    modules = verdict.modules and f" Modules to try: {', '.join(verdict.modules)}."
+    return tag(
+        "div.callout.bad",
+        tag("h4", f"Diagnosis: {cause_title(verdict.cause).lower()}"),
+        tag("p.text", verdict.reason, " ", transcript.jump(verdict.step)),
+        (
+            tag("p.text", f"By {name}, {cause_title(other.cause).lower()}: {other.reason}")
+            for name, other in others
+            if other.cause != verdict.cause
+        ),
+        tag("p.muted", f"By {judge}.", modules or None),
+        len(failure.facts) > 1
+        and folded("All the evidence", tag("ul", (tag("li", f) for f in failure.facts))),
+    )
+
+
+def _grading(shown: Conversation) -> Content:
+    if not shown.trial:
+        return None
+    result = shown.trial.result
+    lines = [
+        tag("li.text", as_sentence(each)) for each in reasons(dataclasses.replace(result, differences=()))
+    ]
+    if not (lines or result.differences):
+        return None
+    return tag(
+        "div.grading",
+        tag(
+            "h4",
+            "Remarks that did not decide the result" if result.passed else "How it differs from the task",
+        ),
+        lines and tag("ul", lines),
+        changes(result.differences, {"expected": "Expected", "actual": "Got"}),
+    )
+
+
+def _task(task: Task) -> Content:
+    wishes = [task.instruction] if task.instruction else []
+    wishes += [each.say for each in task.customer.requests] if task.customer else []
+    expect = task.expect
+    expected = [
+        *(call(*each) for each in expect.calls),
+        *(f"Says “{output}”" for output in expect.outputs),
+        *expect.assertions,
+        *(["Hands over to a person"] if expect.handoff else []),
+    ]
+    return folded(
+        "The task",
+        (tag("p.text", each) for each in wishes),
+        expected and [tag("h4", "Expected"), tag("ul", (tag("li", each) for each in expected))],
+    )
