@@ -1,23 +1,28 @@
 """The Charter language: text in, a compiled `Spec` out. Nothing here depends on the runtime."""
 
-from charter_dsl.checker import check
+from charter_dsl.checker import Model, check
 from charter_dsl.compiler import DeclarationCompiler, read_locale
 from charter_dsl.diagnostics import Diagnostic, Problems, Source, SpecError
 from charter_dsl.lint import lint
 from charter_dsl.parser import parse
 from charter_dsl.spec import Probe, Spec
 
-__all__ = ["Diagnostic", "Spec", "SpecError", "compile_spec"]
+__all__ = ["Diagnostic", "Spec", "SpecError", "compile_model", "compile_spec"]
 
 
 def compile_spec(text: str, path: str = "<spec>", *, probe: Probe | None = None) -> Spec:
     """Raises SpecError with every mistake in `text`."""
     problems = Problems(Source(path, text))
-    model = check(parse(problems), problems)
-    locale = read_locale(model)
-    if not problems.failed:
-        lint(model)
-        spec = DeclarationCompiler(model, locale, probe).compile()
-        if not problems.failed:
-            return spec
+    if spec := compile_model(check(parse(problems), problems), probe):
+        return spec
     raise SpecError(each for each in problems.in_order() if each.severity == "error")
+
+
+def compile_model(model: Model, probe: Probe | None = None) -> Spec | None:
+    """None if there are errors. They and the warnings are in `model.problems`."""
+    locale = read_locale(model)
+    if model.problems.failed:
+        return None
+    lint(model)
+    spec = DeclarationCompiler(model, locale, probe).compile()
+    return None if model.problems.failed else spec

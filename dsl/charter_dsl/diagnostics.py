@@ -104,6 +104,10 @@ class Problems:
             self.error(span, message, suggest(name, known, help))
 
     @property
+    def count(self) -> int:
+        return len(self._found)
+
+    @property
     def failed(self) -> bool:
         return any(each.severity == "error" for each in self._found.values())
 

@@ -11,7 +11,7 @@ from typing import Literal
 
 from charter_dsl import syntax as s
 from charter_dsl.diagnostics import Problems, Source, SpecError
-from charter_dsl.parser import parse, tokenize
+from charter_dsl.parser import Memory, parse, tokenize
 from charter_dsl.parser.mistakes import CLOSERS
 from charter_dsl.parser.spans import span_of
 
@@ -24,13 +24,13 @@ _Bracket = Literal["block", "short block", "record", "value"]
 """A block's contents stand on lines of their own; a `{ short block }` is padded, and a `{record}` is not."""
 
 
-def format_spec(text: str, path: str = "<spec>") -> str:
+def format_spec(text: str, path: str = "<spec>", memory: Memory | None = None) -> str:
     """Keeps a byte-order mark and Windows line ends. Raises SpecError if `text` cannot be parsed."""
     mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
     line_end = "\r\n" if (first := _LINE_END.search(text)) and first[0] == "\r\n" else "\n"
     text = _LINE_END.sub("\n", text.removeprefix(mark))
     problems = Problems(Source(path, text))
-    declarations = parse(problems)
+    declarations = parse(problems, memory)
     if problems.failed:
         raise SpecError(problems.in_order())
     pieces = list(_pieces(text))

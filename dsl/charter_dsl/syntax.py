@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import TypeVar, dataclass_transform
@@ -18,19 +18,32 @@ class Node:
     span: Span
 
     def __init_subclass__(cls) -> None:
-        dataclass(eq=False)(cls)
+        # Making up a docstring and a `repr` for each class would be most of the cost of importing them.
+        cls.__doc__ = cls.__doc__ or cls.__name__
+        dataclass(eq=False, repr=False)(cls)
 
-    def children(self) -> Iterator[Node]:
-        for value in vars(self).values():
-            for item in value if isinstance(value, list) else [value]:
-                if isinstance(item, Node):
-                    yield item
+    def __post_init__(self) -> None:
+        self._children = [
+            item
+            for value in vars(self).values()
+            for item in (value if isinstance(value, list) else (value,))
+            if isinstance(item, Node)
+        ]
+
+    def __repr__(self) -> str:
+        fields = (f"{name}={value!r}" for name, value in vars(self).items() if name != "_children")
+        return f"{type(self).__name__}({', '.join(fields)})"
+
+    def children(self) -> Sequence[Node]:
+        return self._children
 
     def walk(self) -> Iterator[Node]:
         """This node and everything inside it, in the order written."""
-        yield self
-        for child in self.children():
-            yield from child.walk()
+        waiting = [self]
+        while waiting:
+            node = waiting.pop()
+            yield node
+            waiting += reversed(node._children)
 
 
 # Expressions

@@ -172,7 +172,7 @@ class DeclarationChecker:
             self._guarantees[tool] = self._guarantees.get(tool, frozenset()) | facts
 
     def _shared_inputs(self, rule: s.Rule, covered: list[str]) -> list[Symbol]:
-        """The inputs that the rule names, each with a type that holds for all of its tools."""
+        """The inputs that all of the rule's tools have, each with a type that holds for them all."""
         nodes = [node for statement in rule.body for node in statement.walk()]
         labels = {node.name for node in nodes if isinstance(node, s.Member | s.Entry)}
         labels |= {node.function for node in nodes if isinstance(node, s.Call)}
@@ -196,7 +196,10 @@ class DeclarationChecker:
                 message = f"`{use.text}` has different types in the tools that this rule is on"
                 self.problems.error(use.span, message, "give it one type, or split the rule")
             shared[use.text] = replace(next(iter(having.values())), type=type or t.UNKNOWN)
-        return list(shared.values())
+        # Those that it does not name are what a misspelt name may have meant.
+        inputs = [self.model.tools[name].inputs for name in covered]
+        unused = [each for name, each in inputs[0].items() if all(name in i for i in inputs)] if inputs else []
+        return [*unused, *shared.values()]
 
     def _check_conditions(self, owner: s.Rule | s.Invariant, scope: Scope) -> Scope:
         if not any(isinstance(node, s.Require) for node in owner.walk()):

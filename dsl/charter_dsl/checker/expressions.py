@@ -177,7 +177,7 @@ class ExpressionChecker:
             self.problems.error(name.span, f"`{name.text}` is not known here", f"write `session.{name.text}`")
         else:
             fix = f'declare it with `input` or `let`, or write `"{name.text}"` in quotes if it is text'
-            known = [*scope.names, *self.model.globals, "session"]
+            known = {**self.model.globals, **scope.names, "session": None}
             self.problems.unknown(name.span, name.text, f"`{name.text}` is not known here", known, fix)
         return t.UNKNOWN
 
