@@ -1,0 +1,258 @@
+"""One served conversation: its turns, one at a time, and each safe to repeat."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from charter.agent import Context, Hook
+from charter.logs import get_logger
+from charter.models.protocol import ModelError
+from charter.serving.limits import Allowance
+from charter.serving.problems import Problem, conflict
+from charter.serving.views import Standing, Status, View, owes_reply, shown
+from charter.sessions.gate import Gate
+from charter.stores.protocol import Superseded
+from charter.trace.events import Event, Pause, Resume, StaffMessage, ToolCall, UserMessage
+
+if TYPE_CHECKING:
+    from charter.serving.desk import Desk
+
+log = get_logger(__name__)
+
+TOKEN = "token"
+"""The tag of a conversation with Charter's agent. It holds the digest of the customer's token."""
+OWN_LOOP = "own_loop"
+"""The tag of a conversation whose agent is the host's."""
+
+_IDLE_POLL_SECONDS = 1.0
+_BUSY_POLL_SECONDS = 0.1
+
+Opening = Callable[[], Awaitable[object]]
+"""Checks a request against the conversation, and takes its step; again if another worker was first."""
+
+
+class Conversation(Hook):
+    def __init__(self, desk: "Desk", gate: Gate, tags: Mapping[str, str]) -> None:
+        self.id = gate.trace.id
+        self.gate = gate
+        self.events = gate.trace.events
+        self.tags = tags
+        self._desk = desk
+        self._closed = False
+        self._streams = 0
+        self._allowance = Allowance(desk.limits.messages_a_minute, "messages")
+        self._turn = asyncio.Lock()
+        self._changed = asyncio.Event()
+        self._agent = desk.agents.start(gate, hooks=[self]) if TOKEN in tags else None
+        desk.agents.auditor.attach(gate)
+
+    # What the customer does
+
+    async def tell(self, text: str, seen: int) -> None:
+        """The same words with the same `seen` are one message, however often they arrive."""
+
+        async def opening() -> None:
+            if text not in self._said_since(seen):
+                await self.hear(text, seen)
+
+        self.admit(text)
+        await self.take(opening)
+
+    async def answer(self, question: int, *, confirm: bool) -> None:
+        judge = self.gate.judge
+        text = (judge.accepted if confirm else judge.declined)[0]
+
+        async def opening() -> None:
+            if self.question == question:
+                await self.hear(text, question + 1)
+            elif not self._was_question(question) or self._said_since(question)[:1] != [text]:
+                raise conflict("question_closed", "that question is no longer open, so nothing was done")
+
+        self.admit(text)
+        await self.take(opening)
+
+    def admit(self, text: str) -> None:
+        if len(text) > (most := self._desk.limits.message_characters):
+            raise Problem(413, "too_large", f"a message can have at most {most:,} characters")
+        self._allowance.spend()
+
+    async def hear(self, text: str, seen: int) -> None:
+        """For use in an opening."""
+        self._require_open()
+        if self.question is not None and seen <= self.question:
+            raise conflict("question_unseen", "a question was asked after this was written; read it first")
+        if len(self._said_since(0)) >= (most := self._desk.limits.messages):
+            raise conflict("too_long", f"a conversation can have at most {most:,} messages; start a new one")
+        await self.gate.user(text, seen=seen)
+
+    # What the host's own agent does
+
+    async def call(self, calls: list[tuple[str, object]], seen: int) -> None:
+        async def opening() -> None:
+            self._require_open()
+            if any(isinstance(event, ToolCall) for event in self._since(seen)):
+                raise conflict("moved_on", "other calls were made since `seen`; read their outcomes first")
+            await self.gate.call(calls)
+
+        await self.take(opening)
+
+    # What an operator does
+
+    async def decide(self, seen: int, *, approved: bool) -> None:
+        async def opening() -> None:
+            if not self.gate.paused:
+                raise conflict("not_paused", "this conversation is not waiting for a decision")
+            if any(isinstance(event, UserMessage | Pause | Resume) for event in self._since(seen)):
+                raise conflict(
+                    "moved_on", "the conversation has moved on; read what is new, and decide again"
+                )
+            await self.gate.resume(approved=approved)
+
+        await self.take(opening)
+
+    async def take_over(self) -> None:
+        await self.take(lambda: self.gate.end("escalated", "An operator took over."))
+
+    async def write_as_staff(self, text: str, seen: int) -> None:
+        async def opening() -> None:
+            self._require_taken_over()
+            self._require_open()
+            if not any(isinstance(event, StaffMessage) and event.text == text for event in self._since(seen)):
+                await self.gate.record(StaffMessage(text))
+
+        await self.take(opening)
+
+    async def close(self) -> None:
+        async def opening() -> None:
+            self._require_taken_over()
+            await self._desk.store.run(self._desk.store.conversations.close, self.id)
+            self._closed = True
+
+        await self.take(opening)
+
+    # Reading
+
+    @property
+    def question(self) -> int | None:
+        asked = self.gate.question
+        return next((place for place, event in enumerate(self.events) if event is asked), None)
+
+    @property
+    def status(self) -> Status:
+        if self._closed:
+            return "closed"
+        if self._agent and owes_reply(self.events):
+            return "working"
+        return "ended" if self.gate.ended else "paused" if self.gate.paused else "open"
+
+    def standing(self) -> Standing:
+        return Standing(id=self.id, status=self.status, question=self.question, seen=len(self.events))
+
+    def view(self, after: int = 0) -> View:
+        standing = self.standing()
+        return View(**vars(standing), events=list(shown(self.events[: standing.seen], after)))
+
+    async def catch_up(self) -> None:
+        # During a turn, another worker's events must arrive as Superseded, or both would go on with it.
+        if not self._turn.locked():
+            async with self._turn:
+                await self._refresh()
+
+    def follow(self, after: int) -> AsyncIterator[View]:
+        """A view now, and another at each change."""
+        if self._streams >= self._desk.limits.streams:
+            raise Problem(429, "rate_limited", "too many streams are open on this conversation")
+        return self._changes(after)
+
+    async def _changes(self, after: int) -> AsyncIterator[View]:
+        self._streams += 1
+        last = None
+        try:
+            while not last or last.status != "closed":
+                changed = self._changed
+                await self.catch_up()
+                view = self.view(after)
+                if not last or view.events or (view.status, view.question) != (last.status, last.question):
+                    yield view
+                last, after = view, view.seen
+                if view.status != "closed":
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(changed.wait(), _IDLE_POLL_SECONDS)
+        finally:
+            self._streams -= 1
+
+    # Turns
+
+    async def take(self, opening: Opening) -> None:
+        """Run the opening, and then the agent until it has replied. A client that hangs up stops neither."""
+        await self._desk.see_through(lambda: self._take(opening))
+
+    async def before(self, context: Context) -> None:
+        self._announce()
+
+    async def _take(self, opening: Opening) -> None:
+        try:
+            async with self._turn:
+                with self._desk.telemetry.turn(self.gate.trace):
+                    await self._refresh()
+                    await self._open(opening)
+                    await self._reply()
+        finally:
+            self._announce()
+
+    async def _open(self, opening: Opening) -> None:
+        while True:
+            with suppress(Superseded):
+                await opening()
+                return
+
+    async def _reply(self) -> None:
+        while self._agent and owes_reply(self.events):
+            try:
+                await self._agent.proceed()
+            except ModelError as error:
+                # The conversation has ended and gone to the operators. The next round tells the customer.
+                log.error("the model failed", conversation=self.id, cause=str(error))
+            except Superseded:
+                await self._wait_for_other_worker()
+
+    async def _wait_for_other_worker(self) -> None:
+        """Until it has replied, or has been silent for so long that it must have died."""
+        model = self._desk.agents.policy.model
+        known, since = len(self.events), time.monotonic()
+        while owes_reply(self.events) and time.monotonic() - since < model.timeout + model.wait:
+            await asyncio.sleep(_BUSY_POLL_SECONDS)
+            await self.gate.refresh()
+            if len(self.events) > known:
+                known, since = len(self.events), time.monotonic()
+                self._announce()
+
+    async def _refresh(self) -> None:
+        await self.gate.refresh()
+        if self.gate.ended and not self._closed:
+            self._closed = await self._desk.store.run(self._desk.store.conversations.is_closed, self.id)
+
+    def _announce(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()
+
+    def _since(self, seen: int) -> list[Event]:
+        if seen > len(self.events):
+            raise Problem(400, "invalid", "`seen` is past the end; send the value of the latest response")
+        return self.events[seen:]
+
+    def _said_since(self, seen: int) -> list[str]:
+        return [event.text for event in self._since(seen) if isinstance(event, UserMessage)]
+
+    def _was_question(self, place: int) -> bool:
+        return any(item.id == place and item.type == "question" for item in shown(self.events, place))
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise conflict("closed", "this conversation is closed; start a new one")
+
+    def _require_taken_over(self) -> None:
+        if not self.gate.ended:
+            raise conflict("not_taken_over", "the agent still has this conversation; take it over first")

@@ -1,0 +1,114 @@
+"""The conversations of one worker. The store holds all their state; what is kept here saves reading it."""
+
+import asyncio
+import re
+import secrets
+from collections import OrderedDict
+from collections.abc import Callable, Coroutine, Mapping
+from typing import Any
+
+from charter.agent.factory import Agents
+from charter.domain import Domain
+from charter.serving.access import digest, is_same_secret
+from charter.serving.conversation import OWN_LOOP, TOKEN, Conversation
+from charter.serving.limits import Allowance, Limits
+from charter.serving.problems import Problem, not_found
+from charter.serving.telemetry import Telemetry
+from charter.sessions.gate import Gate
+from charter.stores.conversations import UnknownConversation
+from charter.stores.database import Database
+
+_MOST_KEPT = 1024
+_CUSTOMER_TOKEN = re.compile(r"conv\.([0-9a-f]{32})\.[\w-]+")
+
+
+def conversation_of(token: str) -> str | None:
+    """The id in a customer's token; None for a token of any other kind."""
+    match = _CUSTOMER_TOKEN.fullmatch(token)
+    return match[1] if match else None
+
+
+class Desk:
+    def __init__(
+        self,
+        domain: Domain,
+        store: Database,
+        agents: Agents,
+        telemetry: Telemetry,
+        limits: Limits,
+        now: str | None,
+    ) -> None:
+        self.domain = domain
+        self.store = store
+        self.agents = agents
+        self.telemetry = telemetry
+        self.limits = limits
+        self._now = now
+        self._policy = agents.policy.to_mapping()
+        self._allowance = Allowance(limits.conversations_a_minute, "new conversations")
+        self._kept: OrderedDict[str, Conversation] = OrderedDict()
+        self._turns: set[asyncio.Task[None]] = set()
+
+    async def begin(self, verified: Mapping[str, Any] | None = None) -> tuple[Conversation, str]:
+        """A conversation with the agent, and the customer's token for it. Only its digest is stored."""
+        gate = await self._new_gate(verified)
+        token = f"conv.{gate.trace.id}.{secrets.token_urlsafe(24)}"
+        return await self._enrol(gate, TOKEN, digest(token)), token
+
+    async def begin_own_loop(self, verified: Mapping[str, Any] | None = None) -> Conversation:
+        return await self._enrol(await self._new_gate(verified), OWN_LOOP, "")
+
+    async def find(self, id: str, *, tag: str | None = None, token: str | None = None) -> Conversation:
+        """It must have `tag`, and be the one that `token` was given out for. It may be behind the store."""
+        kept = self._kept.get(id)
+        tags = kept.tags if kept else await self.store.run(self.store.conversations.tags, id)
+        if tag and tag not in tags:
+            raise not_found()
+        if token is not None and not is_same_secret(digest(token), tags.get(TOKEN, "")):
+            raise not_found()
+        if not kept:
+            try:
+                session = await self.store.run(self.domain.resume, self.store, id, live=True)
+            except UnknownConversation:
+                raise not_found() from None
+            kept = self._kept.get(id) or Conversation(self, session.gate, tags)
+        return self._keep(kept)
+
+    async def see_through(self, turn: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        if len(self._turns) >= self.limits.turns:
+            raise Problem(503, "busy", "the server is busy; try again soon", {"Retry-After": "5"})
+        task = asyncio.create_task(turn())
+        self._turns.add(task)
+        task.add_done_callback(self._turns.discard)
+        await asyncio.shield(task)
+
+    async def aclose(self) -> None:
+        """A turn that is cut short here is finished by whichever worker gets its request again."""
+        for task in self._turns:
+            task.cancel()
+        await asyncio.gather(*self._turns, return_exceptions=True)
+
+    async def _new_gate(self, verified: Mapping[str, Any] | None) -> Gate:
+        self._allowance.spend()
+        session = await self.store.run(
+            self.domain.session,
+            now=self._now,
+            verified=verified,
+            policy=self._policy,
+            store=self.store,
+            live=True,
+        )
+        self.telemetry.conversations.inc()
+        return session.gate
+
+    async def _enrol(self, gate: Gate, tag: str, value: str) -> Conversation:
+        await self.store.run(self.store.conversations.tag, gate.trace.id, tag, value)
+        return self._keep(Conversation(self, gate, {tag: value}))
+
+    def _keep(self, conversation: Conversation) -> Conversation:
+        """One that is dropped while in use is then as safe as one that another worker holds."""
+        self._kept[conversation.id] = conversation
+        self._kept.move_to_end(conversation.id)
+        if len(self._kept) > _MOST_KEPT:
+            self._kept.popitem(last=False)
+        return conversation

@@ -1,0 +1,143 @@
+import {
+  armSoon, bubble, byId, element, keepingBottom, pause, request, sendOnEnter, showError, storedToken, words,
+} from "./shared.js";
+
+const STORED = "charter.conversation";
+const ATTEMPTS = 6;
+const NAMES = { customer: "You", agent: "Agent", staff: "Staff" };
+const OUTCOMES = { done: "Done", not_done: "Not done", unknown: "Not known yet: a colleague will check" };
+const STATUSES = {
+  working: "The agent is working…",
+  paused: "Waiting for a colleague to look at this.",
+  ended: "The agent has left this conversation. A colleague will answer here.",
+  closed: "This conversation is closed.",
+};
+
+const box = byId("text");
+const cards = new Map();
+let token = storedToken(STORED);
+let beginning = null;
+let seen = 0;
+let seenWhenWritten = null;
+let openQuestion = null;
+
+const path = (rest = "") => `v1/conversations/${encodeURIComponent(token.split(".")[1])}${rest}`;
+
+function show(view) {
+  if (view.seen < seen) return;
+  keepingBottom(byId("scroll"), () => {
+    view.events.filter((item) => item.id >= seen).forEach(add);
+    [seen, openQuestion] = [view.seen, view.question];
+    for (const [id, card] of cards) if (id !== openQuestion) card.querySelector(".actions")?.remove();
+    byId("status").textContent = STATUSES[view.status] ?? "";
+    byId("welcome").hidden = seen > 0;
+  });
+  byId("status").className = `status ${view.status}`;
+  byId("restart").hidden = false;
+  box.disabled = byId("send").disabled = view.status === "closed";
+}
+
+function add(item) {
+  if (item.type === "message") byId("log").append(bubble(item.role, NAMES[item.role], item.text));
+  if (item.type === "question") byId("log").append(questionCard(item));
+  if (item.type === "outcome") {
+    cards.get(item.question).append(element("p", `outcome ${item.outcome}`, OUTCOMES[item.outcome]));
+  }
+}
+
+function questionCard({ id, text }) {
+  const buttons = [element("button", "primary", "Confirm"), element("button", "", "Decline")];
+  for (const button of buttons) {
+    button.onclick = async () => {
+      for (const each of buttons) each.disabled = true;
+      if (!(await post("/answers", { question: id, confirm: button === buttons[0] }))) armSoon(buttons);
+    };
+  }
+  armSoon(buttons);
+  const actions = element("div", "actions", ...buttons);
+  cards.set(id, element("div", "card", element("span", "who", "Please confirm"), words(text), actions));
+  return cards.get(id);
+}
+
+// The server takes a repeated request once, so one that may have been lost is simply sent again.
+async function post(rest, body) {
+  showError();
+  for (let attempt = 1; ; attempt++) {
+    try {
+      if (!token) await (beginning ??= begin().finally(() => (beginning = null)));
+      const view = await (await request(path(rest), token, body)).json();
+      if ((body.seen ?? body.question + 1) <= seen) show(view);
+      showError();
+      return true;
+    } catch (error) {
+      showError(error.status === 401 ? "please open this page by the link that you were given" : error.message);
+      if ((error.status && error.status < 500) || attempt === ATTEMPTS) return false;
+      await pause(attempt);
+    }
+  }
+}
+
+async function begin() {
+  token = (await (await request("v1/conversations", null, {})).json()).token;
+  sessionStorage.setItem(STORED, token);
+  follow();
+}
+
+async function follow() {
+  let first = true;
+  while (!box.disabled) {
+    try {
+      for await (const view of views(await request(path(`/events?after=${seen}`), token))) {
+        show(view);
+        if (first) finishInterruptedTurn(view);
+        first = false;
+      }
+    } catch (error) {
+      if (error.status === 404) return forget();
+    }
+    await pause(2);
+  }
+}
+
+async function* views(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let part; !(part = await reader.read()).done; ) {
+    const lines = (rest + part.value).split("\n");
+    rest = lines.pop();
+    for (const line of lines) if (line.startsWith("data: ")) yield JSON.parse(line.slice(6));
+  }
+}
+
+// The worker that began the turn may have stopped. Repeating its message has another one finish it.
+function finishInterruptedTurn(view) {
+  const last = view.events.findLast((item) => item.role === "customer");
+  if (view.status === "working" && last) post("/messages", { text: last.text, seen: last.id });
+}
+
+function forget() {
+  sessionStorage.removeItem(STORED);
+  if (seen) return location.reload();
+  token = null;
+  showError("that conversation was not found");
+}
+
+// A message answers what was on the page when its first letter was typed, not what has come since.
+box.addEventListener("input", () => (seenWhenWritten = box.value ? (seenWhenWritten ?? seen) : null));
+
+byId("composer").onsubmit = async (event) => {
+  event.preventDefault();
+  const message = { text: box.value.trim(), seen: seenWhenWritten ?? seen };
+  if (!message.text) return;
+  [box.value, seenWhenWritten] = ["", null];
+  byId("scroll").scrollTop = byId("scroll").scrollHeight;
+  if (!(await post("/messages", message))) box.value = [message.text, box.value].join("\n").trim();
+};
+
+byId("restart").onclick = () => {
+  sessionStorage.removeItem(STORED);
+  location.reload();
+};
+
+sendOnEnter(byId("composer"), box);
+if (token) follow();

@@ -1,0 +1,204 @@
+import {
+  armSoon, bubble, byId, element, keepingBottom, pause, request, sendOnEnter, showError, storedToken, words,
+} from "./shared.js";
+
+const STORED = "charter.operator";
+const PAGE = 200;
+const REASONS = {
+  handoff: "The agent asked for a person",
+  escalated: "Escalated",
+  outcome_unknown: "A change may or may not have been made",
+  not_undone: "A refused change could not be undone",
+  aborted: "Stopped by the auditor",
+  model_error: "The model failed",
+  overflow: "Too long for the model",
+  step_limit: "The agent found no answer",
+};
+const STATUSES = {
+  open: "With the agent", working: "With the agent", paused: "Paused", ended: "Handed over", closed: "Closed",
+};
+
+let token = storedToken(STORED);
+let listed = "";
+let chosen = null;
+let onShow = null;
+let unreachable = false;
+
+async function api(path, body) {
+  const text = await (await request(`v1/operator/conversations${path}`, token, body)).text();
+  // An amount is shown with the digits that it was stored with, which a JavaScript number would not keep.
+  const exact = (_, value, context) =>
+    typeof value === "number" && context && context.source !== `${value}` ? JSON.rawJSON(context.source) : value;
+  return JSON.parse(text, exact);
+}
+
+const plain = (value) => (value === undefined ? "(none)" : typeof value === "string" ? value : JSON.stringify(value));
+const pairs = (values) => Object.entries(values ?? {}).map(([name, value]) => `${name}: ${plain(value)}`).join(", ");
+const code = (text) => element("code", "", text);
+const note = (kind, title, ...rest) => element("div", `note ${kind}`, element("span", "who", title), ...rest);
+const callText = (call) => `${call.tool}(${pairs(call.arguments)})`;
+
+function age(since) {
+  const minutes = Math.max(0, Math.floor((Date.now() - Date.parse(since)) / 60000));
+  if (minutes < 60) return minutes ? `${minutes} min` : "just now";
+  return minutes < 2880 ? `${Math.floor(minutes / 60)} h` : `${Math.floor(minutes / 1440)} days`;
+}
+
+async function refreshLists() {
+  const lists = {};
+  for (const state of ["paused", "ended"]) {
+    const { conversations } = await api(`?state=${state}&limit=${PAGE}`);
+    lists[state] = conversations.map((each) => ({ ...each, age: age(each.since), current: each.id === chosen }));
+  }
+  if (listed === (listed = JSON.stringify(lists))) return;
+  for (const [state, entries] of Object.entries(lists)) {
+    const remark = entries.length === PAGE ? "More are waiting." : entries.length ? "" : "None.";
+    byId(state).replaceChildren(...entries.map(listEntry), element("li", "muted", remark));
+  }
+  document.title = `${lists.paused.length ? `(${lists.paused.length}) ` : ""}Operators`;
+}
+
+function listEntry({ id, state, reason, age, current }) {
+  const title = element("span", "reason", (state === "ended" && REASONS[reason]) || reason);
+  const button = element("button", "entry", title, element("span", "muted", `${id.slice(0, 8)} · ${age}`));
+  button.ariaCurrent = current;
+  button.onclick = () => choose(id);
+  return element("li", "", button);
+}
+
+function choose(id) {
+  [chosen, onShow] = [id, null];
+  byId("text").value = "";
+  byId("log").replaceChildren();
+  byId("case").hidden = true;
+  byId("nothing").hidden = Boolean(id);
+  byId("desk").classList.toggle("reading", Boolean(id));
+  showError();
+  refresh();
+}
+
+function show(found) {
+  if (found.id !== chosen || found.seen < onShow?.seen) return;
+  if (found.seen === onShow?.seen && found.status === onShow.status) return;
+  const fresh = found.events.slice(onShow?.seen ?? 0);
+  onShow = found;
+  byId("case").hidden = false;
+  byId("title").textContent = `${STATUSES[found.status]} · ${found.id.slice(0, 8)}`;
+  byId("identity").textContent = pairs(found.verified) ? `Verified ${pairs(found.verified)}` : "Identity not verified";
+  byId("decision").hidden = ["ended", "closed"].includes(found.status);
+  byId("approve").hidden = byId("reject").hidden = found.status !== "paused";
+  byId("composer").hidden = found.status !== "ended";
+  armSoon([byId("approve"), byId("reject")], () => onShow === found);
+  keepingBottom(byId("scroll"), () => {
+    byId("log").append(...fresh.map((event) => describe(event, found.events)).filter(Boolean));
+    byId("held").replaceChildren(...(found.status === "paused" ? [heldCard(found.events)] : []));
+  });
+}
+
+function describe(event, events) {
+  switch (event.event) {
+    case "user_message": return bubble("customer", "Customer", event.text);
+    case "agent_message": return event.text && bubble("agent", "Agent", event.text);
+    case "staff_message": return bubble("staff", "Staff", event.text);
+    case "question": return element("div", "card", element("span", "who", "Asked"), words(event.text));
+    case "tool_result": return resultNote(event, events.find((e) => e.event === "tool_call" && e.id === event.id));
+    case "sending": return note("", "Sent to a service", code(`${plain(event.request)}, key ${event.key}`));
+    case "alarm": return note("warning", `Alarm: ${event.action}`, words(event.reason));
+    case "resume": return note("", event.approved ? "Approved" : "Rejected");
+    case "end": return note("warning", REASONS[event.reason] ?? event.reason, words(event.detail));
+  }
+}
+
+function resultNote(result, call) {
+  const summary = element("summary", "", element("span", "who", result.status), " ", code(callText(call)));
+  const told = result.status === "done" ? code(plain(result.result)) : words(result.message);
+  return element("details", `note ${result.status}`, summary, told, words(result.fault ?? ""), changes(result.edits));
+}
+
+function heldCard(events) {
+  const held = events.findLast((event) => event.event === "pause");
+  const calls = events.filter((event) => event.event === "tool_call" && held.call_ids.includes(event.id));
+  const effect = calls.length ? "Approving makes this change:" : "No change is held. Either way, the agent goes on.";
+  return element(
+    "div", "card held", element("span", "who", "Your decision"), words(held.reason), element("p", "muted", effect),
+    ...calls.map((call) => element("p", "", code(callText(call)))), changes(held.edits),
+  );
+}
+
+function changes(edits) {
+  const row = (tag, cells) => element("tr", "", ...cells.map((cell) => element(tag, "", cell)));
+  const rows = edits.map((edit) => row("td", [edit.path.join(" › "), plain(edit.before), plain(edit.after)]));
+  return rows.length ? element("table", "", row("th", ["Record", "Before", "After"]), ...rows) : "";
+}
+
+async function refresh() {
+  if (!token) return;
+  try {
+    await refreshLists();
+    showSignedIn(true);
+    if (chosen) show(await api(`/${encodeURIComponent(chosen)}`));
+    if (unreachable) showError();
+    unreachable = false;
+  } catch (error) {
+    unreachable = true;
+    if (error.status === 401) signOut();
+    showError(error.status === 401 ? "that is not the operators' token" : error.message);
+  }
+}
+
+// `seen` ties an action to what was on the screen, so that it cannot apply to anything that came later.
+async function act(action, body) {
+  showError();
+  try {
+    show(await api(`/${encodeURIComponent(onShow.id)}/${action}`, body));
+    return true;
+  } catch (error) {
+    showError(error.message);
+    return false;
+  } finally {
+    refresh();
+  }
+}
+
+async function decide(approve) {
+  const buttons = [byId("approve"), byId("reject")];
+  for (const button of buttons) button.disabled = true;
+  if (!(await act("decision", { approve, seen: onShow.seen }))) armSoon(buttons);
+}
+
+function showSignedIn(signedIn) {
+  byId("sign-in").hidden = signedIn;
+  byId("desk").hidden = byId("sign-out").hidden = !signedIn;
+}
+
+function signOut() {
+  sessionStorage.removeItem(STORED);
+  token = null;
+  choose(null);
+  showSignedIn(false);
+}
+
+byId("approve").onclick = () => decide(true);
+byId("reject").onclick = () => decide(false);
+byId("take-over").onclick = () => act("takeover", {});
+byId("close").onclick = async () => (await act("close", {})) && choose(null);
+byId("back").onclick = () => choose(null);
+byId("sign-out").onclick = signOut;
+byId("composer").onsubmit = async (event) => {
+  event.preventDefault();
+  const text = byId("text").value.trim();
+  if (text && (await act("messages", { text, seen: onShow.seen }))) byId("text").value = "";
+};
+byId("sign-in").onsubmit = (event) => {
+  event.preventDefault();
+  sessionStorage.setItem(STORED, (token = byId("token").value.trim()));
+  byId("token").value = "";
+  refresh();
+};
+
+sendOnEnter(byId("composer"), byId("text"));
+if (!token) showSignedIn(false);
+for (;;) {
+  await refresh();
+  await pause(2);
+}

@@ -1,0 +1,120 @@
+"""The gate, for an agent that brings its own loop."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from fastapi import Response
+from pydantic import BaseModel, Field
+
+from charter.serving import wire
+from charter.serving.callers import Beginning, Caller, Host
+from charter.serving.conversation import OWN_LOOP, Conversation
+from charter.serving.routes.conversations import Choice, Message
+from charter.serving.views import Shown, Standing, shown
+from charter.serving.wire import After, Body, Seen, Text, respond
+from charter.sessions.outcome import Outcome
+from charter.trace.events import Event, ToolCall, ToolResult
+
+router = wire.router("/v1/gate", "gate")
+
+
+class Description(BaseModel):
+    domain: str
+    policy: str = Field(description="The rules and the guidance, for a system prompt.")
+    tools: list[dict[str, Any]] = Field(description="In OpenAI's layout.")
+
+
+class Call(Body):
+    tool: str
+    arguments: Any = Field(default_factory=dict)
+
+
+class Calls(Body):
+    calls: list[Call] = Field(min_length=1, max_length=32)
+    seen: Seen
+
+
+class Words(Body):
+    text: Text
+
+
+class GateView(Standing):
+    ask: str | None = Field(description="The open question. Show it to the customer as it is.")
+    outcomes: list[Outcome] = Field(
+        description="Of the calls made or settled since `seen`, in the order made."
+    )
+    events: list[Shown]
+
+
+@router.get("", response_model=Description)
+async def describe_domain(host: Host) -> Response:
+    domain = host.desk.domain
+    return respond(Description(domain=domain.name, policy=domain.policy_text, tools=domain.tool_schemas))
+
+
+@router.post("/conversations", status_code=201, response_model=GateView)
+async def begin_gate(host: Host, beginning: Beginning | None = None) -> Response:
+    return respond(_view(await host.desk.begin_own_loop(host.identity(beginning)), 0), 201)
+
+
+@router.get("/conversations/{id}", response_model=GateView)
+async def read_gate(host: Host, id: str, after: After = 0) -> Response:
+    conversation = await _find(host, id)
+    await conversation.catch_up()
+    return respond(_view(conversation, after))
+
+
+@router.post("/conversations/{id}/messages", response_model=GateView)
+async def pass_on_message(host: Host, id: str, message: Message) -> Response:
+    """The customer's own words, never a model's. They settle the open question."""
+    conversation = await _find(host, id)
+    await conversation.tell(message.text, message.seen)
+    return respond(_view(conversation, message.seen))
+
+
+@router.post("/conversations/{id}/answers", response_model=GateView)
+async def pass_on_answer(host: Host, id: str, choice: Choice) -> Response:
+    conversation = await _find(host, id)
+    await conversation.answer(choice.question, confirm=choice.confirm)
+    return respond(_view(conversation, choice.question + 1))
+
+
+@router.post("/conversations/{id}/calls", response_model=GateView)
+async def propose_calls(host: Host, id: str, proposed: Calls) -> Response:
+    """Writes among them are asked as one question, and committed all or none."""
+    conversation = await _find(host, id)
+    await conversation.call([(call.tool, call.arguments) for call in proposed.calls], proposed.seen)
+    return respond(_view(conversation, proposed.seen))
+
+
+@router.post("/conversations/{id}/replies", response_model=GateView)
+async def record_reply(host: Host, id: str, reply: Words) -> Response:
+    """What the agent told the customer. Unless it ends with the open question, that lapses."""
+    conversation = await _find(host, id)
+    start = len(conversation.events)
+    await conversation.take(lambda: conversation.gate.say(reply.text))
+    return respond(_view(conversation, start))
+
+
+async def _find(host: Caller, id: str) -> Conversation:
+    return await host.desk.find(id, tag=OWN_LOOP)
+
+
+def _view(conversation: Conversation, after: int) -> GateView:
+    standing, question = conversation.standing(), conversation.gate.question
+    events = conversation.events[: standing.seen]
+    ask = question.text if question else None
+    outcomes = list(_outcomes(events, after, ask or "A member of staff needs to look at this first."))
+    return GateView(**vars(standing), ask=ask, outcomes=outcomes, events=list(shown(events, after)))
+
+
+def _outcomes(events: Sequence[Event], after: int, waiting_for: str) -> Iterator[Outcome]:
+    results = {
+        event.id: (place, event) for place, event in enumerate(events) if isinstance(event, ToolResult)
+    }
+    calls = [event for event in events if isinstance(event, ToolCall)]
+    for call in calls:
+        if call.id not in results:
+            yield Outcome(call.id, call.tool, "needs_confirmation", message=waiting_for)
+        elif results[call.id][0] >= after:
+            yield Outcome.of(results[call.id][1])

@@ -1,0 +1,87 @@
+"""The operators' side: conversations that wait for a person, and what a person can do about them."""
+
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+from pydantic import BaseModel, Field, StrictBool
+
+from charter.serving import wire
+from charter.serving.callers import Operator
+from charter.serving.conversation import Conversation
+from charter.serving.routes.conversations import Message
+from charter.serving.views import Standing
+from charter.serving.wire import After, Body, Seen, respond
+from charter.stores import conversations
+from charter.trace.log import encode_event
+
+router = wire.router("/v1/operator/conversations", "operator")
+
+
+class Listing(BaseModel):
+    conversations: list[conversations.Summary]
+
+
+class Case(Standing):
+    verified: dict[str, Any]
+    events: list[dict[str, Any]] = Field(description="As a trace stores them.")
+
+
+class Decision(Body):
+    approve: StrictBool
+    seen: Seen
+
+
+@router.get("", response_model=Listing)
+async def list_conversations(
+    operator: Operator,
+    state: conversations.Standing = "paused",
+    limit: Annotated[int, Query(ge=1, le=500)] = 100,
+    after: Annotated[str, Query(max_length=40, description="The last `since` of the page before.")] = "",
+) -> Response:
+    """Longest waiting first."""
+    store = operator.desk.store
+    found = await store.run(store.conversations.in_state, state, limit=limit, after=after)
+    return respond(Listing(conversations=found))
+
+
+@router.get("/{id}", response_model=Case)
+async def read_case(operator: Operator, id: str, after: After = 0) -> Response:
+    conversation = await operator.desk.find(id)
+    await conversation.catch_up()
+    return _case(conversation, after)
+
+
+@router.post("/{id}/decision", response_model=Case)
+async def decide(operator: Operator, id: str, decision: Decision) -> Response:
+    """Approve or reject what a pause holds. An approved call still has to pass the rules."""
+    conversation = await operator.desk.find(id)
+    await conversation.decide(decision.seen, approved=decision.approve)
+    return _case(conversation)
+
+
+@router.post("/{id}/takeover", response_model=Case)
+async def take_over(operator: Operator, id: str) -> Response:
+    """End the agent's part. Whatever is held or waiting for an answer is dropped."""
+    conversation = await operator.desk.find(id)
+    await conversation.take_over()
+    return _case(conversation)
+
+
+@router.post("/{id}/messages", response_model=Case)
+async def write_to_customer(operator: Operator, id: str, message: Message) -> Response:
+    conversation = await operator.desk.find(id)
+    await conversation.write_as_staff(message.text, message.seen)
+    return _case(conversation)
+
+
+@router.post("/{id}/close", response_model=Case)
+async def close(operator: Operator, id: str) -> Response:
+    conversation = await operator.desk.find(id)
+    await conversation.close()
+    return _case(conversation)
+
+
+def _case(conversation: Conversation, after: int = 0) -> Response:
+    standing = conversation.standing()
+    events = [encode_event(event) for event in conversation.events[after : standing.seen]]
+    return respond(Case(**vars(standing), verified=dict(conversation.gate.trace.verified), events=events))

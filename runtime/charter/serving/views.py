@@ -1,0 +1,101 @@
+"""What a customer is shown of a trace. Results, denials, alarms and the reasons for a pause stay out."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from charter.trace.events import (
+    AgentMessage,
+    End,
+    Event,
+    Pause,
+    Question,
+    Resume,
+    Sent,
+    StaffMessage,
+    ToolResult,
+    UserMessage,
+)
+
+Status = Literal["open", "working", "paused", "ended", "closed"]
+
+
+class MessageShown(BaseModel):
+    id: int
+    type: Literal["message"] = "message"
+    role: Literal["customer", "agent", "staff"]
+    text: str
+
+
+class QuestionShown(BaseModel):
+    """The runtime asks the customer to confirm a change."""
+
+    id: int
+    type: Literal["question"] = "question"
+    text: str
+
+
+class OutcomeShown(BaseModel):
+    """What really became of a question's change, whatever the agent says of it."""
+
+    id: int
+    type: Literal["outcome"] = "outcome"
+    question: int
+    outcome: Literal["done", "not_done", "unknown"]
+
+
+Shown = MessageShown | QuestionShown | OutcomeShown
+
+
+class Standing(BaseModel):
+    id: str
+    status: Status
+    question: int | None = Field(description="The id of the question that is waiting for an answer.")
+    seen: int = Field(description="Send this back with the next request.")
+
+
+class View(Standing):
+    events: list[Shown]
+
+
+def shown(events: Sequence[Event], start: int = 0) -> Iterator[Shown]:
+    """An item's id is the place of its event in the trace."""
+    asked, last_call, unknown = 0, None, False
+    for index, event in enumerate(events):
+        if isinstance(event, Question):
+            asked, last_call, unknown = index, event.call_ids[-1], False
+        elif isinstance(event, Sent):
+            unknown = event.outcome == "unknown"
+        if index < start:
+            continue
+        match event:
+            case UserMessage():
+                yield MessageShown(id=index, role="customer", text=event.text)
+            case AgentMessage() if event.text:
+                yield MessageShown(id=index, role="agent", text=event.text)
+            case StaffMessage():
+                yield MessageShown(id=index, role="staff", text=event.text)
+            case Question():
+                yield QuestionShown(id=index, text=event.text)
+            case ToolResult() if event.id == last_call and unknown:
+                yield OutcomeShown(id=index, question=asked, outcome="unknown")
+            case ToolResult() if event.id == last_call:
+                done = event.status == "done"
+                yield OutcomeShown(id=index, question=asked, outcome="done" if done else "not_done")
+
+
+def owes_reply(events: Sequence[Event]) -> bool:
+    """Whether the agent's turn is unfinished. The trace alone says so, so any worker can finish it."""
+    owed = halted = False
+    for event in events:
+        match event:
+            case UserMessage():
+                owed = owed or not halted
+            case AgentMessage() | StaffMessage() | Question():
+                owed = False
+            case Pause() | End():
+                halted = True
+            case Resume():
+                owed, halted = True, False
+    return owed
