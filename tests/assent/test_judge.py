@@ -77,6 +77,21 @@ ACTIONS = {
         credit="checking",
         amount=Decimal("50.00"),
     ),
+    "refund": one(
+        "Return Lamp from order #W100 and refund $9.00 to your gift card (gift_card_7)?",
+        "return_order_items",
+        order_id="#W100",
+        item_ids=["4001"],
+        payment_method_id="gift_card_7",
+    ),
+    "plan": one("Remove the Gold plan, at $9.00 a month?", "manage_plan", action="remove", plan_id="gold"),
+    "visit": one(
+        "Reschedule visit V-100 from 2025-10-20 at 14:00 to 2025-10-24 at 15:00?",
+        "reschedule_visit",
+        visit_id="V-100",
+        new_date="2025-10-24",
+        new_time="15:00",
+    ),
     "two cancels": Action(
         "1. Cancel order B-1001 for 31.50?\n2. Cancel order B-1002 for 12.00?",
         [("cancel_order", {"order_id": "B-1001"}), ("cancel_order", {"order_id": "B-1002"})],
@@ -131,6 +146,9 @@ NEVER_RUNS = replies("""
     yes, undo that | yes, forget it | yes, B-1003 | yes, delete my account
 """)
 RUNS = {
+    "refund": "Yes, refund to my gift card | Yes, please refund it to the gift card | Yes, return it and refund me",
+    "plan": "Yes, remove it | Yes, remove the Gold plan",
+    "visit": "Yes, reschedule it to Friday, October 24, 2025, at 3 PM | Yes, reschedule to 24th Oct at 3:00pm",
     "cancel": """
         Yes, cancel B-1001 | yes cancel it | Yes, cancel that | Yes, please cancel my order.
         Confirm the cancellation
@@ -164,6 +182,12 @@ RUNS = {
     "cancel and return": "Yes, cancel B-1001 and return B-1002 | Yes, go ahead with these changes",
 }
 DOES_NOT_RUN = {
+    "refund": "Yes, refund to my credit card | Yes, refund it to | Yes, refund me $90.00",
+    "plan": "Yes, add it | Yes, keep the Gold plan | Yes, remove the Silver plan",
+    "visit": """
+        Yes, reschedule to October 20 | Yes, reschedule to Monday, October 24 | Yes, reschedule to 3 AM
+        Yes, reschedule from October 24 | Yes, reschedule to October 24, 2026
+    """,
     "cancel": """
         cancel B-1001 | Yes, cancel B-1002 | Yes, cancel B-100 | Yes, cancel B-10011
         Yes, cancel B-1001 and B-1002

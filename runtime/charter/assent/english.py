@@ -145,7 +145,7 @@ PHRASES = {
         (|with|for) (the|my|) reason (|is|being|of), the reason for (this|that|it) is
     """,
     Role.OF: "of",
-    Role.FOR: "for, in, on, as, ending (in|with)",
+    Role.FOR: "for, in, on, at, as, ending (in|with)",
     Role.WITH: "with",
     Role.TO: "to, into, onto, back to",
     Role.FROM: "from",

@@ -51,6 +51,7 @@ class Role(Enum):
     MEANS = auto()  # a parameter's name: payment method
     ORIGIN = auto()  # what follows "from"
     TARGET = auto()  # what follows "to"
+    PAY_TO = auto()  # refund it to
 
 
 # One thing that the customer is asked about: a call, and a position in its lists.
@@ -84,6 +85,7 @@ _COMMAND: _Edges = {
     Role.PERFORM: "perform",
     Role.USE: "with",
     Role.WANT: "want",
+    Role.PAY_TO: "to",
 }
 _CLAUSE: _Edges = {
     **_ENDING,

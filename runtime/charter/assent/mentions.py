@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from charter.assent import english, verbs
+from charter.assent import english, moments, verbs
 from charter.assent.grammar import Part, Role, Sense
 from charter.assent.question import AMOUNT, Line, is_hedged, lines, spellings
 from charter.assent.words import CURRENCIES, Words, expand, split, split_name, trim
@@ -53,7 +53,8 @@ class _PendingCall:
         name = split_name(tool) or (tool,)
         others = [words for other in context.tools if other != tool and (words := split_name(other))]
         # A name need not begin with its verb, but only the question can vouch for `order_cancel`.
-        verb = line.verb if line.verb in verbs.KNOWN and line.verb in name else name[0]
+        own_words = (*name, *self._arguments.values())  # or for `manage_plan(action="add")`
+        verb = line.verb if line.verb in verbs.KNOWN and line.verb in own_words else name[0]
         self._constructive = verb in verbs.CONSTRUCTIVE
         self._nouns = tuple(word for word in name if word != verb)
         self._stems = {verbs.singular(noun) for noun in self._nouns}
@@ -108,6 +109,8 @@ class _PendingCall:
             included.add("refund")
         for verb in included - self._foreign - self._verbs:
             yield from ((phrase, {Role.USE}) for phrase in ((verb,), (verb, "me")))
+            yield (verb, "me"), {Role.MANNER}
+            yield from (((verb, *it, "to"), {Role.PAY_TO}) for it in ((), ("it",), ("the", "money")))
             yield from (((noun,), {Role.DEED}) for noun in verbs.nouns(verb))
 
     def _objects(self) -> _Mentions:
@@ -208,7 +211,7 @@ class _PendingCall:
         if value in _ABSENT or isinstance(value, bool) or len(str(value)) > _LONGEST_VALUE:
             return
         words, name = trim(split(str(value))), split_name(key)
-        if not words or not self._is_sayable(words):
+        if not words or str(value) in self._verbs or not self._is_sayable(words):
             return
         roles = self._value_roles(key, name, words)
         if isinstance(value, Decimal | float) or (isinstance(value, int) and name == _without_id(name)):
@@ -222,9 +225,12 @@ class _PendingCall:
         if len("".join(words)) < 3 and "".join(words).isascii():
             return  # "yes, 1" may pick a line
         forms = [words, split(str(value).replace("_", " ")), ('"', *words, '"'), ("'", *words, "'")]
-        if labelled := _LABELLED_ID.fullmatch(str(value)):
-            forms.append(split_name(labelled[1]))
+        forms += moments.spoken(str(value))
         yield from ((form, roles) for form in forms if form and self._is_sayable(form))
+        if (labelled := _LABELLED_ID.fullmatch(str(value))) and self._is_sayable(
+            label := split_name(labelled[1])
+        ):
+            yield label, roles | self._directions(self._line.links_of(label))
 
     def _value_roles(self, key: str, name: Words, words: Words) -> set[Role]:
         directions = self._directions(self._line.links_of(words))

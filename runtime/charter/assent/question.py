@@ -13,6 +13,7 @@ AMOUNT = re.compile(r"\d+(\.\d\d)?")
 _SENTENCE_ENDS = frozenset(".?!。")
 _LIST_SIGNS = frozenset({",", ";", "、", "—", "and", "&", "+", "plus"})
 _LINKS = frozenset({"to", "into", "onto", "from", "of", "for", "with", "in", "on", "as", "using", "at", "by"})
+_NO_ITEMS = verbs.KNOWN | {"and", "for", "at", "making"}  # after a comma, these go on with the sentence
 _ARTICLES = frozenset({"the", "a", "an", "your", "this", "these", "ending", "back", ":", '"', "'"})
 _SAME_LINK = {"into": "to", "onto": "to", "→": "to"}
 
@@ -67,7 +68,7 @@ class Line:
         self.stretches = list(self._stretches(plain))
         if hedge is not None:
             del self.stretches[-1:]  # "insurance: no"
-        self.is_list = any(a in _LIST_SIGNS and b not in {*verbs.KNOWN, "and"} for a, b in pairwise(plain))
+        self.is_list = any(a in _LIST_SIGNS and b not in _NO_ITEMS for a, b in pairwise(plain))
 
     def _stretches(self, words: Words) -> Iterator[Stretch]:
         link, held, follows_amount, previous = "", list[str](), False, ""
