@@ -186,6 +186,11 @@ class Spec:
     """Says where in the spec a caught fault arose, and why."""
 
     @cached_property
+    def policy_text(self) -> str:
+        """The rules and the guidance, as a model's prompt gives them."""
+        return "\n".join(f"- {line}" for line in [*(rule.sentence for rule in self.rules), *self.guidance])
+
+    @cached_property
     def remote(self) -> frozenset[str]:
         """The collections that a service keeps."""
         return frozenset(name for service in self.services.values() for name in service.data)

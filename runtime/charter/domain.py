@@ -83,9 +83,7 @@ class Domain:
     @cached_property
     def policy_text(self) -> str:
         """The rules and the guidance, as a model's prompt gives them."""
-        return "\n".join(
-            f"- {line}" for line in [*(rule.sentence for rule in self.spec.rules), *self.spec.guidance]
-        )
+        return self.spec.policy_text
 
     def dataset(self, data: Data = None) -> Dataset:
         """A folder is read once, and again only when one of its files has changed."""

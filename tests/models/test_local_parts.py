@@ -46,8 +46,9 @@ def cache(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def quantising(lib):
-    if not lib.quantised.supported() or lib.torch.accelerator.is_available():
+def quantising(lib, monkeypatch):
+    monkeypatch.setattr(lib.quantised, "FEWEST_PARAMETERS_FOR_INT4", 0)
+    if not lib.quantised.precisions(tiny_model(lib)) or lib.torch.accelerator.is_available():
         pytest.skip("weights are quantised only for x86 processors")
 
 

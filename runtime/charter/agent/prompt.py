@@ -26,7 +26,7 @@ _UNGUARDED = (
 
 
 def rules_text(spec: Spec) -> str:
-    return "\n- ".join(["Rules:", *(rule.sentence for rule in spec.rules), *spec.guidance])
+    return f"Rules:\n{spec.policy_text}".strip()
 
 
 def system_prompt(gate: Gate, mode: Native, instructions: str) -> str:

@@ -8,7 +8,10 @@ from charter.agent.history import OVERFLOW, this_turn
 from charter.agent.hooks import Context, Hook, SendBack
 from charter.agent.modes import REPLY
 from charter.agent.steps import Step
+from charter.services.errors import Unavailable
+from charter.sessions.gate import Gate
 from charter.trace.events import Answer, ModelCall, ToolResult
+from charter_dsl.spec import Rule
 from charter_dsl.values import FAULTS
 
 
@@ -16,13 +19,11 @@ class ClosedTools(Hook):
     """Where a rule denies tools whatever their arguments, steers towards the tool that opens them."""
 
     async def before(self, context: Context) -> None:
-        spec, reading = context.gate.spec, context.gate.reading()
+        spec = context.gate.spec
         missing: set[str] = set()
-        for rule in spec.rules:
-            with suppress(*FAULTS):  # the gate reports these
-                if not rule.reads.inputs and rule.reads.variables and rule.check(reading, {}):
-                    context.withheld.update(rule.tools)
-                    missing |= rule.reads.variables
+        for rule in await context.gate.store.run(_closing_rules, context.gate):
+            context.withheld.update(rule.tools)
+            missing |= rule.reads.variables
         openers = [t for t in spec.tools.values() if t.sets & missing and t.name not in context.withheld]
         turn = this_turn(context.gate.trace.events)
         if not openers or any(isinstance(event, ModelCall) and event.role == "agent" for event in turn):
@@ -34,6 +35,15 @@ class ClosedTools(Hook):
         await context.advise("closed_tools", f"First call {ways}. If they have not given that, ask for it.")
         if english.VALUE.search(words):
             context.withheld.update([REPLY, *(tool.name for tool in spec.tools.values() if tool.hands_off)])
+
+
+def _closing_rules(gate: Gate) -> list[Rule]:
+    reading, closing = gate.reading(), []
+    for rule in gate.spec.rules:
+        with suppress(*FAULTS, Unavailable):  # the gate reports these
+            if not rule.reads.inputs and rule.reads.variables and rule.check(reading, {}):
+                closing.append(rule)
+    return closing
 
 
 class Repeats(Hook):

@@ -37,6 +37,7 @@ _REPORT = re.compile(
     r"\b(has|have) (now |just |successfully )?been\b|\b(i|we)('ve| have)\b|\bsuccessful|\b(is|are) now\b"
     r"|\b(was|were|is|are) (being )?\w+ed\b|^done\b"
 )
+_TERMS = re.compile(r"\b(is|are) \w+ed\b")
 _CONDITION = re.compile(r"\b(if|once|when|before|not)\b|n't\b")
 _ANY_CHANGE = re.compile(r"\b(done|processed|completed?|refunded|credited|initiated|submitted)\b")
 
@@ -65,6 +66,8 @@ def hear(text: str) -> Heard:
         sentence = sentence.strip("-• ")
         if heard.value_questions and heard.value_questions[-1].rstrip("0123456789. ").endswith(":"):
             heard.value_questions[-1] += f" {sentence.rstrip('.')}:"  # an item of the list that was asked for
+        elif heard.proposals and _TERMS.search(sentence) and not _REFUSAL.search(sentence):
+            heard.remarks.append(sentence)  # "Exchange it? The difference is refunded" reports nothing yet
         elif sentence and not _PLEASANTRY.search(sentence):
             _kind(heard, sentence).append(sentence)
     return heard
