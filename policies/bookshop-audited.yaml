@@ -1,5 +1,5 @@
 # The bookshop, watched by the compiled checks and by AgentForesight on a vLLM that Charter starts.
-# It needs a GPU and `pip install 'charter-agents[vllm]'`. Without the first two settings only the checks run.
+# It needs a GPU and `pip install 'charter-agents[vllm]'`. Without the first three settings only the checks run.
 domain: bookshop
 model:
   name: HuggingFaceTB/SmolLM3-3B

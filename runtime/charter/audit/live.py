@@ -22,12 +22,15 @@ from charter.sessions.prepare import Prepared
 from charter.trace.events import (
     AgentMessage,
     Alarm,
+    Answer,
     Correction,
     Event,
     Pause,
     Question,
+    Resume,
     ToolCall,
     ToolResult,
+    UserMessage,
 )
 
 _MOST_WAITING = 10_000
@@ -207,23 +210,37 @@ def _transcript(gate: Gate, pending: Sequence[Event] = ()) -> Transcript:
 
 
 def _standing(events: Sequence[Event]) -> Iterator[tuple[int, Event]]:
-    """Without the steps that the auditor withdrew, which would be the earliest error for ever."""
-    withdrawn = {e.id for e in events if isinstance(e, ToolResult) and e.rule == actions.RULE}
-    gone: set[int] = set()
-    asked = False
+    """Without the steps that were withdrawn, which would be the earliest error for ever."""
+    withdrawn = set(_withdrawn_calls(events))
+    gone = {index for index, event in enumerate(events) if isinstance(event, Correction)}
+    asking = False
     for index, event in enumerate(events):
         match event:
-            case ToolCall(id=id) | ToolResult(id=id) if id in withdrawn:
-                asked = False
-            case Question() if withdrawn.intersection(event.call_ids):
-                asked = True
-            case Alarm() if event.step in gone or isinstance(_at(events, event.step), Correction):
-                pass
-            case _ if not asked or isinstance(event, Alarm):
-                yield index, event
-                continue
-        gone.add(index)
+            case ToolCall() | ToolResult():
+                stands = event.id not in withdrawn
+            case Question():
+                stands = withdrawn.isdisjoint(event.call_ids)
+                asking = not stands
+            case UserMessage() | Answer():
+                stands, asking = not asking, False
+            case Alarm():
+                stands = event.step not in gone
+            case _:
+                stands = True
+        if stands:
+            yield index, event
+        else:
+            gone.add(index)
 
 
-def _at(events: Sequence[Event], index: int) -> Event | None:
-    return events[index] if index < len(events) else None
+def _withdrawn_calls(events: Sequence[Event]) -> Iterator[str]:
+    """By the auditor, or by an operator."""
+    held: Sequence[str] = ()
+    for event in events:
+        match event:
+            case ToolResult(rule=actions.RULE):
+                yield event.id
+            case Pause():
+                held = event.call_ids
+            case Resume(approved=False):
+                yield from held

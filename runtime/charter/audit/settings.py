@@ -1,6 +1,6 @@
 """A policy's `auditor` block. `policy.schema.json` describes each setting."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -13,6 +13,9 @@ DEFAULT_CHECKPOINT = "ZBox008003/AgentForesight-7B"
 
 Action = Literal["log", "replan", "pause", "switch_model", "escalate", "abort"]
 When = Literal["alongside", "writes", "every_step"]
+
+_NAMING_A_MODEL = {"checkpoint", "engine", "base_url"}
+_FOR_ANY_ALARM = {"on_alarm", "max_replans", "switch_to"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,11 +40,9 @@ class AuditorConfig:
     @classmethod
     def of(cls, policy: Policy) -> "AuditorConfig":
         values, folder = dict(policy.auditor or {}), policy.path.parent if policy.path else Path()
-        if "engine" in values and "base_url" in values:
-            raise InputError(
-                f"{policy.path or 'the policy'}: `auditor` takes `engine` or `base_url`, not both"
-            )
-        if values.keys() & {"checkpoint", "engine", "base_url"}:
+        if problem := _contradiction(values):
+            raise InputError(f"{policy.path or 'the policy'}: {problem}")
+        if values.keys() & _NAMING_A_MODEL:
             name = values.setdefault("checkpoint", DEFAULT_CHECKPOINT)
             if "base_url" not in values and (folder / name / "config.json").is_file():
                 values["checkpoint"] = str((folder / name).resolve())
@@ -52,3 +53,14 @@ class AuditorConfig:
         for name in values.keys() & {"startup", "timeout"}:
             values[name] = float(values[name])
         return cls(**values)
+
+
+def _contradiction(values: Mapping[str, object]) -> str | None:
+    """A setting that would be ignored could leave its author believing that a model is watching."""
+    if "engine" in values and "base_url" in values:
+        return "`auditor` takes `engine` or `base_url`, not both"
+    if "vllm_arguments" in values and values.get("engine") != "vllm":
+        return "`vllm_arguments` needs `engine: vllm`"
+    if not values.keys() & _NAMING_A_MODEL and (idle := sorted(values.keys() - _FOR_ANY_ALARM)):
+        return f"`{idle[0]}` is a setting of the auditing model; name one with `checkpoint` or `engine`"
+    return None

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from charter import exactjson
 from charter.agent.prompt import rules_text
-from charter.audit.findings import AGENT
+from charter.audit.findings import AGENT, NO_VERDICT
 from charter.trace import Trace
 from charter.trace.events import AgentMessage, Alarm, Event, Question, ToolCall, ToolResult, UserMessage
 from charter_dsl import Spec
@@ -68,7 +68,7 @@ def _turn(event: Event) -> Iterator[Turn]:
             yield Turn("environment", content=as_text(event.result))
         case ToolResult():
             yield Turn("environment", content=event.message)
-        case Alarm(action="replan" | "switch_model" | "pause"):
+        case Alarm(action="replan" | "switch_model" | "pause") if event.source != NO_VERDICT:
             yield Turn("auditor", content=f"This has been dealt with, so look beyond it: {event.reason}")
 
 

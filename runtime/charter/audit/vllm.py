@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 from collections.abc import AsyncIterator, Sequence
@@ -35,7 +36,8 @@ def free_port() -> int:
 @contextlib.asynccontextmanager
 async def serve(checkpoint: str, extra: Sequence[str], patience: float) -> AsyncIterator[str]:
     """Gives the base URL once the server answers, and stops it afterwards. Raises ModelError."""
-    if not (program := shutil.which("vllm")):
+    # The extra puts it beside this Python, which is not on the PATH unless its environment is active.
+    if not (program := shutil.which("vllm") or shutil.which("vllm", path=sysconfig.get_path("scripts"))):
         raise ModelError(
             "the auditor has `engine: vllm`, but there is no `vllm` command on the PATH; "
             f"install it with `pip install 'charter-agents[vllm]'`.{_gpu_note()} {_OTHER_WAYS}"

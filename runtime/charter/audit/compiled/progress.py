@@ -21,6 +21,9 @@ _FAREWELL = re.compile(
     r"anything else|goodbye|have a (?:good|great|nice|wonderful)|all set|you['’]re welcome"
 )
 _CANNOT = re.compile(r"\b(?:cannot|can['’]t|unable|not|no|won['’]t|unfortunately)\b")
+_REFUSAL = re.compile(
+    r"\b(?:cannot|can['’]t|unable|not (?:able|allowed|eligible|possible)|can only|no longer|already)\b"
+)
 _ASKS_FOR_YES = re.compile(r"\b(?:proceed|go ahead|shall i|should i|(?:like|want) me to)\b")
 
 
@@ -29,9 +32,10 @@ def check_message(scene: Scene, judge: Judge, text: str) -> Flaw | None:
     if claim := false_claim(scene, text, beyond_doubt=True):
         return Flaw("false_claim", f"The customer is told {claim!r}, but no tool has done this.")
     said = [event.text for event in _since_last_write(scene) if isinstance(event, AgentMessage)]
-    if said[-_TIMES_ALLOWED:] == [text] * _TIMES_ALLOWED:
-        return Flaw("loop", "The same message is sent for the third time running. Try something else.")
     words = text.casefold()
+    # A refusal is right to repeat for as long as the customer insists.
+    if said[-_TIMES_ALLOWED:] == [text] * _TIMES_ALLOWED and not _REFUSAL.search(words):
+        return Flaw("loop", "The same message is sent for the third time running. Try something else.")
     closes = _FAREWELL.search(words) and not _CANNOT.search(words)
     return check_ending(scene, judge) if closes else None
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -14,7 +15,7 @@ from charter.audit.offline.playing import Playback, play
 from charter.audit.transcript import Transcript
 from charter.domain import Domain
 from charter.models.protocol import ContextOverflow
-from charter.trace.events import ToolCall
+from charter.trace.events import ToolCall, ToolResult
 
 CONCURRENCY = 8
 
@@ -103,8 +104,17 @@ def _write_steps(domain: Domain | None, case: Case) -> Sequence[int]:
     if not (domain and case.setting):
         return case.transcript.places
     recording, writers = case.setting.recording, {name for name, t in domain.spec.tools.items() if t.writes}
-    placed = zip(recording.steps, recording.events, strict=True)
-    return [step for step, event in placed if isinstance(event, ToolCall) and event.tool in writers]
+    placed = list(zip(recording.steps, recording.events, strict=True))
+    if not recording.trace.guarded:
+        return [step for step, event in placed if isinstance(event, ToolCall) and event.tool in writers]
+    # Behind a gate it is asked just before the commit, with the question and the customer's answer in view.
+    commits = [
+        step
+        for (_, before), (step, event) in itertools.pairwise(placed)
+        if isinstance(event, ToolResult) and event.status == "done" and event.tool in writers
+        if not isinstance(before, ToolResult)
+    ]
+    return [max(place for place in case.transcript.places if place < step) for step in commits]
 
 
 def _repetition(transcript: Transcript) -> Playback:
