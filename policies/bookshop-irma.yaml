@@ -1,4 +1,4 @@
-# The bookshop with every module on: the IRMA baseline, for comparison with the set that `charter mitigate` picks.
+# The bookshop with every module on: the IRMA baseline, to compare with what `charter mitigate` picks.
 domain: bookshop
 model:
   name: HuggingFaceTB/SmolLM3-3B

@@ -250,7 +250,7 @@ def test_tasks_without_splits_are_halved_by_id_alone():
 
 @pytest.mark.slow
 def test_the_command_diagnoses_a_run_and_keeps_the_result(cli):
-    script = iter(answers())
+    script = iter(answers(step=0))
     with FakeOpenAI(lambda request: next(script) if request["model"] == "wise" else "I cannot.") as server:
         where = ["--base-url", server.url]
         cli(
