@@ -2,6 +2,7 @@
 
 import asyncio
 import shlex
+from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from decimal import Decimal
 from typing import Any
@@ -91,24 +92,27 @@ class _Connection:
         endpoint = self._endpoint
         try:
             async with AsyncExitStack() as stack:
-                if endpoint.address.startswith(STDIO):
-                    command, *arguments = shlex.split(endpoint.address.removeprefix(STDIO))
-                    server: Any = StdioServerParameters(
-                        command=command, args=arguments, env={**endpoint.secrets}
-                    )
-                else:
-                    http = httpx2.AsyncClient(headers=endpoint.headers, timeout=None)
-                    server = streamable_http_client(
-                        endpoint.address, http_client=await stack.enter_async_context(http)
-                    )
-                async with asyncio.timeout(_STARTUP_SECONDS):
-                    client = await stack.enter_async_context(Client(server, validate_tool_results=False))
+                client = await connect(stack, endpoint.address, endpoint.headers, endpoint.secrets)
                 self._client.set_result(client)
                 await asyncio.Future()
         except Exception:
             pass  # Its text may hold the address. Each call that it cuts off reports its own failure.
         finally:
             self.usable = False
+
+
+async def connect(
+    stack: AsyncExitStack, address: str, headers: Mapping[str, str], environment: Mapping[str, str]
+) -> Client:
+    """A URL is sent the headers, and a command gets the environment. Closing `stack` disconnects."""
+    if address.startswith(STDIO):
+        command, *arguments = shlex.split(address.removeprefix(STDIO))
+        server: Any = StdioServerParameters(command=command, args=arguments, env={**environment})
+    else:
+        http = httpx2.AsyncClient(headers=headers, timeout=None)
+        server = streamable_http_client(address, http_client=await stack.enter_async_context(http))
+    async with asyncio.timeout(_STARTUP_SECONDS):
+        return await stack.enter_async_context(Client(server, validate_tool_results=False))
 
 
 def _with_floats(value: Value) -> Value:

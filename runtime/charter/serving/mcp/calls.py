@@ -1,0 +1,152 @@
+"""One tool call on its way through the gate, stopping wherever the person has to be asked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from mcp.types import ElicitResult
+
+from charter.errors import InputError
+from charter.serving.mcp import forms
+from charter.sessions.arguments import InvalidCall, as_json
+from charter.sessions.gate import Gate
+from charter.sessions.outcome import Outcome
+from charter.trace.events import Question, ToolCall, ToolResult
+from charter_dsl.checker.reads import Reads
+
+CANNOT_ASK = "confirmation_unavailable"
+
+_NO_ANSWER = "The customer could not be asked, or did not answer."
+_CANNOT_CONFIRM = (
+    "This needs the customer's confirmation, and this MCP client cannot ask for it: it has no form "
+    "elicitation. Nothing was changed. Do not repeat this call. Tell the customer why."
+)
+_CANNOT_IDENTIFY = (
+    "The customer has to type their details into a form, and this MCP client cannot show one: it has no "
+    "form elicitation. Without it, only the host application can say who the customer is."
+)
+_NOT_TYPED = "The customer was asked to type their details, and did not give these."
+_NOT_HEARD = (
+    "The customer's messages do not reach an MCP server, so a rule that needs a value in their own words "
+    "cannot be met here, whatever they have told you."
+)
+_ALREADY_DONE = "This answer was used before. The call ran then, and has not run again."
+
+
+class Place(NamedTuple):
+    """Where a call stopped. It refers to the stored conversation, which alone says what is still open."""
+
+    call_id: str
+    seen: int
+    """How many events there were when the person was asked."""
+
+
+class Asking(NamedTuple):
+    form: forms.Form
+    place: Place
+
+
+@dataclass(frozen=True)
+class Call:
+    gate: Gate
+    tool: str
+    arguments: Mapping[str, Any]
+    can_ask: bool
+
+    async def begin(self) -> Outcome | Asking:
+        [outcome] = await self.gate.call([(self.tool, self.arguments)])
+        if form := self._identification(outcome):
+            return self._asking(form, outcome.id) if self.can_ask else _noted(outcome, _CANNOT_IDENTIFY)
+        return await self._proceed(outcome, _NOT_HEARD)
+
+    async def resume(self, place: Place, answer: ElicitResult | None) -> Outcome | Asking:
+        """`answer` is None if the client failed to ask."""
+        self._check_unaltered(place)
+        answer = answer or ElicitResult(action="cancel")
+        if question := self._open_question(place.call_id):
+            if any(event is question for event in self.gate.trace.events[place.seen :]):
+                # The answer was to an earlier wording of the question.
+                return self._asking(forms.confirmation(question.text), place.call_id)
+            return await self._settle(place, answer)
+        outcome = self._recorded(place.call_id)
+        if (form := self._identification(outcome)) and not self._was_asked_about(place.call_id):
+            return await self._identify(outcome, form, answer)
+        return replace(outcome, message=_ALREADY_DONE) if outcome.status == "done" else outcome
+
+    async def _settle(self, place: Place, answer: ElicitResult) -> Outcome | Asking:
+        if answer.action == "cancel":
+            await self.gate.say(_NO_ANSWER)
+            return self._recorded(place.call_id)
+        judge = self.gate.judge
+        phrases = judge.accepted if forms.is_assent(answer) else judge.declined
+        [outcome] = await self.gate.user(phrases[0], seen=place.seen)
+        return await self._proceed(outcome, _NOT_HEARD)
+
+    async def _identify(self, refused: Outcome, form: forms.Form, answer: ElicitResult) -> Outcome | Asking:
+        if not (typed := forms.typed_into(form, answer)):
+            return _noted(refused, _NOT_TYPED)
+        # Speaking closes any open question, so that a typed "yes" can never be taken for assent.
+        await self.gate.say(form.message)
+        await self.gate.user(typed, seen=0)
+        [outcome] = await self.gate.call([(self.tool, self.arguments)])
+        return await self._proceed(outcome, _NOT_TYPED)
+
+    async def _proceed(self, outcome: Outcome, if_unsaid: str) -> Outcome | Asking:
+        if question := self._open_question(outcome.id):
+            if self.can_ask:
+                return self._asking(forms.confirmation(question.text), outcome.id)
+            await self.gate.say(_NO_ANSWER)
+            return replace(outcome, status="denied", rule=CANNOT_ASK, message=_CANNOT_CONFIRM)
+        return _noted(outcome, if_unsaid) if self._basis(outcome).conversation else outcome
+
+    def _identification(self, outcome: Outcome) -> forms.Form | None:
+        """The form for a call that would say who the customer is, if only they had given its values."""
+        basis = self._basis(outcome)
+        if not basis.conversation:
+            return None
+        tool = self.gate.spec.tools[self.tool]
+        if all(self.gate.variables[name] is not None for name in tool.sets):
+            return None
+        given = [
+            name for name in tool.inputs if name in basis.inputs and self.arguments.get(name) is not None
+        ]
+        unsaid = any(not self.gate.conversation.said(self.arguments[name]) for name in given)
+        return forms.identification([tool.inputs[name] for name in given]) if unsaid else None
+
+    def _basis(self, outcome: Outcome) -> Reads:
+        """What the rule or the tool's body that refused the call depends on."""
+        if tool := self.gate.spec.tools.get(self.tool):
+            if outcome.status == "failed":
+                return tool.reads
+            return next((rule.reads for rule in tool.rules if rule.name == outcome.rule), Reads())
+        return Reads()
+
+    def _asking(self, form: forms.Form, call_id: str) -> Asking:
+        return Asking(form, Place(call_id, len(self.gate.trace.events)))
+
+    def _open_question(self, call_id: str) -> Question | None:
+        question = self.gate.question
+        return question if question and list(question.call_ids) == [call_id] else None
+
+    def _was_asked_about(self, call_id: str) -> bool:
+        return any(isinstance(each, Question) and call_id in each.call_ids for each in self.gate.trace.events)
+
+    def _recorded(self, call_id: str) -> Outcome:
+        for event in reversed(self.gate.trace.events):
+            if isinstance(event, ToolResult) and event.id == call_id:
+                return Outcome.of(event)
+        raise InputError("this call has been answered already, and has no outcome yet; do not repeat it")
+
+    def _check_unaltered(self, place: Place) -> None:
+        try:
+            expected = (place.call_id, self.tool, as_json(self.arguments))
+        except InvalidCall as invalid:
+            raise InputError(str(invalid)) from None
+        events = self.gate.trace.events
+        calls = [(each.id, each.tool, each.arguments) for each in events if isinstance(each, ToolCall)]
+        if expected not in calls or not 0 < place.seen <= len(events):
+            raise InputError("this answer belongs to another call, so nothing was done")
+
+
+def _noted(outcome: Outcome, note: str) -> Outcome:
+    return replace(outcome, message=f"{outcome.message} {note}")

@@ -1,0 +1,65 @@
+"""Which conversation a request belongs to. No two clients share one."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+from weakref import WeakValueDictionary
+
+from charter import Domain, exactjson
+from charter.errors import InputError
+from charter.policy import Policy
+from charter.serving.access import digest
+from charter.sessions.gate import Gate
+from charter.stores.database import Database
+
+HANDLE = "charter_conversation"
+"""The argument that carries a conversation where the protocol has no session."""
+
+_TAG = "mcp"
+
+
+def new_secret() -> str:
+    return secrets.token_hex(16)
+
+
+@dataclass(frozen=True)
+class Caller:
+    secret: str
+    """A connection's own, or a handle."""
+    verified: Mapping[str, Any]
+    has_session: bool
+    may_begin: bool
+
+    @property
+    def key(self) -> str:
+        """Under another identity, the same secret leads nowhere."""
+        return digest(exactjson.dumps([self.has_session, self.secret, sorted(self.verified.items())]))
+
+
+class Clients:
+    def __init__(self, domain: Domain, store: Database, policy: Policy, now: str | None) -> None:
+        self._domain = domain
+        self._store = store
+        self._policy = policy.to_mapping()
+        self._now = now
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def turn(self, caller: Caller) -> AsyncIterator[Gate]:
+        """The caller's conversation as the store has it. Calls that are sent together take turns."""
+        async with self._turns.setdefault(caller.key, asyncio.Lock()):
+            yield await self._store.run(self._find, caller)
+
+    def _find(self, caller: Caller) -> Gate:
+        if found := self._store.conversations.tagged(_TAG, caller.key):
+            return self._domain.resume(self._store, found[0], live=True).gate
+        if not caller.may_begin:
+            raise InputError(f"there is no such conversation; leave out `{HANDLE}` to begin a new one")
+        gate = self._domain.session(
+            now=self._now, verified=caller.verified, policy=self._policy, store=self._store, live=True
+        ).gate
+        self._store.conversations.tag(gate.trace.id, _TAG, caller.key)
+        return gate
