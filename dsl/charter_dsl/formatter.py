@@ -12,7 +12,7 @@ from typing import Literal
 from charter_dsl import syntax as s
 from charter_dsl.diagnostics import Problems, Source, SpecError
 from charter_dsl.parser import Memory, parse, tokenize
-from charter_dsl.parser.mistakes import CLOSERS
+from charter_dsl.parser.forms import CLOSERS
 from charter_dsl.parser.spans import span_of
 
 _INDENT = 2

@@ -205,10 +205,14 @@ def _record_mismatch(source: Record, target: Record) -> tuple[str, str | None] |
 def _conversion(source: Type, target: Type) -> str:
     if target == NOTHING:
         return "say what it holds where it is named, as in `let names: list of text = []`"
+    if target == BOOL and isinstance(source, Optional):
+        return "test whether it is set with `!= none`"
     if target == BOOL:
         return "compare it with something, using `==`, `!=` or `>`"
     if target == DURATION and source in NUMERIC:
         return "add a unit, as in `30 days`"
+    if target == DURATION and is_text(source):
+        return "write it without quotes, as in `30 days`"
     if target == INT and source in NUMERIC:
         return "round it with `round(...)`, or declare the name as in `let total: money = 0`"
     if target in NUMERIC and is_text(source):

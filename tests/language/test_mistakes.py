@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.specs import marked, mistakes_in
+from tests.support.specs import domain_of, marked, mistakes_in
 
 SHOP = """
 type Order {
@@ -33,6 +33,22 @@ def rule(line):
 
 def tool(line):
     return f'tool t "A tool." {{\n  input id: text\n  let order = orders[id]\n  {line}\n}}\nguidance "Last."'
+
+
+def service(line):
+    return f'service shop "A shop." {{\n  mcp at SHOP_URL\n  {line}\n}}\nguidance "Last."'
+
+
+def send(line):
+    return 'service shop "A shop." { http at SHOP_URL }\n' + tool(line)
+
+
+def example(line):
+    return f'example "E" {{\n  call greet()\n  {line}\n}}\nguidance "Last."'
+
+
+def field(line):
+    return f"type A {{\n  {line}\n}}"
 
 
 @pytest.mark.parametrize(
@@ -68,7 +84,7 @@ def tool(line):
         (rule("Require order.price > 1"), "Require", "did you mean `require`?"),
         (rule("order.price > 1"), "order", "start it with"),
         (rule('require order.price > 1 else "No."'), "else", "`otherwise"),
-        (rule("require order.price > 1 otherwise Too cheap"), "Too", 'otherwise "Why not."'),
+        (rule("require order.price > 1 otherwise Too cheap"), "Too", 'otherwise "Too cheap"'),
         (rule("require (order.price > 1"), "(", "add the missing `)`"),
         (rule("require order.price >\n  require true"), ">", "finish the line"),
         (rule("require order.price"), "order.price", "compare it"),
@@ -93,8 +109,8 @@ def tool(line):
         (rule("require true").replace("\n}", ""), "{", "add the missing `}`"),
         (rule("require true\n}"), "}", "remove it"),
         (rule("require true").replace(' "A rule."', ""), "{", "The rule as a sentence"),
-        (rule("require true").replace("rule r", "rule return window"), "window", "`return_window`"),
-        (rule("require true").replace("rule r", "rule own-orders"), "-", "`own_orders`"),
+        (rule("require true").replace("rule r", "rule return window"), "window", "`rule return_window "),
+        (rule("require true").replace("rule r", "rule own-orders"), "-", "`rule own_orders "),
         (rule("require true").replace("rule r", "rul r"), "rul", "did you mean `rule`?"),
         (tool('order.status = "pending"'), "order", "`set`"),
         (tool('set order.status == "pending"'), "==", "write `=`"),
@@ -118,6 +134,74 @@ def tool(line):
         ('confirmations { accept "ok" decline "OK" }', '"OK"', "keep it in one"),
         ('example "E" { call cancel(order_id = "A") }', "=", "write `:`"),
         ('example "E" { call cancel(id: "A") }', "id", "`order_id`"),
+        # English in place of a sign
+        (rule("require order.price is at most 5"), "is at most", "write `<=`"),
+        (rule("require order.price greater than 5"), "greater than", "write `>`"),
+        (rule("require order.price between 1 and 5"), "between", "two comparisons"),
+        (rule("require order.placed_on > 30 days ago"), "ago", "`today - 30 days`"),
+        (rule("require order.titles is empty"), "is empty", "count(the_list) == 0"),
+        (rule('require order.titles contains "a"'), "contains", "`item in the_list`"),
+        (rule("require order's price > 1"), "'s", "with a dot"),
+        (rule('require order.status not "pending"'), '"pending"', 'order.status != "pending"'),
+        (rule('require order.status == "pending" or "delivered"'), '"delivered"', "in ["),
+        (rule('require order.status in ("pending", "delivered")'), ",", "in ["),
+        (rule("require order.price > 1 and < 5"), "<", "repeat it"),
+        (rule('require order.price > 1 if order.id == "a"'), '"a"', "if condition { require"),
+        (tool('set order.status to "pending"'), "to", '`set order.status = "pending"`'),
+        # Values
+        (rule("require order.placed_on > 2026-01-15"), "2026-01-15", "in quotes"),
+        (rule("require order.placed_on > 15/11/2026"), "15/11/2026", '"2026-03-31"'),
+        (rule("require order.price < 10k"), "k", "in full"),
+        (rule("require order.price < .5"), ".", "< 0.5`"),
+        (rule("require order.price＞1"), "＞", "a plain `>`"),
+        (rule("require order.id == B-1001"), "B", '`"B-1001"`'),
+        (rule("require order.id == #W1001"), "==", "in quotes"),
+        (rule("require order.id == ada@example.com"), "ada@example.com", "double quotes"),
+        (rule("require price > 1"), "price", "`order.price`"),
+        (rule("require not order.delivered_on"), "order.delivered_on", "`!= none`"),
+        (rule("require orders(order_id) != none"), "orders", "`orders[...]`"),
+        (rule('require order.id.lower() == "a"'), "(", "`lower(value)`"),
+        (rule('require true otherwise "Say "no" now."'), "no", '`\\"`'),
+        (rule('require true otherwise "Pay " + order.price'), "+", "in braces"),
+        (rule('require true otherwise "Pay {{order.price}}."'), None, '"Order {order_id}"'),
+        ('rule r "R" { on cancel require said(ordr_id) }', "ordr_id", "did you mean `order_id`?"),
+        # A word or a sign too many or too few
+        (rule("require that order.price > 1"), "order", "`require order.price > 1`"),
+        (rule("require order price > 1"), "price", "`require order.price > 1`"),
+        (rule("require order.price > = 1"), "=", "`require order.price >= 1`"),
+        (rule('require order.price > 1 "No."'), '"No."', 'otherwise "No."'),
+        (rule("for each title in order.titles { require true }"), "title", "`for title in"),
+        (rule("if order.price > 1\n    require false"), "1", "if condition { ... }"),
+        (rule("require true").replace("on cancel", "on: cancel"), ":", "`on cancel`"),
+        (rule("require true").replace("on cancel", 'on "cancel"'), '"cancel"', "`on cancel`"),
+        (rule("require true").replace("on cancel", "on cancel and greet"), "and", "`on cancel, greet`"),
+        (rule("require true").replace("on cancel", "on all but greet"), "but", "`on all except greet`"),
+        (rule('require true\n  instead "Ask."'), "instead", "below the `on` line"),
+        (tool("return {id: id price: 1}"), "price", "{id: id, price: 1}"),
+        (tool('let order.status = "pending"'), ".", "write `set`"),
+        (field("first name: text"), "name", "`first_name: text`"),
+        (field("name: text?"), "?", "`optional text`"),
+        (field("names: text[]"), "[]", "`list of text`"),
+        (field("name: text The full name."), "full", '`name: text "The full name."`'),
+        ("guidance Be polite.", "Be", '`guidance "Be polite."`'),
+        ("define fee = 5", "=", "money = 5"),
+        (example('user: "Hi"'), ":", '`user "Hi"`'),
+        (example('customer "Hi"'), "customer", "`user`, `call`"),
+        (example("expect success"), "success", "`done`"),
+        # Services
+        (service("http at https://shop.example/api"), "://", "`http at SHOP_URL`"),
+        (service("token = SHOP_TOKEN"), "=", "`token from SHOP_TOKEN`"),
+        (service("token from $SHOP_TOKEN"), "$", "the name alone"),
+        (service("header X-Key from SHOP_KEY"), "X", '`header "X-Key" from SHOP_KEY`'),
+        (service("timeout 5s"), "s", "`seconds`"),
+        (service('lookup orders by id with call "get"'), "lookup", "`look up`"),
+        (service('look up orders with call "get"'), "with", "look up orders by id with"),
+        (service("url SHOP_URL"), "url", "`http`, `mcp`"),
+        (send("send post /orders/{id} to shop"), "/", '`send post "/orders/{id}" to shop`'),
+        (send('send "/orders" to shop'), '"/orders"', "send post"),
+        (send('send post "/orders" with {id: id} to shop'), "with", '"/orders" {id: id} to'),
+        (send('send post "/orders" {id} to shop'), "}", "`{name: value}`"),
+        (send('send post "/orders" to shop returns Order'), "returns", "`returning`"),
     ],
 )
 def test_a_mistake_is_pointed_at_and_explained(text, place, advice):
@@ -125,6 +209,25 @@ def test_a_mistake_is_pointed_at_and_explained(text, place, advice):
     assert advice in mistake.help
     assert place in (None, marked(mistake))
     assert not re.search(r"NAME|STRING|LBRACE|\$END|ANON|Token", str(mistake))
+
+
+@pytest.mark.parametrize(
+    ("line", "warned"),
+    [
+        ("return orders[buyer]", True),
+        ("return buyer in orders", True),
+        ("return buyer == sale", True),
+        ("set session.latest = buyer", True),
+        ("return orders[text(buyer)]", False),
+        ("set session.latest = sale", False),
+    ],
+)
+def test_a_key_of_another_collection_gets_a_warning(line, warned):
+    declarations = "data buyers: map of text\nsession latest: optional key of orders\n"
+    text = (
+        f'{SHOP}{declarations}tool t "T" {{ input buyer: key of buyers  input sale: key of orders  {line} }}'
+    )
+    assert ["is a key of" in each.message for each in domain_of(text).spec.warnings] == [True] * warned
 
 
 def test_a_message_shows_file_line_column_source_and_fix():

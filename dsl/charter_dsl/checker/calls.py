@@ -32,6 +32,10 @@ def check_call(checker: ExpressionChecker, call: s.Call, scope: Scope) -> t.Type
         problems.error(
             call.function.span, f"`{name}` is a tool, and only the agent calls tools", "use a `define`"
         )
+    elif symbol := scope.names.get(name) or define:
+        indexed = isinstance(symbol.type, t.MapOf | t.ListOf)
+        fix = f"look an entry up with square brackets: `{name}[...]`" if indexed else f"write `{name}` alone"
+        problems.error(call.function.span, f"`{name}` is not a function", fix)
     else:
         known = [
             *BUILTINS,

@@ -198,7 +198,9 @@ class DeclarationChecker:
             shared[use.text] = replace(next(iter(having.values())), type=type or t.UNKNOWN)
         # Those that it does not name are what a misspelt name may have meant.
         inputs = [self.model.tools[name].inputs for name in covered]
-        unused = [each for name, each in inputs[0].items() if all(name in i for i in inputs)] if inputs else []
+        unused = (
+            [each for name, each in inputs[0].items() if all(name in i for i in inputs)] if inputs else []
+        )
         return [*unused, *shared.values()]
 
     def _check_conditions(self, owner: s.Rule | s.Invariant, scope: Scope) -> Scope:

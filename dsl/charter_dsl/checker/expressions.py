@@ -1,5 +1,6 @@
 """Gives every expression a type."""
 
+import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
@@ -14,6 +15,7 @@ from charter_dsl.clock import MONTHS_IN
 from charter_dsl.diagnostics import closest
 from charter_dsl.library import is_ordered
 
+_ID = re.compile(r"\w+(-\d+)+")
 _CONSTANTS = {bool: t.BOOL, int: t.INT, Decimal: t.NUMBER, type(None): t.NONE}
 _FOREIGN_NAMES = {"true": "true", "yes": "true", "false": "false", "no": "false"} | dict.fromkeys(
     ["none", "null", "nil", "empty", "nothing"], "none"
@@ -52,6 +54,7 @@ class ExpressionChecker:
                 self.may_be_none(expression)
             else:
                 self.problems.error(expression.span, *problem)
+        self._check_key(expression, type, _keyed(wanted))
 
     def may_be_none(self, expression: s.Expression) -> None:
         text = self.problems.source.quote(expression.span)
@@ -176,10 +179,20 @@ class ExpressionChecker:
         elif name.text in self.model.variables:
             self.problems.error(name.span, f"`{name.text}` is not known here", f"write `session.{name.text}`")
         else:
-            fix = f'declare it with `input` or `let`, or write `"{name.text}"` in quotes if it is text'
+            fix = self._advice_on(name, scope)
             known = {**self.model.globals, **scope.names, "session": None}
             self.problems.unknown(name.span, name.text, f"`{name.text}` is not known here", known, fix)
         return t.UNKNOWN
+
+    def _advice_on(self, unknown: s.Name, scope: Scope) -> str:
+        for symbol in reversed(scope.names.values()):
+            if isinstance(record := t.required(symbol.type), t.Record) and unknown.text in record.fields:
+                return f"write `{symbol.name}.{unknown.text}`"
+        source, start = self.problems.source.text, unknown.span.start
+        if source.endswith("expect ", 0, start):
+            return "expect `done`, `confirmation`, `declined`, `denied`, `invalid`, `failed` or a condition"
+        word = match[0] if (match := _ID.match(source, start)) else unknown.text
+        return f'declare it with `input` or `let`, or write `"{word}"` in quotes if it is text'
 
     def _member(self, member: s.Member, scope: Scope) -> t.Type:
         name = member.name.text
@@ -214,15 +227,22 @@ class ExpressionChecker:
                 self.problems.error(lookup.span, f"`{owner}` is not a list or a map", fix)
             return t.UNKNOWN
         key = self.expect(lookup.key, t.INT if isinstance(owner, t.ListOf) else t.TEXT, scope)
-        collection = self.model.collection(lookup.target)
-        if collection and isinstance(key, t.Key) and key.collection != collection:
-            self.problems.warn(lookup.key.span, f"this is a key of `{key.collection}`, not of `{collection}`")
+        self._check_key(lookup.key, key, self.model.collection(lookup.target))
         return owner.item
+
+    def _check_key(self, value: s.Expression, type: t.Type, collection: str | None) -> None:
+        """Two collections may share their keys, so this is only a warning."""
+        if collection and isinstance(key := t.required(type), t.Key) and key.collection != collection:
+            message = f"this is a key of `{key.collection}`, not of `{collection}`"
+            self.problems.warn(
+                value.span, message, "if the two share their keys, write `text(...)` around it"
+            )
 
     def _binary(self, binary: s.Binary, scope: Scope) -> t.Type:
         if binary.operator in ("==", "!="):
             left, right = (self.infer(side, scope, narrow=False) for side in (binary.left, binary.right))
             problem = operators.comparison_problem(left, right, ordered=False)
+            self._check_key(binary.right, right, _keyed(left))
         elif binary.operator in ("in", "not in"):
             problem = self._membership(binary, scope)
         else:
@@ -244,7 +264,8 @@ class ExpressionChecker:
     def _membership(self, binary: s.Binary, scope: Scope) -> operators.Problem | None:
         container = t.as_map(self.value(binary.right, scope))
         if isinstance(container, t.MapOf):
-            self.expect(binary.left, t.TEXT, scope)
+            key = self.expect(binary.left, t.TEXT, scope)
+            self._check_key(binary.left, key, self.model.collection(binary.right))
             return None
         item = self.infer(binary.left, scope, narrow=False)
         if isinstance(container, t.ListOf):
@@ -261,7 +282,11 @@ class ExpressionChecker:
         self.require_fit(first, type, t.BOOL)
         scope = scope.knowing(facts_if(self.model, first, False))
         for operand in rest:
-            _, scope = self.condition(operand, scope)
+            if isinstance(operand, s.Text):
+                fix = 'write `status in ["this", "that"]`, or compare it again'
+                self.problems.error(operand.span, "`or` joins whole conditions, and this is only a text", fix)
+            else:
+                _, scope = self.condition(operand, scope)
         return t.BOOL
 
     def _common(self, expression: s.Expression, types: Sequence[t.Type]) -> t.Type:
@@ -298,6 +323,11 @@ class ExpressionChecker:
                     key.value.span, f"`{type}` has no order", "sort by a number, a text or a date"
                 )
         return t.ListOf(self.infer(comprehension.element, scope))
+
+
+def _keyed(type: t.Type) -> str | None:
+    """The collection that values of a type are keys of."""
+    return key.collection if isinstance(key := t.required(type), t.Key) else None
 
 
 def _is_written_out(expression: s.Expression) -> bool:

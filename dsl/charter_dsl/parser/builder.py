@@ -1,5 +1,6 @@
 """Lark's tree to the syntax tree."""
 
+import re
 from collections.abc import Callable
 from decimal import Decimal
 from itertools import groupby
@@ -13,6 +14,7 @@ from charter_dsl.parser.spans import span_of
 from charter_dsl.parser.strings import pieces
 from charter_dsl.values import number_problem
 
+_DATE = re.compile(r"\d{4}([-/])\d\d?\1\d\d?|\d\d?([-/])\d\d?\2\d{4}")
 _ONE_FIELD_A_CHILD: dict[str, Callable[..., s.Node]] = {
     "domain": s.Domain,
     "currency": s.Currency,
@@ -86,6 +88,11 @@ class Builder:
         if not isinstance(tree, Tree):
             return tree and tree.value
         rule, span = str(tree.data), span_of(tree)
+        if rule == "binary" and _DATE.fullmatch(self.problems.source.text, *span):
+            self.problems.error(
+                span, "this would be a sum, not a date", 'write a date in quotes, as "2026-03-31"'
+            )
+            return s.Text(span, "2026-03-31")
         children = [self.transform(child) for child in tree.children]
         if rule in _ONE_FIELD_A_CHILD:
             return _ONE_FIELD_A_CHILD[rule](span, *children)

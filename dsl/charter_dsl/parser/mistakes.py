@@ -1,123 +1,37 @@
 """Turns the place where the parser stopped into a message that says what to write."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection
 
 from lark import Token
 
-from charter_dsl.diagnostics import Source, Span, closest
+from charter_dsl.diagnostics import Span, closest
+from charter_dsl.parser.forms import CLOSERS, CONTINUATIONS, DECLARATIONS, LINE_STARTS
+from charter_dsl.parser.grammar import keywords
+from charter_dsl.parser.habits import habit
+from charter_dsl.parser.repairs import repair
 from charter_dsl.parser.spans import span_of
+from charter_dsl.parser.stuck import Explanation, Stuck
 
-DECLARATIONS = {
-    "domain": 'domain shop "What it is for."',
-    "currency": 'currency "$1,234.56"',
-    "timezone": 'timezone "Europe/Paris"',
-    "now": 'now "2026-04-15T12:00:00"',
-    "type": "type Book { name: text }",
-    "data": "data orders: map of Order",
-    "session": "session customer_id: optional key of customers",
-    "define": "define fee(order: Order): money = 5",
-    "tool": 'tool name "What it does." { input id: text  return id }',
-    "rule": 'rule name "The rule as a sentence." { on some_tool  require a == b }',
-    "invariant": 'invariant name "What always holds." { each order in orders  require a == b }',
-    "service": 'service shop "What it is." { http at SHOP_URL  look up books by id with get "/books/{id}" }',
-    "guidance": 'guidance "A sentence for the model."',
-    "confirmations": 'confirmations { accept "yes"  decline "no" }',
-    "confirm": 'confirm some_tool "The question?"',
-    "example": 'example "Its title" { user "Hello"  call some_tool(id: "A")  expect done }',
-}
-CLOSERS = {"{": "}", "(": ")", "[": "]"}
-
-_LINES = {
-    "input": 'input name: text "What it is."',
-    "on": "on some_tool, another_tool",
-    "each": "each order in orders",
-    "let": "let name = value",
-    "require": 'require condition otherwise "Why not."',
-    "set": "set order.status = value",
-    "add": "add value to some_list",
-    "remove": "remove orders[id]",
-    "if": "if condition { ... }",
-    "for": "for line in order.lines { ... }",
-    "send": 'send post "/orders/{id}/cancel" {reason: reason} to some_service',
-    "return": "return value",
-    "call": 'call some_tool(id: "A")',
-    "expect": "expect denied by some_rule",
-    "user": 'user "What the customer says."',
-}
-_FOREIGN = [
-    (r"===", "write `==`"),
-    (r"!==|<>|≠", "write `!=`"),
-    (r"=>|≥", "write `>=`"),
-    (r"=<|≤", "write `<=`"),
-    (r"&&?|AND\b", "write `and`"),
-    (r"\|\|?|OR\b", "write `or`"),
-    (r"!(?!=)|NOT\b", "write `not`"),
-    (r"is not\b", "write `!=`"),
-    (r"is\b|equals\b", "write `==`"),
-    (r"elif\b|elseif\b", "write `else if`"),
-    (r"//|/\*", "start a comment with `#`"),
-    (r";", "leave it out; a line needs no ending"),
-    (r"[“”„«»]", 'use straight quotes: `"`'),
-    (r"['‘’`]", 'put text between double quotes: `"like this"`'),
-    (r"[$€£¥]", "write the amount alone, such as `10.50`"),
-    (r"%", "write a share as a decimal, such as `price * 0.15`"),
-    (r"[–—−]", "write a plain `-`"),
-    (r"×", "write `*`"),
-]
 _SYMBOLS = {"COLON": ":", "EQUAL": "=", "LBRACE": "{", "LPAR": "(", "RPAR": ")", "RSQB": "]", "COMMA": ","}
 _COMPARATORS = ("==", "!=", "<", "<=", ">", ">=")
-
-Explanation = tuple[Span, str, str]
-
-
-@dataclass(frozen=True)
-class Stuck:
-    """The parser began at token `first` and could not take the one at `position`."""
-
-    source: Source
-    tokens: Sequence[Token]
-    first: int
-    position: int
-    expected: Collection[str]
-    brackets: Sequence[Token]
-
-    def token(self, offset: int = 0) -> Token | None:
-        index = self.position + offset
-        return self.tokens[index] if self.first <= index < len(self.tokens) else None
-
-    def begins_line(self, offset: int = 0) -> bool:
-        token, earlier = self.token(offset), self.token(offset - 1)
-        return token is not None and (earlier is None or earlier.end_line != token.line)
-
-    @property
-    def line_so_far(self) -> Sequence[Token]:
-        taken = self.tokens[self.first : self.position]
-        return [token for token in taken if token.line == taken[-1].line]
-
-    @property
-    def keyword(self) -> str | None:
-        """The word that began the statement that the parser was in."""
-        inside = self.tokens[self.first + 1 : self.position] if self.brackets else []
-        return next((str(token) for token in reversed(inside) if token in _LINES), None)
-
-    @property
-    def model(self) -> str:
-        """How the line or the declaration that the parser was in is written."""
-        if self.token(-1) in ("(", ",", "of") and "one" in self.line_so_far:
-            return 'write it like this: `one of ("big", "small")`'
-        if self.keyword and self.tokens[self.first] != "type":
-            return f"write it like this: `{_LINES[self.keyword]}`"
-        if self.tokens and self.tokens[self.first] in DECLARATIONS:
-            return f"write it like this: `{DECLARATIONS[self.tokens[self.first]]}`"
-        return "put one value between the braces, or write `\\{` for a plain brace"
+_HASHED_ID = re.compile(r" *#\w")
+_ORDER = {
+    "input": "a tool's inputs come first, before its other lines",
+    "on": "a rule has one `on` line, which comes first: `on some_tool, another_tool`",
+    "instead": "move it directly below the `on` line",
+    "each": "an invariant has one `each` line, which comes first",
+}
 
 
 def explain(stuck: Stuck, end: int) -> Explanation:
-    token = stuck.token()
-    found = _unclosed(stuck) or (token and (_foreign(stuck, token) or _misplaced(stuck, token)))
-    return found or _missing(stuck, end)
+    if found := _unclosed(stuck):
+        return found
+    if token := stuck.token():
+        for kind in (habit, _in_value, _misspelt, repair, _sign, _first_word):
+            if found := kind(stuck, token):
+                return found
+    return _missing(stuck, end)
 
 
 def _unclosed(stuck: Stuck) -> Explanation | None:
@@ -128,85 +42,128 @@ def _unclosed(stuck: Stuck) -> Explanation | None:
         return None
     bracket = stuck.brackets[-1]
     token = stuck.token()
-    left_line = bracket != "{" and stuck.begins_line() and (token in _LINES or token == "}")
+    left_line = bracket != "{" and stuck.begins_line() and (token in LINE_STARTS or token == "}")
     if token is None or next_declaration or left_line:
         return span_of(bracket), f"this `{bracket}` is never closed", f"add the missing `{CLOSERS[bracket]}`"
     return None
 
 
-def _foreign(stuck: Stuck, token: Token) -> Explanation | None:
-    """A habit from another language, or from a word processor."""
-    text, (start, end), previous = stuck.source.text, span_of(token), stuck.token(-1)
-    if token.type == "STRAY" and token.startswith('"'):
-        if token.count('"') > 1 and "{" in token:
-            return span_of(token), "a `{` in this text is never closed", "close it with `}`, or write `\\{`"
-        return span_of(token), "this text is never closed", 'end it with a straight `"` on the same line'
-    starts = [span_of(previous).start] if previous and span_of(previous).end == start else []
-    for begin in [*starts, start]:
-        for pattern, fix in _FOREIGN:
-            if (match := re.compile(pattern).match(text, begin)) and match.end() > start:
-                return Span(*match.span()), f"`{match[0]}` is not part of the language", fix
-    if token.type == "STRAY":
-        shown = f"`{token}`" if token.isprintable() else f"the invisible character U+{ord(token[0]):04X}"
-        return Span(start, end), f"{shown} cannot stand here", "remove it, or put it inside a quoted text"
+def _in_value(stuck: Stuck, token: Token) -> Explanation | None:
+    span, previous, following = span_of(token), stuck.token(-1), stuck.token(1)
+    if previous is None or stuck.begins_line():
+        return None
+    touching = span_of(previous).end == span.start
+    if token in _COMPARATORS and any(each in _COMPARATORS for each in stuck.line_so_far):
+        if previous in ("and", "or"):
+            return span, f"a value is missing before `{token}`", "repeat it: `n > 1 and n < 5`"
+        return span, "comparisons cannot be chained", "join two with `and`: `1 <= n and n <= 5`"
+    digits = following if token == "," and touching else token
+    if previous.type == "NUMBER" and digits and digits.type == "NUMBER" and "COMMA" not in stuck.expected:
+        fix = "write it without separators, and with a point: `1234.50`"
+        return span, "a number cannot hold a comma or a space", fix
+    if previous.type == "NUMBER" and stuck.after_value and token.type == "NAME" and not _likely(stuck, token):
+        fix = "write the number alone and in full, or with a unit such as `days`, `hours` or `seconds`"
+        return span, f"`{_short(token)}` is not a unit", fix
+    if (
+        token == ","
+        and stuck.after_value
+        and "COMMA" not in stuck.expected
+        and following
+        and following.line == token.line
+    ):
+        if stuck.keyword == "return":
+            return (
+                span,
+                "a tool returns one value",
+                "put them in a record: `return {name: value, other: value}`",
+            )
+        return span, "a list is written in square brackets", 'write it like `status in ["this", "that"]`'
+    if token == "(" and stuck.token(-2) == "." and stuck.after_value:
+        return (
+            span,
+            "a function is not called with a dot",
+            f"put the value in the brackets: `{previous}(value)`",
+        )
+    if previous.type == "STRING" and touching and token.isidentifier():
+        return span, "the quote before this word ends the text", 'write `\\"` for a quote inside a text'
+    if previous.type == "STRING" and token == "+":
+        return span, "this text cannot be joined with `+`", 'put values in braces: "Total: {total}"'
     return None
 
 
-def _misplaced(stuck: Stuck, token: Token) -> Explanation | None:
-    span, previous = span_of(token), stuck.token(-1)
-    if token == "=" and previous and stuck.position - stuck.first > 1 and "EQUAL" not in stuck.expected:
-        if "COLON" in stuck.expected:
-            return span, "a name and its value or type are joined by `:`", "write `:` in place of `=`"
+def _misspelt(stuck: Stuck, token: Token) -> Explanation | None:
+    if match := _likely(stuck, token):
+        fix = f"did you mean `{'look up' if match == 'look' else match}`?"
+        return span_of(token), f"`{token}` is not a word of the language", fix
+    return None
+
+
+def _likely(stuck: Stuck, token: Token) -> str | None:
+    known = set(DECLARATIONS) if _at_top(stuck) else set(keywords(stuck.expected))
+    if not _at_top(stuck):
+        known = (
+            known & {*LINE_STARTS, *CONTINUATIONS} if stuck.begins_line() else known - LINE_STARTS
+        ) or known
+    match = closest(token, known) if token.isidentifier() and token not in stuck.lines else None
+    return match if match != token else None
+
+
+def _at_top(stuck: Stuck) -> bool:
+    between = stuck.token(-1) is None or "$END" in stuck.expected
+    return stuck.start == "declaration" and not stuck.brackets and stuck.begins_line() and between
+
+
+def _sign(stuck: Stuck, token: Token) -> Explanation | None:
+    span = span_of(token)
+    if token == "=" and stuck.after_value and "EQUAL" not in stuck.expected:
         return span, "`=` gives a value; it does not compare", "write `==` to compare"
+    if token == "=" and "COLON" in stuck.expected and stuck.token(-2) not in ("define", "data", "session"):
+        return span, "a name and its value or type are joined by `:`", "write `:` in place of `=`"
+    if token == "=" and stuck.keyword == "input":
+        return span, "a default comes before the description", 'write `input count: int = 3 "What it is."`'
     if token == "==" and "EQUAL" in stuck.expected:
         return span, "`==` compares; it does not give a value", "write `=`"
-    if token in _COMPARATORS and any(each in _COMPARATORS for each in stuck.line_so_far):
-        return span, "comparisons cannot be chained", "join two with `and`: `1 <= n and n <= 5`"
     if token == "}" and not stuck.brackets and "$END" in stuck.expected:
         return span, "this `}` closes nothing", "remove it, or add the `{` that it belongs to"
-    if token == "input" and "REQUIRE" in stuck.expected:
-        return span, "`input` cannot stand here", "a tool's inputs come first, before its other lines"
+    if token.type == "NUMBER" and set(stuck.expected) == {"NAME"}:
+        return span, "a name cannot start with a digit", "start it with a letter, as in `within_30_days`"
+    if token == "." and stuck.keyword == "let" and "EQUAL" in stuck.expected:
+        return span, "`let` names a new value; it does not change a field", "write `set` in place of `let`"
+    return None
+
+
+def _first_word(stuck: Stuck, token: Token) -> Explanation | None:
+    span = span_of(token)
     if token == "else" and stuck.keyword == "require":
         return span, "`require` has no `else`", 'write `otherwise "Why not."`'
-    following = stuck.token(1)
-    if token == "," and previous and following and previous.isdigit() and following[0].isdigit():
-        return (
-            span,
-            "a number cannot hold a comma",
-            "write it without separators, and with a point: `1234.50`",
-        )
-    second_word = following if token == "-" else token
-    after_name = stuck.position - stuck.first == 2 and stuck.token(-2) in ("rule", "tool", "invariant")
-    if after_name and second_word and second_word.isidentifier() and not stuck.begins_line():
-        return span, "a name is one word", f"join its words with `_`: `{previous}_{second_word}`"
-    if not token.isidentifier():
-        return None
-    at_top = not stuck.brackets and stuck.begins_line() and (previous is None or "$END" in stuck.expected)
-    keywords = DECLARATIONS if at_top else [each.lower() for each in stuck.expected if _is_keyword(each)]
-    if (match := closest(token, keywords)) and match != token:
-        return span, f"`{token}` is not a word of the language", f"did you mean `{match}`?"
-    if at_top and token not in DECLARATIONS:
-        return (
-            span,
-            f"a declaration cannot start with `{token}`",
-            "start with `type`, `data`, `tool` or `rule`",
-        )
-    if stuck.begins_line() and "REQUIRE" in stuck.expected and token not in _LINES:
-        return span, f"a line cannot start with `{token}`", "start it with `let`, `set` or `require`"
+    if token == "otherwise" and "ELSE" in stuck.expected:
+        return span, "only `require` has an `otherwise`", "write `else`"
+    if token in stuck.lines and token in _ORDER and "REQUIRE" in stuck.expected:
+        return span, f"`{token}` cannot stand here", _ORDER[token]
+    if _at_top(stuck) and token not in DECLARATIONS:
+        fix = "start with `type`, `data`, `define`, `tool` or `rule`, or with `#` for a comment"
+        return span, f"a declaration cannot start with `{_short(token)}`", fix
+    *starts, last = [f"`{word}`" for word in stuck.lines if word in keywords(stuck.expected)] or [""]
+    if stuck.begins_line() and starts and token not in stuck.lines:
+        message = f"a line of this {stuck.tokens[stuck.first]} cannot start with `{_short(token)}`"
+        return span, message, f"start it with {', '.join(starts)} or {last}"
     return None
 
 
 def _missing(stuck: Stuck, end: int) -> Explanation:
     token, previous = stuck.token(), stuck.token(-1)
-    if (
-        previous in _LINES
-        and stuck.begins_line(-1)
-        and (cut := stuck.token(-2))
-        and "RBRACE" in stuck.expected
-    ):
+    if previous in LINE_STARTS and stuck.begins_line(-1) and (cut := stuck.token(-2)) and stuck.after_value:
         # The next line's keyword was taken for the value that this line lacks.
         return span_of(cut), f"a value is missing after `{cut}`", "finish the line"
-    wanted = _wanted(stuck.expected)
+    if previous and "NUMBER" in stuck.expected and _HASHED_ID.match(stuck.source.text, span_of(previous).end):
+        return span_of(previous), "the `#` after this starts a comment", 'put an id in quotes: `"#W1001"`'
+    if previous and stuck.keyword == "require" and "if" in stuck.line_so_far and stuck.begins_line():
+        fix = "write `if condition { require ... }`"
+        return span_of(previous), "this `if` is not finished", fix
+    if previous == "." and stuck.begins_line():
+        return span_of(previous), "a field's name is missing after `.`", "add it, or leave the dot out"
+    opens_block = stuck.keyword in ("if", "for") and "LBRACE" in stuck.expected
+    wanted = "`{`" if opens_block else _wanted(stuck.expected)
     if previous and wanted and (token is None or stuck.begins_line()):
         return span_of(previous), f"{wanted} is missing after `{_short(previous)}`", stuck.model
     if token is None:
@@ -224,28 +181,12 @@ def _wanted(expected: Collection[str]) -> str | None:
         return "a value"
     if "OPTIONAL" in expected:
         return "a type"
-    names = {"NAME": "a name", "STRING": "a text in quotes"} | {
-        name: f"`{s}`" for name, s in _SYMBOLS.items()
-    }
-    words = [names.get(each, f"`{each.lower()}`") for each in expected if each in names or _is_keyword(each)]
+    names = {"NAME": "a name", "STRING": "a text in quotes"}
+    words = [names[each] for each in expected if each in names]
+    words += [
+        f"`{each}`" for each in [*keywords(expected), *(_SYMBOLS[e] for e in expected if e in _SYMBOLS)]
+    ]
     return " or ".join(sorted(words)) if 0 < len(words) == len(expected) <= 2 else None
-
-
-def _is_keyword(terminal: str) -> bool:
-    others = {
-        "NAME",
-        "STRING",
-        "NUMBER",
-        "RBRACE",
-        "LSQB",
-        "DOT",
-        "PLUS",
-        "MINUS",
-        "STAR",
-        "SLASH",
-        *_SYMBOLS,
-    }
-    return terminal.isalpha() and terminal not in others and not terminal.endswith("THAN")
 
 
 def _short(token: str) -> str:

@@ -9,10 +9,12 @@ from lark.parsers.lalr_interactive_parser import InteractiveParser
 from charter_dsl import syntax
 from charter_dsl.diagnostics import Problems, Span
 from charter_dsl.parser.builder import Builder
-from charter_dsl.parser.grammar import grammar, tokenize
+from charter_dsl.parser.forms import CLOSERS, DECLARATIONS
+from charter_dsl.parser.grammar import accepted_after, classify, grammar, tokenize
 from charter_dsl.parser.memory import Memory
-from charter_dsl.parser.mistakes import CLOSERS, DECLARATIONS, Stuck, explain
+from charter_dsl.parser.mistakes import explain
 from charter_dsl.parser.spans import span_of
+from charter_dsl.parser.stuck import Stuck
 
 MAX_SPEC_SIZE = 1_000_000
 MAX_NESTING = 40
@@ -79,7 +81,9 @@ class Reader:
                 self.position += 1
             tree = parser.feed_eof()
         except UnexpectedToken:
-            stuck = Stuck(self.problems.source, self.tokens, first, self.position, parser.accepts(), brackets)
+            # The parser's own answer is too narrow: it has closed rules in the hope of taking the token.
+            expected = accepted_after(start, self.tokens, range(first, self.position))
+            stuck = Stuck(start, self.problems.source, self.tokens, first, self.position, expected, brackets)
             tree = self._recover(parser, stuck)
         if tree is None or not self._within_limits(tree):
             return None
@@ -114,14 +118,7 @@ class Reader:
         self.problems.excused.update(name for keyword, name in pairwise(skipped) if keyword in DECLARATIONS)
 
     def _classify(self, parser: InteractiveParser) -> Token:
-        """Decide whether the next word is a keyword or a name."""
-        token = self.tokens[self.position]
-        if token.type == "NAME" or not token.isidentifier() or "NAME" not in parser.choices():
-            return token
-        following = self.tokens[self.position + 1 : self.position + 2]
-        if token.type not in parser.choices() or (following and following[0] in (":", ".")):
-            return Token.new_borrow_pos("NAME", token.value, token)
-        return token
+        return classify(parser, self.tokens, self.position)
 
     def _within_limits(self, root: Tree[Token]) -> bool:
         waiting = [(root, 0, 0)]

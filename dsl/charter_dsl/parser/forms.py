@@ -1,0 +1,72 @@
+"""How each declaration and each line is written, by the word that begins it."""
+
+DECLARATIONS = {
+    "domain": 'domain shop "What it is for."',
+    "currency": 'currency "$1,234.56"',
+    "timezone": 'timezone "Europe/Paris"',
+    "now": 'now "2026-04-15T12:00:00"',
+    "type": "type Book { name: text }",
+    "data": "data orders: map of Order",
+    "session": "session customer_id: optional key of customers",
+    "define": "define fee(order: Order): money = 5",
+    "tool": 'tool name "What it does." { input id: text  return id }',
+    "rule": 'rule name "The rule as a sentence." { on some_tool  require a == b }',
+    "invariant": 'invariant name "What always holds." { each order in orders  require a == b }',
+    "service": 'service shop "What it is." { http at SHOP_URL  look up books by id with get "/books/{id}" }',
+    "guidance": 'guidance "A sentence for the model."',
+    "confirmations": 'confirmations { accept "yes"  decline "no" }',
+    "confirm": 'confirm some_tool "The question?"',
+    "example": 'example "Its title" { user "Hello"  call some_tool(id: "A")  expect done }',
+}
+CLOSERS = {"{": "}", "(": ")", "[": "]"}
+
+_CHECKS = {
+    "let": "let name = value",
+    "require": 'require condition otherwise "Why not."',
+    "if": "if condition { ... }",
+    "for": "for line in order.lines { ... }",
+}
+LINES = {
+    "tool": {
+        "input": 'input name: text "What it is."',
+        **_CHECKS,
+        "set": "set order.status = value",
+        "add": "add value to some_list",
+        "remove": "remove orders[id]",
+        "send": 'send post "/orders/{id}/cancel" {reason: reason} to some_service',
+        "return": "return value",
+        "handoff": "handoff",
+    },
+    "rule": {"on": "on some_tool, another_tool", "instead": 'instead "What to do."', **_CHECKS},
+    "invariant": {"each": "each order in orders", **_CHECKS},
+    "service": {
+        "http": "http at SHOP_URL",
+        "mcp": "mcp at SHOP_URL",
+        "token": "token from SHOP_TOKEN",
+        "header": 'header "X-Api-Key" from SHOP_KEY',
+        "timeout": "timeout 5 seconds",
+        "idempotency": 'idempotency key in "Idempotency-Key"',
+        "look": 'look up orders by id with get "/orders/{id}"',
+        "search": 'search orders by email with get "/orders" {email: email} under "items"',
+        "ask": 'ask parcel with get "/parcels/{order_id}"',
+    },
+    "confirmations": {
+        **{
+            kind: f'{kind} "a phrase", "another"'
+            for kind in ("accept", "decline", "negate", "courtesy", "question")
+        },
+        "lapse": "lapse after 10 minutes",
+    },
+    "example": {
+        "user": 'user "What the customer says."',
+        "call": 'call some_tool(id: "A")',
+        "expect": "expect denied by some_rule",
+        "given": 'given orders["A"].status = "pending"',
+        "verified": 'verified customer_id: "ada"',
+        "now": DECLARATIONS["now"],
+    },
+}
+"""By declaration, the lines between its braces."""
+LINE_STARTS = {word for lines in LINES.values() for word in lines}
+CONTINUATIONS = ("otherwise", "else", "and", "or")
+"""The words that a long line is usually broken before."""

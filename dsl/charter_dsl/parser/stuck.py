@@ -1,0 +1,71 @@
+"""The place where the parser stopped."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from lark import Token
+
+from charter_dsl.diagnostics import Source, Span
+from charter_dsl.parser.forms import DECLARATIONS, LINES
+
+Explanation = tuple[Span, str, str]
+
+
+@dataclass(frozen=True)
+class Stuck:
+    """The parser began at token `first` and could not take the one at `position`."""
+
+    start: str
+    """What it was reading: a declaration, or the expression in a text's braces."""
+    source: Source
+    tokens: Sequence[Token]
+    first: int
+    position: int
+    expected: Collection[str]
+    brackets: Sequence[Token]
+
+    def token(self, offset: int = 0) -> Token | None:
+        index = self.position + offset
+        return self.tokens[index] if self.first <= index < len(self.tokens) else None
+
+    def begins_line(self, offset: int = 0) -> bool:
+        token, earlier = self.token(offset), self.token(offset - 1)
+        return token is not None and (earlier is None or earlier.end_line != token.line)
+
+    @property
+    def line_so_far(self) -> Sequence[Token]:
+        taken = self.tokens[self.first : self.position]
+        return [token for token in taken if token.line == taken[-1].line]
+
+    @property
+    def after_value(self) -> bool:
+        return "PLUS" in self.expected
+
+    @property
+    def lines(self) -> Mapping[str, str]:
+        """Those of the declaration whose braces the parser was in."""
+        return LINES.get(self.tokens[self.first], {}) if self.brackets and self.brackets[0] == "{" else {}
+
+    @property
+    def keyword(self) -> str | None:
+        """The word that began the line that the parser was in."""
+        words = [
+            offset for offset in range(self.first - self.position, 0) if self.token(offset) in self.lines
+        ]
+        leading = [offset for offset in words if self.begins_line(offset) or self.token(offset - 1) == "{"]
+        return str(self.token((leading or words)[-1])) if words else None
+
+    @property
+    def model(self) -> str:
+        """How the line or the declaration that the parser was in is written."""
+        if "one" in self.line_so_far[-6:] and "of" in self.line_so_far and ")" not in self.line_so_far:
+            return 'write it like this: `one of ("big", "small")`'
+        if self.start == "expression":
+            return "put one value between the braces, or write `\\{` for a plain brace"
+        if self.keyword and self.brackets[1:] and "COLON" in self.expected and self.brackets[-1] == "{":
+            return "give each value a name: `{name: value}`"
+        if self.keyword:
+            return f"write it like this: `{self.lines[self.keyword]}`"
+        if self.tokens[self.first] in DECLARATIONS:
+            return f"write it like this: `{DECLARATIONS[self.tokens[self.first]]}`"
+        return "start with `type`, `data`, `tool` or `rule`, or with `#` for a comment"
