@@ -9,7 +9,7 @@ from charter.reporting.groups import Conversation, Group
 from charter.reporting.markup import Content, Html, badge, counted, facts, tag
 from charter.reporting.transcript import Transcript
 from charter.reporting.values import call, changes, folded
-from charter.reporting.wording import as_sentence, cause_title, in_words
+from charter.reporting.wording import as_sentence, cause_title, in_words, judge_title
 from charter.trace.events import ModelCall
 
 _TONES = {"passed": "good", "failed": "bad", "ungraded": "plain"}
@@ -69,11 +69,11 @@ def _diagnosis(shown: Conversation, transcript: Transcript) -> Content:
         tag("h4", f"Diagnosis: {cause_title(verdict.cause).lower()}"),
         tag("p.text", verdict.reason, " ", transcript.jump(verdict.step)),
         (
-            tag("p.text", f"By {name}, {cause_title(other.cause).lower()}: {other.reason}")
+            tag("p.text", f"{cause_title(other.cause)}, by {judge_title(name)}: {other.reason}")
             for name, other in others
             if other.cause != verdict.cause
         ),
-        tag("p.muted", f"By {judge}.", modules or None),
+        tag("p.muted", f"By {judge_title(judge)}.", modules or None),
         len(failure.facts) > 1
         and folded("All the evidence", tag("ul", (tag("li", f) for f in failure.facts))),
     )

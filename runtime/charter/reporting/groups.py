@@ -15,6 +15,7 @@ from charter import Domain, SpecError
 from charter.bundled import domain_paths
 from charter.errors import InputError
 from charter.evaluation import Comparison, Run, Scores, Trial, compare, is_run, read_run, score
+from charter.evaluation.runs import MANIFEST
 from charter.fama.diagnosis import Failure, batch_of_recordings, batch_of_run, diagnose, read_diagnosis
 from charter.trace.events import Event, ToolResult
 from charter.trace.recordings import Recording, read_recordings
@@ -108,9 +109,13 @@ def read_groups(paths: Sequence[Path], domain: Domain | None = None, data: Path 
 
 def _runs_in(folder: Path) -> list[Path]:
     """`charter eval` makes a folder for each policy. The oldest is the one that was named first."""
-    if is_run(folder) or not folder.is_dir():
-        return []
-    return sorted(filter(is_run, folder.glob("*")), key=lambda run: ((run / "run.json").stat().st_mtime, run))
+    try:
+        if is_run(folder) or not folder.is_dir():
+            return []
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}") from None
+    manifests = sorted(folder.rglob(MANIFEST), key=lambda path: (path.stat().st_mtime, path))
+    return [each.parent for each in manifests]
 
 
 def _read(path: Path, ids: Iterator[str]) -> Group:

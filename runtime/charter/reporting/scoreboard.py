@@ -102,13 +102,13 @@ def _comparison(group: Group) -> Content:
         "div.versus",
         tag(
             "p",
-            tag(f"b.{tone}", f"{change.value * 100:+.1f} points"),
+            tag(f"b.{tone}", f"{_points(change.value)} points"),
             [" against ", tag("bdi", found.base)],
             tone == "plain" and ", which could be chance",
         ),
         tag(
             "p.muted",
-            f"{change.low * 100:+.1f} to {change.high * 100:+.1f} on {counted(found.tasks, 'task')}, ",
+            f"{_points(change.low)} to {_points(change.high)} on {counted(found.tasks, 'task')}, ",
             f"p = {found.p_value:.2g}; ",
             [count_of(len(found.rescued), run=group.name, outcome="rescued"), "\xa0rescued, "],
             [count_of(len(found.harmed), run=group.name, outcome="harmed"), "\xa0harmed"],
@@ -176,6 +176,10 @@ def _range(rate: Estimate) -> str:
     return f"{rate.low * 100:.0f}–{rate.high * 100:.0f}"
 
 
-def _counts(counts: Mapping[str, int]) -> str:
+def _points(change: float) -> str:
+    return f"{change * 100:+z.1f}".replace("-", "\N{MINUS SIGN}")
+
+
+def _counts(counts: Mapping[str, int]) -> Content:
     ranked = sorted(counts.items(), key=lambda item: -item[1])
-    return ", ".join(f"{count:,}\xa0{name.replace('_', ' ')}" for name, count in ranked)
+    return [tag("div", f"{count:,} {name.replace('_', ' ')}") for name, count in ranked]

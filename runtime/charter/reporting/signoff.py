@@ -170,17 +170,23 @@ class _Sheet:
         ]
 
     def _rule_row(self, rule: Rule) -> Html:
-        shared = len(rule.tools) > 1 and f" across {len(rule.tools)} tools"
+        shared = len(rule.tools) > 1 and f", on {len(rule.tools)} tools"
         sentence = tag("p", rule.sentence, rule.instead and tag("span.muted", f" Instead: {rule.instead}"))
         covered = self._coverage.rules[rule.name]
         return tag("li", tag("span.number", self._numbers[rule.name]), sentence, _tested(covered, shared))
 
     def _confirmation(self, tool: Tool) -> Content:
+        if not tool.writes:
+            return None
         if not tool.needs_assent:
-            return tool.writes and tag("p.callout.warn", "It makes the change without asking the customer.")
+            return tag("p.callout.warn", "It makes the change without asking the customer.")
         if question := self._phrases.question(tool):
             return tag("p.callout.ask", tag("b", "The customer must say yes to: "), question)
-        return tag("p.callout.ask", tag("b", "The customer must say yes "), "to a list of what would change.")
+        return tag(
+            "p.callout.ask",
+            tag("b", "The customer must say yes "),
+            "first, to a question that names the action and its inputs.",
+        )
 
     def _gaps(self) -> Iterator[Content]:
         for name in self._coverage.never_denied:

@@ -12,7 +12,7 @@ from charter.reporting.groups import Group
 from charter.reporting.links import count_of, filtered
 from charter.reporting.markup import Content, Html, counted, table, tag
 from charter.reporting.scoreboard import heading
-from charter.reporting.wording import MEANINGS, as_sentence, cause_title, in_words
+from charter.reporting.wording import MEANINGS, as_sentence, cause_title, in_words, judge_title
 from charter.trace.events import ModelCall
 
 _MOST_OPEN_TASKS = 12
@@ -46,7 +46,7 @@ def causes(groups: Sequence[Group]) -> Content:
     judges = dict.fromkeys(next(iter(each.verdicts)) for column in failures for each in column)
     return [
         _by_run("Class", groups, rows),
-        tag("p.muted", f"Each failure has one class. Diagnosed by: {', '.join(judges)}."),
+        tag("p.muted", f"Each failure has one class. Diagnosed by {'; '.join(map(judge_title, judges))}."),
     ]
 
 

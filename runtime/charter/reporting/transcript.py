@@ -60,6 +60,8 @@ class Transcript:
                 return _Entry("customer", "Customer", _text(event.text))
             case e.AgentMessage():
                 return _Entry("agent", "Agent", _text(event.text))
+            case e.StaffMessage():
+                return _Entry("agent", "Staff", _text(event.text))
             case e.ToolCall():
                 return _Entry("aside", "Call", call(event.tool, event.arguments))
             case e.ToolResult():
