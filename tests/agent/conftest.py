@@ -24,7 +24,8 @@ class Chat:
     """An agent on a scripted model, with an identified member unless `verified` says otherwise."""
 
     def __init__(self, domain, *answers, mode="native", hooks=(), guarded=True, verified=True, **settings):
-        self.session = domain.session(verified={"member_id": "kim"} if verified else {}, guarded=guarded)
+        identity = {"member_id": "kim"} if verified is True else verified or {}
+        self.session = domain.session(verified=identity, guarded=guarded)
         self.gate = self.session.gate
         self.model = ScriptedModel(*answers)
         self.policy = Policy(model=ModelConfig(mode=mode), agent=AgentConfig(**settings))
@@ -46,6 +47,11 @@ class Chat:
     @property
     def last_message(self):
         return self.model.requests[-1].messages[-1]["content"]
+
+
+@pytest.fixture
+def chat_on():
+    return Chat
 
 
 @pytest.fixture

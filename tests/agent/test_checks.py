@@ -1,5 +1,6 @@
 import pytest
 
+import charter
 from charter.models.scripted import calling
 from charter.trace.events import ToolCall
 
@@ -149,3 +150,28 @@ def test_the_gate_and_not_the_model_refuses_a_request(chat):
 @pytest.mark.parametrize("message", ["I don't want to cancel anything.", "What is the cancel policy?"])
 def test_a_mention_of_a_write_is_no_request(chat, message):
     assert chat("All right.").say(message) == "All right."
+
+
+def shop_chat(chat_on, *answers):
+    find = calling("find_customer", email="ada@example.com")
+    return chat_on(charter.load("bookshop"), find, *answers, verified=False)
+
+
+def test_another_action_than_the_one_named_is_reconsidered_once(chat_on):
+    wrong = calling("cancel_order", order_id="B-1001", reason="changed mind")
+    talk = shop_chat(chat_on, wrong, wrong)
+    assert talk.say("ada@example.com. I changed my mind, return B-1001").startswith("Cancel order B-1001")
+    assert talk.corrections == ["other_action"]
+
+
+def test_the_model_learns_the_new_value_of_what_it_has_read_and_of_nothing_else(chat_on):
+    cancel = calling("cancel_order", order_id="B-1001", reason="changed mind")
+    talk = shop_chat(chat_on, cancel, "B-1001 is cancelled.")
+    unread = chat_on(
+        charter.load("bookshop"), cancel, "B-1001 is cancelled.", verified={"customer_id": "ada"}
+    )
+    for each in (talk, unread):
+        each.say("ada@example.com. I changed my mind, cancel B-1001")
+        each.say("yes")
+    assert talk.last_message.endswith("The credit of ada is now 36.50.]")
+    assert "36.5" not in unread.last_message

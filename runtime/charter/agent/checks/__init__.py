@@ -2,13 +2,16 @@
 
 from charter.agent.checks.choices import Choices
 from charter.agent.checks.claims import FalseClaims
-from charter.agent.checks.conduct import ClosedTools, NeedlessHandoff, Repeats
+from charter.agent.checks.conduct import ClosedTools, NeedlessHandoff, OtherAction, Repeats
+from charter.agent.checks.outdated import OutdatedValues
 from charter.agent.checks.stalling import Stalling, UntriedRequests
 from charter.agent.checks.values import MadeUpValues
 
 CHECKS = (
     ClosedTools(),
+    OutdatedValues(),
     MadeUpValues(),
+    OtherAction(),
     Choices(),
     Repeats(),
     NeedlessHandoff(),

@@ -1,8 +1,10 @@
-"""Steps that get the customer nowhere: calls that cannot pass, repeats, and giving up early."""
+"""Steps that get the customer nowhere: calls that cannot pass, wrong actions, repeats, and giving up early."""
 
+import re
 from contextlib import suppress
 
 from charter.agent.checks import english
+from charter.agent.checks.claims import write_verbs
 from charter.agent.checks.evidence import corrections, customer_words, settled_calls
 from charter.agent.history import OVERFLOW, this_turn
 from charter.agent.hooks import Context, Hook, SendBack
@@ -10,7 +12,7 @@ from charter.agent.modes import REPLY
 from charter.agent.steps import Step
 from charter.services.errors import Unavailable
 from charter.sessions.gate import Gate
-from charter.trace.events import Answer, ModelCall, ToolResult
+from charter.trace.events import Answer, ModelCall, ToolCall, ToolResult
 from charter_dsl.spec import Rule
 from charter_dsl.values import FAULTS
 
@@ -44,6 +46,24 @@ def _closing_rules(gate: Gate) -> list[Rule]:
             if not rule.reads.inputs and rule.reads.variables and rule.check(reading, {}):
                 closing.append(rule)
     return closing
+
+
+class OtherAction(Hook):
+    """Sends back, once, a write that nobody has named while one that the customer named is untried."""
+
+    async def review(self, context: Context, step: Step) -> SendBack | None:
+        gate = context.gate
+        events = gate.trace.events
+        writes = [call.tool for call in step.calls if gate.spec.tools[call.tool].writes]
+        if not writes or corrections(events, "other_action"):
+            return None
+        words, tools = customer_words(events), write_verbs(gate)
+        named = {tool for verb in tools if re.search(rf"\b{verb}\b", words) for tool in tools[verb]}
+        tried = {event.tool for event in events if isinstance(event, ToolCall)}
+        if not named or named & tried or named.intersection(writes):
+            return None
+        feedback = f"{writes[0]} was not called: the customer's words point to {' or '.join(sorted(named))}."
+        return SendBack("other_action", feedback)
 
 
 class Repeats(Hook):
