@@ -1,4 +1,4 @@
-"""Steps that get the customer nowhere: calls that cannot pass, wrong actions, repeats, and giving up early."""
+"""Steps that get the customer nowhere: calls that cannot pass, wrong actions, repeats, giving up early."""
 
 import re
 from contextlib import suppress
