@@ -258,7 +258,7 @@ async def test_the_recording_of_a_run_gets_the_alarm_that_the_run_got(gym, answe
 def test_eval_reports_alarms_and_the_runs_that_they_rescued_and_harmed(cli):
     def answer(request):
         text = json.dumps(request["messages"][1:])
-        if request["model"] == "watcher":  # right to object in the return, and wrong in the cancellation
+        if request["model"] == "watcher":  # objects to a right write; the wrong one is left to the checks
             return verdict_on(request["messages"][-1]["content"], "B-2011")
         if "example.com" not in text:
             return "What is your email address?"

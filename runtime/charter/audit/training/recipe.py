@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Recipe:
     base: str = "Qwen/Qwen2.5-7B-Instruct"
     pairs_rate: float = 5e-6
-    """Ten times the paper's, here and for GRPO, because it tunes all the weights and this tunes an adapter."""
+    """Both rates are ten times the paper's, which tunes all the weights where this tunes an adapter."""
     grpo_rate: float = 1e-5
     pairs_epochs: int = 3
     grpo_epochs: int = 1
