@@ -39,7 +39,8 @@ class Conversation:
 
     @property
     def title(self) -> str:
-        return self.task or Path(self.recording.source).name
+        name = self.task or Path(self.recording.source).name
+        return f"Task {name}" if name.isdigit() else name
 
     @property
     def outcome(self) -> str:

@@ -24,11 +24,17 @@ def _with_blanks(text: s.Expression | None) -> Content:
     if text is None:
         return None
     parts = text.parts if isinstance(text, s.Template) else [text]
-    return [part.value if isinstance(part, s.Text) else tag("var", _name_of(part)) for part in parts]
+    return [
+        part.value if isinstance(part, s.Text) else tag("var", _name_of(part).replace("_", " "))
+        for part in parts
+    ]
 
 
 def _name_of(value: s.Expression) -> str:
-    """`total` for `total(orders[id])`, and `status` for `order.status`."""
-    names = [each.text for each in value.walk() if isinstance(each, s.Name)]
-    name = value.name.text if isinstance(value, s.Member) else next(iter(names), "value")
-    return name.replace("_", " ")
+    """`status` for `order.status`, `names: passengers` for `names(passengers)`, else the first name in it."""
+    match value:
+        case s.Member():
+            return value.name.text
+        case s.Call(arguments=[s.Name() | s.Member() as subject, *_]):
+            return f"{value.function.text}: {_name_of(subject)}"
+    return next((each.text for each in value.walk() if isinstance(each, s.Name)), "value")

@@ -169,7 +169,7 @@ def _kind_of_task(tasks: TaskGroup | None) -> Content:
 
 
 def _rate(rate: Estimate) -> Content:
-    return [tag("b", f"{rate.value:.1%}"), " ", tag("span.muted", f"({_range(rate)})")]
+    return [tag("b", f"{rate.value:.1%}"), " ", tag("span.muted.range", f"({_range(rate)})")]
 
 
 def _range(rate: Estimate) -> str:

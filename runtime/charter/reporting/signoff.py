@@ -20,9 +20,10 @@ def spec_page(domain: Domain, tests: Report) -> str:
         spec.description and tag("p.lead", spec.description),
         facts([("Spec", domain.path.name), ("Version", tag("code", domain.hash))]),
     ]
+    writers_first = sorted(spec.tools.values(), key=lambda tool: not tool.writes)
     sections = [
         Section("summary", "Summary", sheet.summary()),
-        Section("tools", "What the agent can do", [*map(sheet.tool, spec.tools.values())]),
+        Section("tools", "What the agent can do", [*map(sheet.tool, writers_first)]),
         Section("invariants", "What always holds", sheet.invariants()),
         Section("guidance", "Asked, not enforced", _guidance(spec.guidance)),
         Section("examples", "Worked examples", sheet.examples()),
@@ -171,7 +172,7 @@ class _Sheet:
 
     def _rule_row(self, rule: Rule) -> Html:
         shared = len(rule.tools) > 1 and f", on {len(rule.tools)} tools"
-        sentence = tag("p", rule.sentence, rule.instead and tag("span.muted", f" Instead: {rule.instead}"))
+        sentence = tag("p", rule.sentence, rule.instead and tag("span.instead", f"Instead: {rule.instead}"))
         covered = self._coverage.rules[rule.name]
         return tag("li", tag("span.number", self._numbers[rule.name]), sentence, _tested(covered, shared))
 
