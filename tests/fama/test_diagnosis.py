@@ -39,15 +39,15 @@ def give_back(order):
 
 @pytest.fixture
 def failed(bookshop):
-    """A batch of one conversation with no guard. A text is the agent's, and a pair is a call."""
+    """A batch of one conversation. A text is the agent's, and a pair is a call."""
 
-    def play(*steps, expected=None, now=NOW, ending=None):
+    def play(*steps, expected=None, now=NOW, ending=None, guarded=False):
         calls = [dict([each]) for each in (FIND, expected or cancel())]
         key = answer_key(
             bookshop, bookshop.dataset(), Task.from_mapping({"id": "t", "expect": {"calls": calls}}), now
         )
         store = MemoryStore(key.start)
-        session = bookshop.session(now=now, guarded=False, store=store)
+        session = bookshop.session(now=now, guarded=guarded, store=store)
         session.user(ASK)
         for step in FIND, LIST, *steps:
             asyncio.run(session.gate.say(step)) if isinstance(step, str) else session.call(*step)
@@ -107,6 +107,13 @@ def test_a_value_is_traced_to_the_result_that_gave_it(failed):
     verdict = diagnosed(batch).failures[0].verdict
     assert blame(batch) == (Cause.WRONG_RETRIEVAL, give_back("B-2013"))
     assert verdict.reason.endswith('where "B-2012" was expected. That value came from the result at step 4.')
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"), [(cancel("B-2012"), Cause.WRONG_RETRIEVAL), (give_back("B-2011"), Cause.MISREADING)]
+)
+def test_a_denied_call_on_the_wrong_record_or_tool_is_blamed_on_that_choice(failed, step, cause):
+    assert blame(failed(step, "Have a good day.", guarded=True)) == (cause, step)
 
 
 def test_what_is_not_the_agents_doing_is_kept_apart(failed):

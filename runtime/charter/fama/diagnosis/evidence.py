@@ -202,7 +202,9 @@ class _Inquiry:
         ):
             return None  # The customer also asked for this, and it was rightly refused.
         slip = self._wrong_values(made, missing)
-        if result.rule in self._sentences and not (slip and _is_invented(slip)):
+        # When a rule stops the wrong tool or the wrong record, the mistake was to choose it.
+        astray = (slip and (others or _is_invented(slip))) or (call.tool != missing.call.tool and made.keys)
+        if result.rule in self._sentences and not astray:
             reason = f"{call.tool} was denied by {self._rule(result.rule)} It was never put right."
             return Finding(Symptom.BROKEN_RULE, made.index, reason)
         if call.tool != missing.call.tool:
