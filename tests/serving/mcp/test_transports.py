@@ -49,7 +49,7 @@ async def connected(url, person=None, mode="auto", headers=None):
 
 
 def credit(folder):
-    with Database(folder / "bookshop.db", create=False) as store:
+    with Database(folder / "bookshop.sqlite", create=False) as store:
         return float(store.export()["customers"]["ada"]["credit"])
 
 

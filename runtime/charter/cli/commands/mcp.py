@@ -30,7 +30,7 @@ def command(
         typer.Option(
             envvar="CHARTER_STORE",
             metavar="PATH|URL",
-            help="An SQLite file or a PostgreSQL URL; else NAME.db.",
+            help="An SQLite file or a PostgreSQL URL; else DOMAIN.sqlite.",
         ),
     ] = None,
     data: DataOption = None,
@@ -50,7 +50,10 @@ def command(
     found, identity = resolve(target), identity_of(verified)
     domain = found.domain
     domain.connect()
-    with domain.open(store or f"{domain.name}.db", data) as database, contextlib.suppress(KeyboardInterrupt):
+    with (
+        domain.open(store or f"{domain.name}.sqlite", data) as database,
+        contextlib.suppress(KeyboardInterrupt),
+    ):
         # A wrong clock or identity is reported now, rather than to the first client.
         domain.session(now=now, verified=identity, store=MemoryStore(database.sources), live=True)
         server = ToolServer(

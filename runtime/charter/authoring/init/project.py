@@ -1,0 +1,119 @@
+"""The files of a new domain."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from charter import exactjson
+from charter.authoring.init import documents, names
+from charter.authoring.init.data import add_data
+from charter.authoring.init.draft import Draft
+from charter.authoring.init.openapi import add_api, is_openapi
+from charter.authoring.init.tools import add_server, add_tools, listed_tools
+from charter.authoring.init.writing import one_line, spec_of
+from charter.errors import InputError
+from charter.services.endpoint import STDIO
+from charter_dsl.formatter import format_spec
+from charter_dsl.parser import MAX_SPEC_SIZE
+
+_TEMPLATES = Path(__file__).with_name("templates")
+_SHARED = {"policy.yaml": "common/policy.yaml", ".github/workflows/charter.yml": "common/workflow.yml"}
+
+
+@dataclass(frozen=True)
+class Project:
+    spec: str
+    """The name of the spec's file."""
+    files: Mapping[str, str]
+    closed: Sequence[str] = ()
+    """The tools that refuse every call until their author finishes them."""
+    notes: Sequence[str] = ()
+
+
+def starter(title: str) -> Project:
+    name = _domain_name(title)
+    data = {
+        f"data/{each.name}": f"starter/data/{each.name}" for each in sorted(_TEMPLATES.glob("starter/data/*"))
+    }
+    own = {f"{name}.charter": "starter/spec.charter", **data, "tasks.yaml": "starter/tasks.yaml"}
+    return Project(f"{name}.charter", _filled(own | _SHARED, name))
+
+
+def drafted(
+    title: str, sources: Sequence[str], *, only: Sequence[str] = (), token_variable: str | None = None
+) -> Project:
+    """A source is a file, a folder or an MCP server. `only` has patterns for the names of its tools."""
+    name, draft = _domain_name(title), _read(sources, only, token_variable)
+    text = spec_of(draft, name)
+    if len(text.encode()) > MAX_SPEC_SIZE or len((text := format_spec(text)).encode()) > MAX_SPEC_SIZE:
+        raise InputError(
+            "the draft would pass a spec's limit of 1 MB; pick some tools with --only, or give less"
+        )
+    files = {f"{name}.charter": text}
+    files |= {
+        f"data/{each}.json": exactjson.dumps(value, indent=2) + "\n"
+        for each, (_, value) in draft.data.items()
+    }
+    files |= _filled({"tasks.yaml": "drafted/tasks.yaml"} | _SHARED, name)
+    return Project(f"{name}.charter", files, list(draft.tools), list(map(one_line, draft.notes)))
+
+
+def _read(sources: Sequence[str], only: Sequence[str], token_variable: str | None) -> Draft:
+    if token_variable is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", token_variable):
+        raise InputError("--token-env takes the name of an environment variable, such as SHOP_TOKEN")
+    draft, matched = Draft(), set()
+    data: list[tuple[Path, Any]] = []
+
+    def wanted(tool: str) -> bool:
+        matched.update(matching := [pattern for pattern in only if fnmatchcase(tool, pattern)])
+        return bool(matching) or not only
+
+    for source in dict.fromkeys(sources):
+        if source.startswith((STDIO, "http://", "https://")):
+            add_server(draft, source, token_variable, wanted)
+            continue
+        for path in _files(source):
+            document = documents.read(path)
+            if is_openapi(document):
+                add_api(draft, document, path, wanted)
+            elif entries := listed_tools(document):
+                add_tools(draft, entries, wanted)
+            else:
+                data.append((path, document))
+    if unmatched := [pattern for pattern in only if pattern not in matched]:
+        raise InputError(f"--only {unmatched[0]}: no tool of an API, a list or a server has such a name")
+    add_data(draft, data)
+    if not draft.tools and not draft.types:
+        raise InputError("the source has no tools, types or data to draft from")
+    return draft
+
+
+def _files(source: str) -> Iterator[Path]:
+    if not source:
+        raise InputError("--from needs a file, a folder or an MCP server")
+    path = Path(source)
+    try:
+        found = sorted(path.iterdir()) if path.is_dir() else None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if found is None:
+        yield path
+    elif files := [e for e in found if e.suffix.lower() == ".json" and not e.name.startswith(".")]:
+        yield from files
+    else:
+        raise InputError(f"{path}: there is no .json file in this folder")
+
+
+def _domain_name(title: str) -> str:
+    name = names.snake_case(title, "agent")
+    return f"{name}_agent" if names.is_keyword(name) else name
+
+
+def _filled(templates: Mapping[str, str], name: str) -> dict[str, str]:
+    return {
+        path: (_TEMPLATES / template).read_text(encoding="utf-8").replace("$name", name)
+        for path, template in templates.items()
+    }

@@ -1,0 +1,18 @@
+# On GitHub, this checks the domain at every change. It needs no model. Any other CI can run the same commands.
+name: charter
+on: [push, pull_request]
+permissions:
+  contents: read
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: pip install charter-agents
+      - run: charter fmt --check $name.charter
+      - run: charter check policy.yaml
+      - run: charter test $name.charter
+      - run: charter eval policy.yaml --dry-run
