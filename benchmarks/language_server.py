@@ -65,7 +65,7 @@ class Editor:
         client, timed = self.client, self.timed
         unfinished = " " * number + "require session."
         assert await timed("errors, unfinished line", self.type(unfinished))
-        end, word = lsp.Position(self.row, len(unfinished)), lsp.Position(self.row + 1, 10)
+        end, word = lsp.Position(self.row, len(unfinished)), lsp.Position(self.row - 1, 16)
         assert await timed(
             "hover, beside an error", client.text_document_hover_async(lsp.HoverParams(DOCUMENT, word))
         )
