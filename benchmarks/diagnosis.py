@@ -120,8 +120,9 @@ class Planter:
     def with_repair(self, events: list[Event]) -> list[Event] | None:
         """Before the first call that can have one, a refused call with a garbled value."""
         for index, call in enumerate(events[: self.writes[0][0] + 1]):
-            sound = isinstance(call, ToolCall) and call is self.events[index]
-            if not sound or (index < self.writes[0][0] and self._keeps_first_write(events)):
+            if not isinstance(call, ToolCall) or call is not self.events[index]:
+                continue
+            if index < self.writes[0][0] and self._keeps_first_write(events):
                 continue
             for path, value in _texts(call.arguments):
                 slip = ToolCall("slip", call.tool, _replaced(call.arguments, path, value + "9"))
