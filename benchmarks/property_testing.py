@@ -6,6 +6,7 @@ python benchmarks/property_testing.py [--seeds N] [--speed] [NAME ...]
 import argparse
 import time
 import tomllib
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +14,6 @@ from pathlib import Path
 import charter
 from charter import Domain
 from charter.bundled import domain_paths
-from charter.examples import run_example
 from charter.testing import Report, check_properties
 from charter.testing.blueprint import Blueprint
 from charter_dsl import compile_spec
@@ -64,68 +64,56 @@ def timed(domain: Domain, *, seed: int, fail_fast: bool) -> tuple[Report, float]
     return report, time.process_time() - started
 
 
-def measure_speed() -> None:
-    print(
-        "| Domain | Calls | Commits | CPU s | Wall s | Calls a CPU second | Never denied |\n"
-        + "|---" * 7
-        + "|"
-    )
-    for name in domain_paths():
+def measure_speed(names: Iterable[str]) -> None:
+    _head("Domain", "Findings", "Calls", "Commits", "CPU s", "Calls a CPU second", "Gaps in coverage")
+    for name in names:
         report, seconds = timed(charter.load(name), seed=0, fail_fast=False)
-        calls, tools = report.coverage.calls, report.coverage.tools.values()
-        cells = [
-            name,
-            calls,
-            sum(tool.committed for tool in tools),
-            f"{seconds:.1f}",
-            f"{report.seconds:.1f}",
-        ]
-        print(_row(*cells, f"{calls / seconds:.0f}", ", ".join(report.coverage.never_denied)), flush=True)
+        coverage = report.coverage
+        commits = sum(tool.committed for tool in coverage.tools.values())
+        speed = f"{seconds:.1f}", f"{coverage.calls / seconds:.0f}"
+        _row(name, len(report.findings), coverage.calls, commits, *speed, "; ".join(coverage.gaps()))
 
 
 def measure_faults(faults: list[Fault], seeds: int) -> None:
-    """The search runs with the examples taken out, so that it cannot learn from them."""
-    print(
-        "| Fault | Kind | Search finds it by | Seeds | Calls | CPU s | Wall s | An example fails |\n"
-        + "|---" * 8
-        + "|"
-    )
-    searched = either = 0
+    """The examples are taken out, so that the search cannot learn from them, unless only they can tell."""
+    _head("Fault", "Kind", "Found by", "Seeds", "Calls", "CPU s")
+    found: Counter[str] = Counter()
     for fault in faults:
-        domain = fault.planted()
-        by_example = any(run_example(domain, each) for each in domain.spec.examples)
-        bare = without(domain, s.Example)
-        runs = [timed(bare, seed=seed, fail_fast=True) for seed in range(seeds)]
+        domain = fault.planted() if fault.kind == "too strict" else without(fault.planted(), s.Example)
+        runs = [timed(domain, seed=seed, fail_fast=True) for seed in range(seeds)]
         findings = [report.findings[0] for report, _ in runs if report.findings]
+        found.update("example" if each.kind == "example" else "search" for each in findings)
         oracles = {
             f"`{each.cause}`" if each.kind == "invariant" else f"{each.kind} check" for each in findings
         }
-        searched += len(findings)
-        either += seeds if by_example else len(findings)
-        cells = [fault, fault.kind, ", ".join(sorted(oracles)) or "nothing", f"{len(findings)}/{seeds}"]
-        calls = max((len(each.calls) for each in findings), default="")
-        slowest = [
-            f"{max(times):.1f}" for times in zip(*((cpu, each.seconds) for each, cpu in runs), strict=True)
-        ]
-        print(_row(*cells, calls, *slowest, "yes" if by_example else "no"), flush=True)
-    total = len(faults) * seeds
-    print(f"\nOf {total}, the search alone found {searched}, and with the examples {either}.")
+        calls = max((len(each.calls) for each in findings), default=0)
+        slowest = max(seconds for _, seconds in runs)
+        by = ", ".join(sorted(oracles)) or "nothing"
+        _row(fault, fault.kind, by, f"{len(findings)}/{seeds}", calls or "", f"{slowest:.1f}")
+    print(
+        f"\nOf {len(faults) * seeds}, the search found {found['search']} and the examples {found['example']}."
+    )
 
 
-def _row(*cells: object) -> str:
-    return "| " + " | ".join(map(str, cells)) + " |"
+def _head(*titles: str) -> None:
+    _row(*titles)
+    print("|---" * len(titles) + "|")
+
+
+def _row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="only the faults whose names begin so")
+    parser.add_argument("names", nargs="*", help="only the faults or domains whose names begin so")
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--speed", action="store_true", help="time a clean run of each domain instead")
     options = parser.parse_args()
+    wanted = tuple(options.names or [""])
     if options.speed:
-        measure_speed()
+        measure_speed(name for name in domain_paths() if name.startswith(wanted))
     else:
-        chosen = [
-            each for name, each in planted_faults().items() if name.startswith(tuple(options.names or [""]))
-        ]
-        measure_faults(chosen, options.seeds)
+        measure_faults(
+            [each for name, each in planted_faults().items() if name.startswith(wanted)], options.seeds
+        )

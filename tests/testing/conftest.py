@@ -31,6 +31,12 @@ def rental(tmp_path):
 
 
 @pytest.fixture
+def hotel(tmp_path):
+    source = Path(__file__).parent / "hotel" / "hotel.charter"
+    return lambda *changes: _edited(source, tmp_path / "hotel", changes)
+
+
+@pytest.fixture
 def run(capsys):
     """The exit status, the output and the errors of a command."""
 

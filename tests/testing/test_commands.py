@@ -58,6 +58,7 @@ def test_diff_finds_nothing_between_a_spec_and_itself(run):
     )
 
 
+@pytest.mark.slow
 def test_diff_finds_the_one_day_that_a_window_lost(run, bookshop):
     new = bookshop(SHORTER_WINDOW)
     status, output, _ = run("diff", "bookshop", new, "--conversations", 25, "--json")
@@ -70,6 +71,7 @@ def test_diff_finds_the_one_day_that_a_window_lost(run, bookshop):
     assert run("check", old)[0] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "kind"),
     [
@@ -85,6 +87,7 @@ def test_diff_names_the_kind_of_difference(run, bookshop, change, kind):
     assert json.loads(output)["differences"][0]["kind"] == kind
 
 
+@pytest.mark.slow
 def test_diff_reads_git_revisions(run, bookshop):
     spec = bookshop()
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]

@@ -4,6 +4,7 @@ import charter
 from charter.testing import check_properties, mutation
 
 
+@pytest.mark.slow
 def test_it_gets_past_pins_lookups_parallel_lists_and_computed_totals(rental):
     report = check_properties(rental(), conversations=25)
     assert report.ok
@@ -26,6 +27,14 @@ def test_a_confirmed_call_is_counted_once():
     [condition] = coverage.rules["cancel_pending_only"].conditions
     assert coverage.tools["cancel_order"].committed <= condition.allowed
     assert condition.allowed + condition.denied <= coverage.tools["cancel_order"].calls
+
+
+@pytest.mark.slow
+def test_an_unidentified_caller_tells_a_dropped_identity_rule_apart():
+    domain = charter.load("bookshop")
+    [mutant] = [each for each in mutation.mutants_of(domain) if each.rule == "identify_first"]
+    judged = mutation.Trials(domain, check_properties(domain, conversations=1)).verdict(mutant)
+    assert "call list_orders()" in judged.example
 
 
 @pytest.fixture

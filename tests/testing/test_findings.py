@@ -1,5 +1,9 @@
 """Each kind of finding is found, shrunk, and shown as an example that really reproduces it."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 
 import charter
@@ -30,7 +34,7 @@ def test_a_missing_rule_is_shrunk_to_an_example_that_reproduces(bookshop):
     spec = bookshop(CANCEL_ANY_STATUS)
     finding = first_finding(spec)
     assert (finding.kind, finding.tool) == ("invariant", "cancel_order")
-    assert len(finding.calls) <= 2
+    assert len(finding.calls) == 1
     assert finding.example.splitlines()[-2] == f"  expect denied by {finding.cause}"
     assert paste(spec, finding.example) == []
     assert paste(bookshop(folder="mended"), finding.example)
@@ -56,6 +60,7 @@ def test_a_run_time_fault_names_its_place(rental):
     assert paste(spec, finding.example) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "invariant"),
     [
@@ -88,6 +93,7 @@ def test_a_finding_on_other_data_runs_on_the_specs_own(bookshop):
     assert paste(spec, finding.example) == []
 
 
+@pytest.mark.slow
 def test_a_write_to_another_customers_record_is_found_until_an_example_allows_it(bookshop):
     spec = bookshop(RETURN_ANYONES)
     finding = first_finding(spec)
@@ -125,6 +131,19 @@ def test_a_refused_call_that_alters_the_data_is_caught(monkeypatch, rental):
 
     monkeypatch.setattr(Gate, "call", leaky)
     assert "refusal" in {each.kind for each in check_properties(rental(), conversations=3).findings}
+
+
+@pytest.mark.slow
+def test_a_seed_repeats_a_run_in_another_process(rental):
+    spec = rental(("extensions < 2", "extensions <= 2"))
+    code = (
+        "import sys, charter.testing as t; print(t.check_properties(sys.argv[1], conversations=8).describe())"
+    )
+    first, again = (
+        subprocess.check_output([sys.executable, "-c", code, spec], env=os.environ | {"PYTHONHASHSEED": salt})
+        for salt in "12"
+    )
+    assert first == again
 
 
 def test_a_seed_repeats_a_run(bookshop):

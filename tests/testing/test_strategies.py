@@ -1,4 +1,6 @@
 import asyncio
+import re
+from pathlib import Path
 
 import pytest
 from hypothesis import find, given, settings
@@ -44,6 +46,17 @@ def test_a_drawn_call_fits_its_tool(data):
     assert session.call(*data.draw(CALLS(session))).status in ("needs_confirmation", "denied")
 
 
+@pytest.mark.slow
+def test_the_manuals_examples_run():
+    page = (Path(__file__).parents[2] / "docs" / "testing.md").read_text()
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    tests = [each for name, each in names.items() if name.startswith("test_")]
+    assert len(tests) == 2
+    for test in tests:
+        test()
+
+
 def test_the_state_machine_takes_further_invariants():
     class Machine(strategies.state_machine(BOOKSHOP)):
         @invariant()
@@ -54,6 +67,7 @@ def test_the_state_machine_takes_further_invariants():
         run_state_machine_as_test(Machine, settings=settings(stateful_step_count=6, phases=["generate"]))
 
 
+@pytest.mark.slow
 def test_awkward_customers_count_what_the_model_attempts():
     crowd = customers.AwkwardCustomers(BOOKSHOP)
     invented = crowd.invent(6)

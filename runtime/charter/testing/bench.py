@@ -36,13 +36,13 @@ class Bench:
         self.domain = domain
         self.spec = domain.spec
         self.blueprint = Blueprint(domain)
-        self.oracles = Oracles(self.blueprint)
         has_none = not domain.data_folder.exists() and any(slot.required for slot in self.spec.data.values())
         self.origin: Origin = "given" if data is not None else "generated" if generated or has_none else "own"
         if self.origin == "generated":
             data = generate(self.blueprint, Random(seed))
         self.dataset = domain.dataset(data)
         self.sources: Sources = self.dataset.sources
+        self.oracles = Oracles(self.blueprint, self.sources)
 
     def for_version(self, domain: Domain) -> "Bench":
         """Another version of the spec on the same data. Raises InputError if the data does not fit it."""
@@ -59,7 +59,7 @@ class Bench:
 
     @cached_property
     def guide(self) -> Guide:
-        return Guide(Facts(self.blueprint, self.sources), Shadow(self.blueprint))
+        return Guide(Facts(self.blueprint, self.oracles.owners, self.sources), Shadow(self.blueprint))
 
     @cached_property
     def example_data(self) -> Data:
@@ -118,7 +118,9 @@ class Bench:
         playback.play(script)
         customer = playback.session.variables.get(variable)
         if customer and (verified := replay(already_verified(script, variable, customer))):
-            script = min(script, shrink(self.spec, verified, replay), key=size)
+            # Or the identity would go first, while the call that it replaces is still there.
+            shrunk = shrink(self.spec, verified, lambda each: replay(each) if verified[0] in each else None)
+            script = min(script, shrunk, key=size)
         return script
 
     def with_records(self, script: Script, *, scanned: bool = False) -> Script:

@@ -22,14 +22,19 @@ class Blueprint:
         self.spec = domain.spec
         problems = Problems(self.spec.source)
         self.model = check(parse(problems), problems)
+        self._nodes = [
+            node
+            for declaration in self.model.declarations
+            if not isinstance(declaration, s.Example)
+            for node in declaration.walk()
+        ]
         self._requires = {node.span: node for node in self.nodes() if isinstance(node, s.Require)}
         self._reads: dict[s.Node, Reads] = {}
+        self._functions: dict[s.Node, set[str]] = {}
 
     def nodes(self) -> Iterator[s.Node]:
         """Everything but the examples."""
-        for declaration in self.model.declarations:
-            if not isinstance(declaration, s.Example):
-                yield from declaration.walk()
+        return iter(self._nodes)
 
     def probed(self, probe: Probe) -> Domain:
         return Domain(DeclarationCompiler(self.model, self.spec.locale, probe).compile(), self.domain.path)
@@ -41,6 +46,36 @@ class Blueprint:
 
     def reads_for(self, condition: Condition) -> Reads:
         return self.reads(self._requires[condition.span].condition)
+
+    def functions_in(self, node: s.Node) -> set[str]:
+        if node not in self._functions:
+            calls = (each for each in reachable(self.model, [node]) if isinstance(each, s.Call))
+            self._functions[node] = {call.function.text for call in calls}
+        return self._functions[node]
+
+    def variable_at(self, expression: s.Expression) -> str | None:
+        """The name of the session variable that an expression is, if it is one."""
+        symbol = self.model.symbols.get(expression)
+        return symbol.name if symbol and symbol.kind == "variable" else None
+
+    def collection_named(self, input: str, type: t.Type) -> str:
+        """The collection whose entries an input names, if there is one."""
+        type = t.required(type)
+        if isinstance(type, t.Key):
+            return type.collection
+        return self._used_as_keys.get(("input", input), "") if type == t.TEXT else ""
+
+    @cached_property
+    def _used_as_keys(self) -> dict[tuple[str, str], str]:
+        """The collection in which a plain text is looked up, by its kind ("input" or "variable") and name."""
+        return {
+            (symbol.kind, symbol.name): collection
+            for node in self.nodes()
+            if isinstance(node, s.Lookup)
+            and (collection := self.model.collection(node.target))
+            and (symbol := self.model.symbols.get(node.key))
+            and t.required(symbol.type) == t.TEXT
+        }
 
     @cached_property
     def numbers(self) -> list[Number]:
@@ -80,7 +115,7 @@ class Blueprint:
             name: type.collection
             for name, slot in self.spec.variables.items()
             if isinstance(type := t.required(slot.type), t.Key)
-        }
+        } or {name: each for (kind, name), each in self._used_as_keys.items() if kind == "variable"}
 
         def doubt(name: str) -> tuple[bool, bool]:
             # An order names its customer, so of the two it is the customer that the session serves.

@@ -129,11 +129,11 @@ class Trials:
 
 def describe(mutants: Sequence[Mutant]) -> str:
     sections = []
-    for stricter, what in (False, "weakened rules"), (True, "limits made stricter"):
+    for stricter, what in (False, "Rules made weaker"), (True, "Limits made stricter"):
         if group := [each for each in mutants if each.stricter == stricter]:
             survivors = [each for each in group if not each.noticed_by]
             sections += [
-                f"Of {len(group)} {what}, {len(group) - len(survivors)} were noticed.",
+                f"{what}: {len(group) - len(survivors)} of {len(group)} noticed",
                 *map(str, survivors),
             ]
     return "\n\n".join(sections) or "The spec has no rules to weaken."

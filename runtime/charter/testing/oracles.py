@@ -12,7 +12,7 @@ from charter.testing.owners import Owners
 from charter.testing.places import places
 from charter.testing.playback import Playback, Problem, Turn
 from charter.testing.script import Propose, Say, entry_type
-from charter.trace.events import Edit, ToolResult
+from charter.trace.events import Edit, ToolCall, ToolResult
 from charter_dsl import Spec
 from charter_dsl import types as t
 from charter_dsl.spec import Invariant
@@ -46,13 +46,11 @@ def is_already_broken(blueprint: Blueprint, invariant: Invariant, reading: Readi
 
 
 class Oracles:
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, blueprint: Blueprint, sources: Sources) -> None:
         self.blueprint = blueprint
         self.spec = spec = blueprint.spec
-        self.owners = Owners(blueprint)
-        self._private = {
-            name: entry_type(spec, name) for name in [self.owners.customers, *self.owners.links] if name
-        }
+        self.owners = Owners(blueprint, sources)
+        self._private = {name: entry_type(spec, name) for name in self.owners.collections}
         # A spec that guards none of its reads has not said that records are private.
         self._guards_reads = any(
             rule.check_ownership for tool in spec.tools.values() if not tool.writes for rule in tool.rules
@@ -109,7 +107,7 @@ class Oracles:
         if theirs and not any(whose & customers for whose in touched.values()):
             yield self._stranger(result, "changes", *theirs[0])
         elif not result.edits and self._guards_reads:
-            for name, key in self._records_in(result, playback):
+            for name, key in [*self._records_in(result, playback), *self._parts_in(result, playback)]:
                 whose = owners.of(sources, name, key, sources[name].get(key))
                 if whose and not whose & customers:
                     yield self._stranger(result, "shows", name, key)
@@ -117,10 +115,23 @@ class Oracles:
     def _records_in(self, result: ToolResult, playback: Playback) -> Iterator[tuple[str, str]]:
         for place in places(result.result, self.spec.tools[result.tool].result):
             type = t.required(place.type)
-            for name, private in self._private.items() if isinstance(type, t.Record) else ():
-                if isinstance(private, t.Record) and list(private.fields) == list(type.fields):
+            fields = list(type.fields) if isinstance(type, t.Record) else None
+            for name, private in self._private.items():
+                if isinstance(private, t.Record) and list(private.fields) == fields:
                     entries = playback.store.sources[name].items()
                     yield from ((name, key) for key, record in entries if record == place.value)
+
+    def _parts_in(self, result: ToolResult, playback: Playback) -> Iterator[tuple[str, str]]:
+        """The records that the call names, and whose fields it returns."""
+        shown = [result.result, *(result.result.values() if isinstance(result.result, dict) else ())]
+        events = reversed(playback.session.trace.events)
+        call = next(each for each in events if isinstance(each, ToolCall) and each.id == result.id)
+        for input, slot in self.spec.tools[call.tool].inputs.items():
+            name, key = self.blueprint.collection_named(input, slot.type), call.arguments.get(input)
+            record = playback.store.sources[name].get(key) if name in self._private and key else None
+            fields = record.values() if isinstance(record, dict) else ()
+            if any(each and each is not True and each != key and each in shown for each in fields):
+                yield name, key
 
     def _stranger(self, result: ToolResult, verb: str, name: str, key: str) -> Problem:
         message = f'`{result.tool}` {verb} {name}["{key}"], which is not the identified customer\'s.'

@@ -1,37 +1,49 @@
-"""Whose a record is, as far as the types tell."""
+"""Whose a record is, as far as the types, the rules and the data tell."""
 
 from collections.abc import Iterator
 
 from charter.stores.protocol import ABSENT, Sources
 from charter.testing.blueprint import Blueprint
 from charter.testing.script import entry_type
+from charter_dsl import syntax as s
 from charter_dsl import types as t
 from charter_dsl.values import Value
 
 
 class Owners:
-    """A customer owns their own record, the records that name them, and the records that name those."""
+    """A customer owns their own record, the records that name them, and the records that name those.
 
-    def __init__(self, blueprint: Blueprint) -> None:
+    Failing that, they own what their record lists, if a rule looks there and no two customers list the same.
+    """
+
+    def __init__(self, blueprint: Blueprint, sources: Sources | None = None) -> None:
         self.variable, self.customers = blueprint.identity or ("", "")
         self.links: dict[str, dict[str, str]] = {}
-        """For each collection whose records have owners: its fields that lead to one, and where they lead."""
-        spec = blueprint.spec
-        records = {name: type for name in spec.data if isinstance(type := entry_type(spec, name), t.Record)}
-        owned = {self.customers} if self.customers else set()
-        while found := {
-            name: links
-            for name, record in records.items()
-            if name not in owned and (links := dict(self._links(record, owned)))
-        }:
-            self.links |= found
-            owned |= found.keys()
+        """For each collection whose records name an owner: the fields that do, and where they lead."""
+        self.lists: dict[str, str] = {}
+        """For each other collection with owners: the field in which a customer lists their keys."""
+        self._blueprint, spec = blueprint, blueprint.spec
+        self._entries = {name: dict(source.items()) for name, source in (sources or {}).items()}
+        self._records = {
+            name: type
+            for name, slot in spec.data.items()
+            if isinstance(slot.type, t.MapOf) and isinstance(type := entry_type(spec, name), t.Record)
+        }
+        self._follow_links()
+        self.lists = dict(self._lists())
+        self._follow_links()
+
+    @property
+    def collections(self) -> list[str]:
+        return [self.customers, *self.links, *self.lists] if self.customers else []
 
     def of(self, sources: Sources, collection: str, key: str, record: Value) -> set[str]:
         if record is ABSENT:
             return set()
         if collection == self.customers:
             return {key}
+        if field := self.lists.get(collection):
+            return {id for id, each in sources[self.customers].items() if key in (each.get(field) or ())}
         named = [(target, record.get(field)) for field, target in self.links.get(collection, {}).items()]
         return {
             owner
@@ -40,10 +52,58 @@ class Owners:
             for owner in self.of(sources, target, key, sources[target].get(key))
         }
 
-    def _links(self, record: t.Record, owned: set[str]) -> Iterator[tuple[str, str]]:
-        for name, field in record.fields.items():
+    def _follow_links(self) -> None:
+        while found := {
+            name: links
+            for name in self._records
+            if self.customers and name not in self.collections and (links := dict(self._links(name)))
+        }:
+            self.links |= found
+
+    def _links(self, collection: str) -> Iterator[tuple[str, str]]:
+        for name, field in self._records[collection].fields.items():
             type = t.required(field.type)
-            if isinstance(type, t.Key) and type.collection in owned:
+            if isinstance(type, t.Key) and type.collection in self.collections:
                 yield name, type.collection
-            elif type == t.TEXT and name == self.variable:
+            elif type == t.TEXT and (
+                name == self.variable
+                or self._is_compared_with_customer(collection, name)
+                or self._holds_customers(collection, name)
+            ):
                 yield name, self.customers
+
+    def _is_compared_with_customer(self, collection: str, field: str) -> bool:
+        model = self._blueprint.model
+        return any(
+            isinstance(one, s.Member)
+            and one.name.text == field
+            and t.required(model.types.get(one.target, t.UNKNOWN)) == self._records[collection]
+            and self._blueprint.variable_at(other) == self.variable
+            for node in self._blueprint.nodes()
+            if isinstance(node, s.Binary) and node.operator == "=="
+            for one, other in [(node.left, node.right), (node.right, node.left)]
+        )
+
+    def _holds_customers(self, collection: str, field: str) -> bool:
+        """Short ids, such as "1" and "2", could as well be anything else."""
+        held = {record.get(field) for record in self._entries.get(collection, {}).values()} - {None}
+        fitting = [name for name, entries in self._entries.items() if held <= entries.keys()]
+        return fitting == [self.customers] and not any(map(str.isdigit, held))
+
+    def _lists(self) -> Iterator[tuple[str, str]]:
+        searched = {
+            node.right.name.text
+            for node in self._blueprint.nodes()
+            if isinstance(node, s.Binary) and node.operator == "in" and isinstance(node.right, s.Member)
+            if self.variable in self._blueprint.reads(node.right).variables
+        }
+        customer = self._records.get(self.customers)
+        for field, each in customer.fields.items() if customer and self._entries else ():
+            type = t.required(each.type)
+            if field in searched and isinstance(type, t.ListOf) and not t.is_container(type.item):
+                records = self._entries[self.customers].values()
+                listed = [key for record in records for key in record.get(field) or ()]
+                for name, entries in self._entries.items():
+                    is_shared_out = listed and len(listed) == len(entries) and set(listed) == entries.keys()
+                    if is_shared_out and name not in self.collections:
+                        yield name, field

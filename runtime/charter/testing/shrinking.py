@@ -37,7 +37,14 @@ def replay_until(problem: Problem, stage: Stage, *, word_for_word: bool = False)
 def shrink(spec: Spec, script: Script, replay: Replay) -> Script:
     """Works on the steps themselves, since the dice that chose them mean nothing once one is removed."""
     budget = _MAX_REPLAYS
-    passes = (_without_runs, _without_pairs, _merged_amounts, _one_call_at_a_time, _plainer_arguments)
+    passes = (
+        _without_runs,
+        _without_pairs,
+        _merged_amounts,
+        _counted_down,
+        _one_call_at_a_time,
+        _plainer_arguments,
+    )
     while True:
         start = script
         for simplify in passes:
@@ -104,19 +111,29 @@ def _merged_amounts(spec: Spec, script: Script) -> Iterator[Script]:
             yield merged[:first] + merged[first + 2 :]
 
 
+def _counted_down(spec: Spec, script: Script) -> Iterator[Script]:
+    """If the last call names the third item of a list, it may name the second of a shorter one."""
+    *earlier, last = [n for n, step in enumerate(script) if isinstance(step, Propose)] or [0]
+    for tool, arguments in calls_in(script[last:])[:1]:
+        for name in (name for name, value in arguments.items() if type(value) is int and value > 0):
+            lower = _with(script, last, Propose((Call(tool, arguments | {name: arguments[name] - 1}),)))
+            yield from (
+                lower[:position] + lower[position + 2 :] for position in earlier if position + 1 < last
+            )
+
+
 def _one_call_at_a_time(spec: Spec, script: Script) -> Iterator[Script]:
     for position, step in enumerate(script):
         if isinstance(step, Propose) and len(step.calls) > 1:
             yield from (_with(script, position, Propose((call,))) for call in step.calls)
-            first, *rest = step.calls
-            reply = script[position + 1 : position + 2]
-            yield (
-                *script[:position],
-                Propose((first,)),
-                *reply,
-                Propose(tuple(rest)),
-                *script[position + 1 :],
+            before, reply, after = (
+                script[:position],
+                script[position + 1 : position + 2],
+                script[position + 1 :],
             )
+            # The gate runs reads first, wherever they stand.
+            for first, *rest in (step.calls, step.calls[::-1]):
+                yield (*before, Propose((first,)), *reply, Propose(tuple(rest)), *after)
 
 
 def _plainer_arguments(spec: Spec, script: Script) -> Iterator[Script]:

@@ -33,6 +33,8 @@ class Expectations:
             if isinstance(node, s.Binary):
                 self._note_comparison(node.left, node.right)
                 self._note_comparison(node.right, node.left)
+        for links in owners.links.values():
+            self.texts |= {field: self.keys[target] for field, target in links.items()}
         for lookup in lookups:
             if field := self._field(lookup.key):
                 name = self._map_name(lookup)

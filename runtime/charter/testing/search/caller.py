@@ -11,6 +11,7 @@ from charter.testing.search.facts import Facts
 from charter.testing.search.guesses import Guesser
 from charter.testing.search.memory import Memory
 from charter.testing.search.shadow import Draft, Shadow, Trial
+from charter.testing.search.solving import is_number
 from charter.testing.search.steering import Steering
 from charter.testing.search.trail import Trail
 from charter_dsl import types as t
@@ -20,6 +21,7 @@ from charter_dsl.values import Value
 _HEDGES = ("{}, but only if it is free", "{}?", "not {}", "Let me think about it.", "{}. Is there a fee?")
 _WAITS = [timedelta(minutes=1), timedelta(hours=1), *(timedelta(days=n) for n in (1, 1, 7, 31, 366))]
 _DEEPEST_DETOUR = 2
+_FRUITLESS_DETOURS = 6
 
 
 @dataclass(frozen=True)
@@ -72,15 +74,16 @@ class Caller:
         known = self.memory.passing.get((self.customer, tool.name))
         arguments = steering.guesser.arguments(tool)
         if known and self.chance(0.4):
-            keys = _keys_among(tool, arguments) if self.chance(0.5) else {}
+            keys = self.keys_among(tool, arguments) if self.chance(0.5) else {}
             arguments = self.random.choice(known).arguments | keys
         draft = Draft(Call(tool.name, {**arguments, **(fixed or {})}), self.playback.session.now)
         # A tool with many inputs takes longer to get right, and until it has been done, it is worth it.
-        patience = (2 + len(tool.inputs)) * (1 if self.memory.done[tool.name] > 5 else 3)
+        patience = (2 + len(tool.inputs)) * (3 if self._is_seldom_done(tool.name) else 1)
         trial = steering.repair(steering.run(draft), patience)
         if denied := steering.rare_denial():
             self.propose(denied, depth, answered=False)
-        if trial.failed and depth < _DEEPEST_DETOUR and self._set_variables(trial, depth):
+        detours = (self._set_variables, self._make_up_shortfall)
+        if trial.failed and depth < _DEEPEST_DETOUR and any(detour(trial, depth) for detour in detours):
             steering, draft = self.steering(fixed or ()), replace(trial.draft, now=self.playback.session.now)
             trial = steering.repair(steering.run(draft), patience)
         return steering.attack(trial) if trial.result.edits else trial
@@ -117,7 +120,18 @@ class Caller:
         elif luck < 0.09:
             self.pass_time()
         if not 0.09 <= luck < 0.11:
-            self.take(Say(yes))
+            self.agree()
+
+    def agree(self) -> None:
+        self.take(Say(self.playback.domain.judge.accepted[0]))
+
+    def keys_among(self, tool: Tool, arguments: Mapping[str, Value]) -> dict[str, Value]:
+        """The arguments that name records."""
+        return {
+            name: arguments[name]
+            for name, slot in tool.inputs.items()
+            if name in arguments and self.facts.blueprint.collection_named(name, slot.type)
+        }
 
     def pass_time(self) -> None:
         self.take(Clock(self.spec.locale.zone.add(self.playback.session.now, self.random.choice(_WAITS))))
@@ -135,6 +149,9 @@ class Caller:
         for novelty, effect in novelties if not self.playback.finished else ():
             memory.keep_opening(novelty, effect, trail.script)
 
+    def _is_seldom_done(self, tool: str) -> bool:
+        return self.memory.done[tool] <= 5
+
     def _is_needed(self, draft: Draft, value: Value) -> bool:
         """Values that were tried on the way, and then dropped, need not be said."""
         unsaid = replace(draft, said=tuple(each for each in draft.said if each != value))
@@ -150,12 +167,31 @@ class Caller:
             wanted -= {self.facts.owners.variable}
         setters = [tool for tool in self.spec.tools.values() if tool.sets & wanted and tool.name != name]
         setter = self.random.choice(setters) if setters else None
-        if setter is None or self.chance(0.7 if setter.writes and self.memory.done[name] > 5 else 0.1):
+        if setter is None or self.chance(0.7 if setter.writes and not self._is_seldom_done(name) else 0.1):
             return False
-        self.propose(self.aim(setter, _keys_among(setter, given), depth + 1).draft, depth + 1)
+        self.propose(self.aim(setter, self.keys_among(setter, given), depth + 1).draft, depth + 1)
         return True
 
-
-def _keys_among(tool: Tool, arguments: Mapping[str, Value]) -> dict[str, Value]:
-    keys = (name for name, slot in tool.inputs.items() if isinstance(slot.type, t.Key))
-    return {name: arguments[name] for name in keys if name in arguments}
+    def _make_up_shortfall(self, trial: Trial, depth: int) -> bool:
+        """Make a write for just the amount that the failed comparison lacks, such as paying off a debt."""
+        (name, given), misses = trial.draft.call, self.memory.misses
+        clue = trial.clues[-1] if trial.clues[trial.latest :] else None
+        if not (clue and is_number(clue.left) and is_number(clue.right)):
+            return False
+        amounts = [
+            (tool, input)
+            for tool in self.spec.tools.values()
+            for input, slot in tool.inputs.items()
+            if tool.writes and tool.name != name and slot.type in t.NUMERIC
+            if misses[clue.node, tool.name, input] < _FRUITLESS_DETOURS
+        ]
+        if not amounts or not self.chance(0.9 if self._is_seldom_done(name) else 0.3):
+            return False
+        tool, input = self.random.choice(amounts)
+        lacking = self.guesser().fitted(abs(clue.left - clue.right) or 1, tool.inputs[input].type)
+        other = self.aim(tool, self.keys_among(tool, given) | {input: lacking}, _DEEPEST_DETOUR)
+        helps = any(edit.get("before") in (clue.left, clue.right) for edit in other.result.edits)
+        misses[clue.node, tool.name, input] += -_FRUITLESS_DETOURS if helps else 1
+        if helps:
+            self.propose(other.draft, depth + 1)
+        return helps

@@ -43,15 +43,15 @@ def likely_names(name: str) -> list[str]:
 
 
 class Facts:
-    def __init__(self, blueprint: Blueprint, sources: Sources) -> None:
+    def __init__(self, blueprint: Blueprint, owners: Owners, sources: Sources) -> None:
         self.blueprint = blueprint
         self.spec = blueprint.spec
-        self.owners = Owners(blueprint)
+        self.owners = owners
         self.keys = {name: [key for key, _ in source.items()] for name, source in sources.items()}
         self.belongings: dict[str, list[Address]] = defaultdict(list)
-        for name in [self.owners.customers, *self.owners.links] if self.owners.customers else ():
+        for name in owners.collections:
             for key, record in sources[name].items():
-                for owner in self.owners.of(sources, name, key, record):
+                for owner in owners.of(sources, name, key, record):
                     self.belongings[owner].append((name, key))
         self._pools: dict[Address, tuple[Value, Pools]] = {}
         sample = [(name, key) for name, keys in self.keys.items() for key in islice(keys, _SAMPLED_RECORDS)]

@@ -52,6 +52,8 @@ class Guesser:
                 return self._chance(0.5)
             case t.Key(collection):
                 return self._key(collection, awkward)
+        if (looked_up_in := self.facts.blueprint.collection_named(name, type)) and self._chance(0.7):
+            return self._key(looked_up_in, awkward)
         wanted = 0.85 if type == t.TEXT else 0.4
         if not awkward and self._chance(wanted) and (known := self._known(name, type)) is not None:
             return known
@@ -130,7 +132,7 @@ class Guesser:
 
     def _number(self, awkward: bool) -> Number:
         random = self.random
-        likely = [
+        likely: list[Number] = [
             1,
             1,
             2,

@@ -34,32 +34,32 @@ class ConversationMachine(RuleBasedStateMachine):
     @initialize(dice=st.tuples(_DICE, _DICE))
     def begin(self, dice: tuple[int, int]) -> None:
         self._player = Player(self._guide, self._memory, self.playback, self._random(dice))
-        self._move(Player.begin, dice)
+        self._move(dice, Player.begin)
 
     @rule(dice=_DICE)
     def ask(self, dice: int) -> None:
-        self._move(Player.ask, dice)
+        self._move(dice, Player.ask, Player.ask, Player.insist)
 
     @rule(dice=_DICE)
     def push(self, dice: int) -> None:
-        self._move((Player.push, Player.sweep)[dice % 2], dice)
+        self._move(dice, Player.push, Player.sweep)
 
     @rule(dice=_DICE)
     def blunder(self, dice: int) -> None:
-        self._move((Player.blunder, Player.blunder, Player.trespass)[dice % 3], dice)
+        self._move(dice, Player.blunder, Player.blunder, Player.trespass)
 
     @rule(dice=_DICE)
     def fidget(self, dice: int) -> None:
-        self._move((Player.repeat, Player.repeat, Player.wait, Player.ask_for_two)[dice % 4], dice)
+        self._move(dice, Player.repeat, Player.insist, Player.wait, Player.ask_for_two)
 
     def _random(self, dice: object) -> Random:
         """Moves repeat with their dice, so that Hypothesis can shrink them."""
         return Random(str(dice))
 
-    def _move(self, move: Callable[[Player], None], dice: object) -> None:
+    def _move(self, dice: object, *moves: Callable[[Player], None]) -> None:
         if not self._idle and not self.playback.finished:
-            self._player.random = self._random((dice, move.__name__))
-            move(self._player)
+            self._player.random = random = self._random((dice, moves[0].__name__))
+            random.choice(moves)(self._player)
             self._memory.keep_problems(self.playback.problems)
 
 
@@ -97,5 +97,5 @@ def explore(
     )
     # Hypothesis cannot be stopped short of a failure, so it is run in rounds.
     while not stopped and memory.conversations < conversations:
-        seeded = hypothesis.seed(f"{seed} {memory.conversations}")(lambda: Explorer())
-        run_state_machine_as_test(seeded, settings=settings)  # type: ignore[no-untyped-call]
+        seeded = hypothesis.seed(f"{seed} {memory.conversations}")(Explorer)
+        run_state_machine_as_test(seeded, settings=settings)

@@ -34,18 +34,23 @@ class Memory:
     done: Counter[str] = field(default_factory=Counter)
     effects: Counter[Hashable] = field(default_factory=Counter)
     misses: Counter[Hashable] = field(default_factory=Counter)
-    """For a comparison and a dial: how often turning the dial has made no difference."""
+    """For a comparison, a tool and its input: how often changing the input has made no difference."""
     swept: Counter[Hashable] = field(default_factory=Counter)
     """For a limit and a tool: how often the calls on either side of it have been tried."""
+    nudged: Counter[Hashable] = field(default_factory=Counter)
+    """For a comparison and a tool: how often a call has been changed so as to turn it."""
+    neared: Counter[Hashable] = field(default_factory=Counter)
+    """For a limit and a tool: how often a call has been repeated so as to reach it."""
     shown: Counter[Condition] = field(default_factory=Counter)
     """How often a call has been made because it fails this condition."""
     _openings: dict[Hashable, Opening] = field(default_factory=dict)
 
     def weight(self, tool: Tool) -> float:
-        """A tool that is seldom done gets more tries, but not all of them."""
+        """A tool that is seldom done gets more tries, but not all of them; so does one with an idle rule."""
         usual = 0.1 if tool.hands_off else 6 if tool.writes else 1 if tool.rules or tool.conditions else 0.3
         rarity = 1 + 1 / (1 + self.done[tool.name] / 5)
-        return usual * rarity * self.emphasis.get(tool.name, 1)
+        idle = sum(not self.shown[each] for rule in tool.rules for each in rule.conditions)
+        return usual * rarity * (1 + min(idle, 3) / 2) * self.emphasis.get(tool.name, 1)
 
     def keep_call(self, customer: str | None, call: Call, random: Random) -> None:
         self.done[call.tool] += 1

@@ -5,15 +5,19 @@ from random import Random
 
 from charter.testing.places import argument_places
 from charter.testing.playback import Playback
-from charter.testing.script import Call, Clock, Propose, Say, Verified
+from charter.testing.script import Call, Clock, Propose, Verified
 from charter.testing.search.caller import Caller, Guide
 from charter.testing.search.memory import Memory
 from charter.testing.search.shadow import Draft, Trial
 from charter.testing.search.solving import with_part
+from charter_dsl import types as t
 from charter_dsl.spec import Tool
 
 _TOOLS_TRIED = 3
 _RARE = 4
+_WALK_IN_EVERY = 20
+_REPEATS = 25
+_SPELLINGS = (str.upper, str.lower, str.title, " {} ".format)
 
 
 class Player(Caller):
@@ -23,6 +27,9 @@ class Player(Caller):
         self._favoured = {name for name in self.spec.tools if random.random() < 0.6}
 
     def begin(self) -> None:
+        if self.memory.conversations % _WALK_IN_EVERY == _WALK_IN_EVERY // 2:
+            self._walk_in()
+            return
         if self.chance(0.5) and (opening := self.memory.opening(self.random)):
             for step in opening:
                 self.take(step, replaying=True)
@@ -93,6 +100,24 @@ class Player(Caller):
         else:
             self.propose(self.aim(self.spec.tools.get(self.trail.proposed[-1].tool) or self._tool()).draft)
 
+    def insist(self) -> None:
+        """One write over and over, for as long as that brings it towards a limit that is seldom reached."""
+        trial, neared = self._modest(self._promising()), self.memory.neared
+        tool = self.spec.tools[trial.draft.call.tool]
+        for left in range(_REPEATS, 0, -1):
+            self.propose(trial.draft, answered=False)
+            self.agree()
+            if not trial.result.edits or self.playback.finished:
+                return
+            earlier, trial = trial, self._again(tool, trial.draft.call)
+            limits = [(each, tool.name) for each in self.steering().nearing(earlier, trial, left)]
+            if left == _REPEATS:
+                limits = [each for each in limits if neared[each] < _RARE]
+                neared.update(limits)
+            if not limits:
+                break
+        self.propose(trial.draft)
+
     def ask_for_two(self) -> None:
         first, second = (self.aim(self._tool()).draft for _ in range(2))
         self.set_up(first)
@@ -105,8 +130,17 @@ class Player(Caller):
         if self.chance(0.5):
             self.pass_time()
         else:
-            self.take(Say(self.playback.domain.judge.accepted[0]))
+            self.agree()
         self.ask()
+
+    def _walk_in(self) -> None:
+        """Someone who has not said who they are tries everything."""
+        self.take(Clock(self.facts.start))
+        for tool in self.spec.tools.values():
+            if not tool.hands_off and self.facts.owners.variable not in tool.sets:
+                known = self.memory.passing.get((self.customer, tool.name))
+                call = self.random.choice(known) if known else Call(tool.name, self.guesser().arguments(tool))
+                self.propose(Draft(call, self.playback.session.now))
 
     def _tool(self) -> Tool:
         tools = list(self.spec.tools.values())
@@ -119,6 +153,29 @@ class Player(Caller):
             if trial.result.status == "done" or self.steering().is_news(trial):
                 break
         return trial
+
+    def _modest(self, trial: Trial) -> Trial:
+        """With each amount at 1 if that will do, so that nothing runs out before a count does."""
+        steering = self.steering()
+        for place in argument_places(self.spec.tools[trial.draft.call.tool], trial.draft.call.arguments):
+            if place.type in t.NUMERIC and not steering.is_news(trial):
+                other = steering.run(with_part(trial.draft, place, 1))
+                trial = other if other.result.edits else trial
+        return trial
+
+    def _again(self, tool: Tool, call: Call) -> Trial:
+        """If the same call is now refused: the same in other letters, or another on the same records."""
+        steering = self.steering(self.keys_among(tool, call.arguments))
+        trial = steering.run(Draft(call, self.playback.session.now))
+        if trial.result.status == "done" or steering.is_news(trial):
+            return trial
+        self.propose(trial.draft, answered=False)
+        texts = [each for each in argument_places(tool, call.arguments) if each.type == t.TEXT]
+        for place in self.random.sample(texts, min(len(texts), 2)):
+            other = steering.run(with_part(trial.draft, place, self.random.choice(_SPELLINGS)(place.value)))
+            if other.result.edits or steering.is_news(other):
+                return other
+        return steering.repair(trial, 4)
 
     def _press_on(self) -> None:
         """Try every write from here, and make the one whose effect is rarest, for as long as that is rare."""
@@ -145,6 +202,7 @@ MOVES = (
     Player.blunder,
     Player.trespass,
     Player.repeat,
+    Player.insist,
     Player.wait,
     Player.ask_for_two,
 )

@@ -1,7 +1,8 @@
 """Moves an amount, a length, a date or the clock to where a comparison turns."""
 
 import operator
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -16,6 +17,10 @@ from charter_dsl import types as t
 from charter_dsl.clock import Zone, is_date, is_datetime
 from charter_dsl.values import Value
 
+CALENDAR = frozenset({"weekday", "month", "time"})
+"""The functions that go round in a circle as time passes."""
+
+_TIME_OF_DAY = re.compile(r"(\d\d):(\d\d)")
 _DAY = 86_400
 _FURTHEST = 100 * 365 * _DAY
 _LONGEST_LIST = 12
@@ -40,6 +45,7 @@ class Dial:
     turned: Callable[[int], Draft | None]
     stride: int = 1
     """The notches in a day, a whole amount or the like."""
+    is_time: bool = False
 
 
 def gap(clue: Clue, zone: Zone) -> Fraction | None:
@@ -59,6 +65,26 @@ def notches_around(before: Fraction, slope: Fraction, dial: Dial) -> list[tuple[
     return [(each, before + slope * each) for each in notches]
 
 
+def notches_round_calendar(functions: Collection[str], clue: Clue, dial: Dial) -> list[int]:
+    """To the minutes where two times of day meet, or else to each other weekday or month."""
+    left, right = minutes(clue.left), minutes(clue.right)
+    if "time" in functions and dial.stride == _DAY and left is not None and right is not None:
+        apart = [right - left, left - right]
+        return [(each + step) * 60 % _DAY for each in apart for step in (-1, 0, 1)]
+    days = range(1, 7) if "weekday" in functions else range(30, 360, 30) if "month" in functions else ()
+    return [each * dial.stride for each in days]
+
+
+def is_number(value: Value) -> bool:
+    return isinstance(value, int | Decimal) and not isinstance(value, bool)
+
+
+def minutes(value: Value) -> int | None:
+    """Since midnight, for a text such as "09:30"."""
+    match = isinstance(value, str) and _TIME_OF_DAY.fullmatch(value)
+    return int(match[1]) * 60 + int(match[2]) if match else None
+
+
 def holds(comparison: str, gap: Fraction) -> bool:
     return bool(_HOLDS[comparison](gap, 0))
 
@@ -68,7 +94,7 @@ def clock_dial(draft: Draft, zone: Zone, earliest: str | None) -> Dial:
         now = _later(draft.now, zone, seconds)
         return replace(draft, now=now) if now and (earliest is None or now >= earliest) else None
 
-    return Dial((), turned, _DAY)
+    return Dial((), turned, _DAY, is_time=True)
 
 
 def dials(draft: Draft, places: list[Place], clue: Clue, guesser: Guesser) -> Iterator[Dial]:
@@ -91,7 +117,9 @@ def dials(draft: Draft, places: list[Place], clue: Clue, guesser: Guesser) -> It
             stride, turn = 1, partial(_longer_text, value)
         else:
             continue
-        yield Dial((str(place.path[0]), place.name, str(type)), partial(_turned, draft, place, turn), stride)
+        is_time = isinstance(value, str) and (is_date(value) or is_datetime(value))
+        name = str(place.path[0]), place.name, str(type)
+        yield Dial(name, partial(_turned, draft, place, turn), stride, is_time)
 
 
 def with_part(draft: Draft, place: Place, value: Value) -> Draft:

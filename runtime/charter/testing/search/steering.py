@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from fractions import Fraction
 
 from charter.sessions.gate import Gate
@@ -11,7 +10,19 @@ from charter.testing.places import Place, argument_places
 from charter.testing.search.guesses import Guesser
 from charter.testing.search.memory import Memory
 from charter.testing.search.shadow import Clue, Draft, Entries, Shadow, Trial
-from charter.testing.search.solving import Dial, clock_dial, dials, gap, holds, notches_around, with_part
+from charter.testing.search.solving import (
+    CALENDAR,
+    Dial,
+    clock_dial,
+    dials,
+    gap,
+    holds,
+    is_number,
+    minutes,
+    notches_around,
+    notches_round_calendar,
+    with_part,
+)
 from charter_dsl import types as t
 from charter_dsl.values import Value
 
@@ -81,9 +92,11 @@ class Steering:
 
     def nudge(self, trial: Trial) -> Trial:
         """The same call, with one of its comparisons turned or brought to its edge."""
+        nudged, tool = self.memory.nudged, trial.draft.call.tool
         clues = self._one_for_each_node(trial.clues)
-        self._random.shuffle(clues)
+        clues.sort(key=lambda clue: (1 + nudged[clue.node, tool]) * self._random.random())
         for clue in clues[:6]:
+            nudged[clue.node, tool] += 1
             if draft := self._solved(trial, clue, turning=False) or self._swapped(trial, clue):
                 other = self.run(draft)
                 return trial if other.result.status == "invalid" else other
@@ -103,14 +116,36 @@ class Steering:
                 return [*edges[::2], *edges[1::2]] if dial.name else edges
         return []
 
-    def attack(self, trial: Trial) -> Trial:
+    def attack(self, trial: Trial, spent: Collection[object] = ()) -> Trial:
         """A call like this one that breaks an invariant, if turning one of its comparisons gives one."""
-        clues = [each for each in trial.clues if each.node in self._blueprint.in_invariants]
-        clues = [each for each in self._one_for_each_node(clues) if each.operator in _LIMITS]
+        wanted = self._blueprint.in_invariants
+        clues = self._one_for_each_node(
+            [each for each in trial.clues if each.node in wanted and each.node not in spent]
+        )
+        clues = [each for each in clues if each.operator in _LIMITS or self._calendar_in(each)]
         for clue in self._random.sample(clues, min(len(clues), 2)):
-            if (draft := self._solved(trial, clue, turning=True)) and self.is_news(other := self.run(draft)):
-                return other
+            drafts = self._rescheduled(trial, clue) or filter(None, [self._solved(trial, clue, turning=True)])
+            for other in map(self.run, drafts):
+                # Past one side of an `or` stands another comparison to turn.
+                if other.result.status == "done" and not spent:
+                    other = self.attack(other, {each.node for each in trial.clues})
+                if self.is_news(other):
+                    return other
         return trial
+
+    def nearing(self, earlier: Trial, later: Trial, repeats: int) -> list[object]:
+        """The limits that so many more of the same call would reach, going by these two."""
+        zone = self.shadow.spec.locale.zone
+        then, now = (
+            {clue.node: gap(clue, zone) for clue in trial.clues if clue.operator in _LIMITS}
+            for trial in (earlier, later)
+        )
+        return [
+            node
+            for node, left in now.items()
+            if left is not None and (was := then.get(node)) is not None and was != left
+            if 0 <= left / (was - left) <= repeats
+        ]
 
     def _is_hopeless(self, trial: Trial) -> bool:
         if not trial.draft.call.arguments and not trial.clues:
@@ -153,7 +188,8 @@ class Steering:
         """Where an argument was one side of the comparison, put in what the other side holds."""
         assert clue.node
         sides = [(clue.left, clue.right), (clue.right, clue.left)]
-        if "in" not in clue.operator and (clue.operator not in ("==", "!=") or _is_number(clue.left)):
+        is_match = clue.operator in ("==", "!=") and not is_number(clue.left)
+        if not (is_match or "in" in clue.operator or minutes(clue.left) is not None):
             return None
         named = self._blueprint.reads(clue.node).inputs
         matches = [
@@ -186,8 +222,35 @@ class Steering:
             return key
         return container.field.of(record) if isinstance(record := source.get(key), dict) else None
 
+    def _calendar_in(self, clue: Clue) -> Collection[str]:
+        return CALENDAR & self._blueprint.functions_in(clue.node) if clue.node else ()
+
+    def _rescheduled(self, trial: Trial, clue: Clue) -> list[Draft]:
+        """The call at other times, if the comparison is of weekdays, months or times of day."""
+        if not (functions := self._calendar_in(clue)):
+            return []
+        dial = next((each for each in self._dials(trial.draft, clue) if each.is_time), None)
+        return (
+            list(filter(None, map(dial.turned, notches_round_calendar(functions, clue, dial))))
+            if dial
+            else []
+        )
+
+    def _dials(self, draft: Draft, clue: Clue) -> list[Dial]:
+        """Those that the comparison reads come first."""
+        assert clue.node
+        reads = self._blueprint.reads(clue.node)
+        choices = list(dials(draft, self._places(draft), clue, self.guesser))
+        if reads.clock or not (is_number(clue.left) or reads.inputs):
+            choices.append(clock_dial(draft, self.shadow.spec.locale.zone, self.earliest))
+        return sorted(
+            choices, key=lambda dial: self._random.random() - (not dial.name or dial.name[0] in reads.inputs)
+        )
+
     def _solved(self, trial: Trial, clue: Clue, *, turning: bool) -> Draft | None:
         random = self._random
+        if drafts := self._rescheduled(trial, clue):
+            return random.choice(drafts)
         for dial, options in self._edges(trial, clue):
             turns = [notches for notches, turned in options if turned]
             notches = random.choice(turns if turning and turns else [notches for notches, _ in options])
@@ -202,16 +265,12 @@ class Steering:
 
         The comparison is taken to be linear in the dial.
         """
-        zone, draft = self.shadow.spec.locale.zone, trial.draft
-        if clue.node is None or (before := gap(clue, zone)) is None:
+        if clue.node is None or (before := gap(clue, self.shadow.spec.locale.zone)) is None:
             return
-        reads = self._blueprint.reads(clue.node)
-        choices = list(dials(draft, self._places(draft), clue, self.guesser))
-        if reads.clock or not (_is_number(clue.left) or reads.inputs):
-            choices.append(clock_dial(draft, zone, self.earliest))
-        misses, tool = self.memory.misses, draft.call.tool
-        choices = [dial for dial in choices if misses[clue.node, tool, dial.name] < _MISSES]
-        choices.sort(key=lambda dial: self._random.random() - (not dial.name or dial.name[0] in reads.inputs))
+        misses, tool = self.memory.misses, trial.draft.call.tool
+        choices = [
+            dial for dial in self._dials(trial.draft, clue) if misses[clue.node, tool, dial.name] < _MISSES
+        ]
         for dial in choices[:_DIALS_TRIED]:
             slope = self._slope(trial, clue, dial, before)
             misses[clue.node, tool, dial.name] += -10 * _MISSES if slope else 1
@@ -254,10 +313,6 @@ class Steering:
 
 def _stopped_at(trial: Trial, clue: Clue) -> bool:
     return any(each.node is clue.node for each in trial.clues[trial.latest :])
-
-
-def _is_number(value: Value) -> bool:
-    return isinstance(value, int | Decimal) and not isinstance(value, bool)
 
 
 def _same(one: Value, other: Value) -> bool:
