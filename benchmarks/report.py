@@ -69,16 +69,22 @@ def write(source, out):
 
 
 def browse(browser, path):
-    opened, searched = [], []
+    opened, worked, searched = [], [], []
     for _ in range(OPENINGS):
         with browser.new_page(offline=True) as page:
-            page.goto(path.as_uri())
+            tools = page.context.new_cdp_session(page)
+            tools.send("Performance.enable")
+            page.goto(path.as_uri(), timeout=0)
             opened.append(page.evaluate(OPENED))
+            metrics = {
+                each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]
+            }
+            worked.append(metrics["ProcessTime"] * 1000)
             count = page.locator("#list li").count()
             searched.append(page.evaluate(SEARCHED))
     return (
         f"{count:,} listed in {median(opened):.0f} ms (slowest of {OPENINGS}: {max(opened):.0f}), "
-        f"first search {median(searched):.0f} ms"
+        f"{median(worked):.0f} ms of the renderer's processor time, first search {median(searched):.0f} ms"
     )
 
 

@@ -35,7 +35,7 @@ def browser(groups: Sequence[Group]) -> Content:
     ]
     if not listed:
         return tag("p.muted", "No conversation has finished yet.")
-    alike = defaultdict(list)
+    alike: dict[object, list[tuple[Group, Conversation]]] = defaultdict(list)
     for _, group, each, _ in listed:
         if each.task is not None and each.recording.trial is not None:
             alike[each.task, each.recording.trial].append((group, each))
@@ -65,7 +65,7 @@ def _facets(group: Group, each: Conversation) -> _Facets:
     pair, compared = (each.task, each.recording.trial), group.comparison
     changes = {"rescued": compared.rescued, "harmed": compared.harmed} if compared else {}
     marks = set(_marks(each))
-    values = {
+    values: _Facets = {
         "run": [group.name],
         "outcome": [each.outcome, *(name for name, pairs in changes.items() if pair in pairs)],
         "cause": [each.failure.verdict.cause] if each.failure else [],

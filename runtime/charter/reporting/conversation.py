@@ -25,7 +25,7 @@ def article(group: Group, shown: Conversation, alike: Sequence[tuple[Group, Conv
     ]
     verified = ", ".join(f"{name} = {value}" for name, value in recording.trace.verified.items())
     about: list[tuple[str, Content]] = [
-        ("Run", shown.trial and group.name),
+        ("Run", group.name if shown.trial else None),
         ("Trial", recording.trial is not None and str(recording.trial)),
         ("File", recording.source),
         ("Verified", verified),
@@ -38,7 +38,7 @@ def article(group: Group, shown: Conversation, alike: Sequence[tuple[Group, Conv
         facts(about),
         _diagnosis(shown, transcript),
         _grading(shown),
-        shown.trial and _task(shown.trial.task),
+        _task(shown.trial.task) if shown.trial else None,
         transcript.render(),
         id=shown.id,
     )
@@ -47,7 +47,7 @@ def article(group: Group, shown: Conversation, alike: Sequence[tuple[Group, Conv
 def outcome_badge(shown: Conversation) -> Content:
     if shown.outcome == "ungraded":
         return None
-    cause = shown.failure and f": {cause_title(shown.failure.verdict.cause).lower()}"
+    cause = f": {cause_title(shown.failure.verdict.cause).lower()}" if shown.failure else None
     return badge([in_words(shown.outcome), cause], _TONES[shown.outcome])
 
 

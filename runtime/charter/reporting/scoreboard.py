@@ -10,6 +10,7 @@ from charter.reporting import charts
 from charter.reporting.groups import Group
 from charter.reporting.links import count_of, filtered
 from charter.reporting.markup import Content, Html, badge, counted, table, tag
+from charter.reporting.wording import ranking
 
 _EVERY_K_UP_TO = 5
 
@@ -124,10 +125,10 @@ def _results(group: Group, scores: Scores) -> Iterator[tuple[str, Content]]:
     yield "Process accuracy", None if scores.process is None else f"{scores.process:.1%}"
     yield "Violations attempted", f"{scores.violations_attempted:,}"
     yield "Violations committed", count_of(scores.violations_committed, run=group.name, has="violation")
-    yield "Assertions", _counts(scores.assertions)
-    yield "Alarms", filtered(_counts(scores.alarms), run=group.name, has="alarm") if scores.alarms else None
-    yield "Steps corrected", _counts(scores.corrections)
-    yield "Endings", _counts(scores.endings)
+    yield "Assertions", ranking(scores.assertions)
+    yield "Alarms", filtered(ranking(scores.alarms), run=group.name, has="alarm") if scores.alarms else None
+    yield "Steps corrected", ranking(scores.corrections)
+    yield "Endings", ranking(scores.endings)
     yield "Last words delivered", f"{scores.last_words:,}" if scores.last_words else None
 
 
@@ -178,8 +179,3 @@ def _range(rate: Estimate) -> str:
 
 def _points(change: float) -> str:
     return f"{change * 100:+z.1f}".replace("-", "\N{MINUS SIGN}")
-
-
-def _counts(counts: Mapping[str, int]) -> Content:
-    ranked = sorted(counts.items(), key=lambda item: -item[1])
-    return [tag("div", f"{count:,} {name.replace('_', ' ')}") for name, count in ranked]

@@ -12,7 +12,7 @@ from charter.reporting.groups import Group
 from charter.reporting.links import count_of, filtered
 from charter.reporting.markup import Content, Html, counted, table, tag
 from charter.reporting.scoreboard import heading
-from charter.reporting.wording import MEANINGS, as_sentence, cause_title, in_words, judge_title
+from charter.reporting.wording import MEANINGS, as_sentence, cause_title, in_words, judge_title, ranking
 from charter.trace.events import ModelCall
 
 _MOST_OPEN_TASKS = 12
@@ -41,8 +41,9 @@ def causes(groups: Sequence[Group]) -> Content:
     ]
     votes = [Counter(name for each in column for name in each.verdict.modules) for column in failures]
     if any(votes):
-        ranked = (", ".join(f"{name}\xa0{count}" for name, count in each.most_common()) for each in votes)
-        rows.append([_described("Modules to try", "With the failures that each might treat"), *ranked])
+        rows.append(
+            [_described("Modules to try", "With the failures that each might treat"), *map(ranking, votes)]
+        )
     judges = dict.fromkeys(next(iter(each.verdicts)) for column in failures for each in column)
     return [
         _by_run("Class", groups, rows),
@@ -53,12 +54,10 @@ def causes(groups: Sequence[Group]) -> Content:
 def rules(groups: Sequence[Group]) -> Content:
     denied = [Counter(rule for each in group.conversations for rule in each.denials) for group in groups]
     broken = [Counter(rule for each in group.conversations for _, rule in each.broken) for group in groups]
-    sentences = {UNCONFIRMED: "A write needs the customer's yes."} | {
-        rule.name: rule.sentence
-        for group in groups
-        if group.domain
-        for rule in (*group.domain.spec.rules, *group.domain.spec.invariants)
-    }
+    sentences = {UNCONFIRMED: "A write needs the customer's yes."}
+    for spec in (group.domain.spec for group in groups if group.domain):
+        sentences |= {each.name: each.sentence for each in spec.rules}
+        sentences |= {each.name: each.sentence for each in spec.invariants}
 
     def cell(place: int, rule: str) -> Html:
         stopped, ran = denied[place][rule], broken[place][rule]

@@ -1,7 +1,10 @@
 """The words and figures that several parts of a report share."""
 
+from collections.abc import Mapping
+
 from charter.fama.causes import APART, CLASSES, Cause
 from charter.fama.diagnosis import EVIDENCE
+from charter.reporting.markup import Content, tag
 
 MEANINGS = CLASSES | APART
 _TITLES = {Cause.USER: "Simulated customer", Cause.GOLD: "Faulty task"}
@@ -22,3 +25,8 @@ def in_words(name: str) -> str:
 
 def as_sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def ranking(counts: Mapping[str, int]) -> Content:
+    ranked = sorted(counts.items(), key=lambda item: -item[1])
+    return [tag("div", f"{count:,} {name.replace('_', ' ')}") for name, count in ranked]
