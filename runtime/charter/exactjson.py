@@ -41,12 +41,20 @@ def parse(text: str, path: Path, *, line: int | None = None) -> Any:
 
 def dumps(value: Any, *, indent: int | None = None) -> str:
     """JSON text with every digit of a decimal; the standard encoder would need a float."""
-    text = _dump(value, " " * indent if indent else "", "\n" if indent else "")
+    text = _dump(value, " " * indent, "\n") if indent else _one_line(value)
     # A lone surrogate cannot be saved or sent as UTF-8, but its escape is valid JSON.
     return text.encode(errors="backslashreplace").decode()
 
 
-_scalar = json.JSONEncoder(ensure_ascii=False).encode
+_scalar = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
+
+def _one_line(value: Any) -> str:
+    """Most values hold no decimal, and the standard encoder is several times as fast."""
+    try:
+        return _scalar(value)
+    except (TypeError, ValueError):
+        return _dump(value, "", "")
 
 
 def _dump(value: Any, step: str, margin: str) -> str:
