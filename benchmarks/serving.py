@@ -3,7 +3,7 @@
 python benchmarks/serving.py [--postgres URL] [--delay SECONDS]
 
 Three processes on loopback: these customers, one server worker, and a model that answers after a fixed delay.
-Each customer identifies themselves, asks for a cancellation and agrees: three turns, four calls of the model and
+Each customer gives an address, asks for a cancellation and agrees: three turns, four calls of the model and
 one write. The second round finds ten times as many conversations in the store as the first.
 """
 
@@ -20,17 +20,22 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import psutil
 
 import charter
+from charter.stores.sql import connect
 
 CUSTOMERS = 500
 STORED = 1_000
 TURNS = [("I am c{}@example.com", 2), ("I changed my mind about B-{}", 1), ("Yes", 1)]
 """Each message, and the calls of the model that it takes."""
+TABLES = [
+    ("charter_conversations", "id", "header, state, reason, since"),
+    ("charter_steps", "conversation", "position, events"),
+    ("charter_tags", "conversation", "name, value"),
+]
 
 
 def answer(request):
@@ -86,7 +91,8 @@ class Round:
         async def post(path, token, **fields):
             body = json.dumps(fields)
             writer.write(
-                f"POST /v1/conversations{path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n"
+                f"POST /v1/conversations{path} HTTP/1.1\r\nHost: localhost\r\n"
+                f"Authorization: Bearer {token}\r\n"
                 f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
             )
             head, view = await read_message(reader)
@@ -126,15 +132,14 @@ def shop_data(size):
     return {"customers": customers, "orders": orders}
 
 
-def store_copies(store, trace, numbers):
-    """Of one finished conversation, a row for each event, which is no fewer than a served one has."""
-    for number in numbers:
-        copy = replace(trace, id=os.urandom(16).hex(), events=[])
-        store.begin(copy)
-        store.conversations.tag(copy.id, "token", str(number))
-        for event in trace.events:
-            store.commit(copy, [event], ())
-            copy.events.append(event)
+def fill(location, wanted):
+    """With copies of a served conversation, in one transaction."""
+    with contextlib.closing(connect(location)) as engine, engine.writing() as connection:
+        [(sample, stored)] = connection.query("SELECT min(id), count(*) FROM charter_conversations")
+        ids = [os.urandom(16).hex() for _ in range(wanted - stored)]
+        for table, key, rest in TABLES:
+            sql = f"INSERT INTO {table} SELECT ?, {rest} FROM {table} WHERE {key} = ?"
+            connection.execute_many(sql, [(id, sample) for id in ids])
 
 
 @contextlib.contextmanager
@@ -161,9 +166,10 @@ def serving(location, model_url):
             process.terminate()
 
 
-def measure(location, model_url, delay, numbers):
+def measure(location, model_url, delay, numbers, stored):
     with serving(location, model_url) as (server, port):
         asyncio.run(Round(port, 0).play(numbers[:1]))  # Imports and indexes are paid for once.
+        fill(location, stored)
         idle, cpu = server.memory_info().rss, sum(server.cpu_times()[:2])
         asyncio.run((played := Round(port, delay)).play(numbers[1:]))
         cpu, loaded = sum(server.cpu_times()[:2]) - cpu, server.memory_info().rss
@@ -185,17 +191,9 @@ def main(location, delay):
     multiprocessing.Process(target=run_model, args=(listener, delay), daemon=True).start()
     model_url, size = f"http://127.0.0.1:{listener.getsockname()[1]}/v1", CUSTOMERS + 1
     domain, columns = charter.load("bookshop"), {}
-    with domain.open(location, shop_data(2 * size + 1)) as store:
-        sample = domain.session(store=store, verified={"customer_id": f"c{2 * size}"})
-        sample.user("I changed my mind.")
-        sample.call("cancel_order", {"order_id": f"B-{2 * size}", "reason": "changed mind"})
-        sample.user("Yes")
-        sample.say("Thank you. Is there anything else?")
-        stored = 1
-        for first, wanted in (0, STORED), (size, 10 * STORED):
-            store_copies(store, sample.trace, range(stored, wanted))
-            columns[f"{wanted:,}"] = measure(location, model_url, delay, range(first, first + size))
-            stored = wanted + size
+    with domain.open(location, shop_data(2 * size)) as store:
+        for first, stored in (0, STORED), (size, 10 * STORED):
+            columns[f"{stored:,}"] = measure(location, model_url, delay, range(first, first + size), stored)
         assert all(customer["credit"] == 10 for customer in store.export()["customers"].values())
     print(f"{'stored conversations':34}" + "".join(f"{name:>10}" for name in columns))
     for row in next(iter(columns.values())):

@@ -122,7 +122,7 @@ def test_bad_requests_get_plain_errors_and_change_nothing(shop):
         )
         assert refusal(response) == expected, body[:40]
     assert refusal(host.post(f"{customer.path}/messages", data={"text": "a"})) == (415, "invalid")
-    assert customer.post("messages", text="a" * 6000, seen=0).status_code == 413
+    assert refusal(customer.post("messages", text="a", seen=0, padding="a" * 6000)) == (413, "too_large")
     assert host.post(f"{customer.path}/messages", content=iter([b" " * 3000] * 2)).status_code == 413
     assert refusal(host.get("/v1/conversations/%00")) == (404, "not_found")
     assert "nobody" in host.post("/v1/conversations", json={"verified": {"customer_id": "nobody"}}).text

@@ -152,3 +152,14 @@ def test_the_manuals_examples_run(shop, monkeypatch):
     for code in examples:
         exec(code.replace("http://127.0.0.1:8080", url), {})
     assert len(examples) == 2 and str(shop.clerk.requests).count("The customer confirmed") == 2
+
+
+def test_an_auditor_that_cannot_start_is_a_plain_error(tmp_path):
+    policy = tmp_path / "policy.yaml"
+    policy.write_text("domain: bookshop\nauditor:\n  engine: vllm\n")
+    (tmp_path / "vllm").write_text("#!/bin/sh\nexit 1\n")
+    (tmp_path / "vllm").chmod(0o755)
+    command = [sys.executable, "-c", "from charter.cli import main; main()", "serve", policy, "--port", "0"]
+    run = subprocess.run(command, cwd=tmp_path, env={"PATH": str(tmp_path)}, capture_output=True, text=True)
+    assert run.returncode == 2 and "Traceback" not in run.stderr, run.stderr
+    assert "the server could not start" in run.stderr

@@ -60,7 +60,6 @@ def create_app(
         # The interactive documentation would load its scripts from another site.
         docs_url=None,
         redoc_url=None,
-        max_body_size=settings.limits.body_bytes,
         exception_handlers=dict.fromkeys((CharterError, HTTPException, RequestValidationError), refuse),
         generate_unique_id_function=lambda route: route.name,
         # Its logs would quote what a customer sent.

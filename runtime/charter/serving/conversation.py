@@ -176,7 +176,7 @@ class Conversation(Hook):
                 view = self.view(after)
                 if not last or view.events or (view.status, view.question) != (last.status, last.question):
                     yield view
-                last, after = view, view.seen
+                last, after = view, max(after, view.seen)
                 if view.status != "closed":
                     with suppress(TimeoutError):
                         await asyncio.wait_for(changed.wait(), _IDLE_POLL_SECONDS)

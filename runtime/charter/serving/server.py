@@ -1,13 +1,15 @@
 """Running the application on a port, in one process or several."""
 
+import gc
 import os
 import socket
+import sys
 import tempfile
 from functools import partial
 from typing import Any
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from uvicorn.supervisors import Multiprocess
 
 import charter
@@ -15,7 +17,7 @@ from charter import logs
 from charter.agent.factory import Agents
 from charter.audit.settings import AuditorConfig
 from charter.domain import Domain
-from charter.errors import InputError
+from charter.errors import CharterError, InputError
 from charter.policy import Policy
 from charter.serving.app import create_app
 from charter.serving.settings import Settings
@@ -25,8 +27,11 @@ from charter.sessions.clock import Clock
 _BACKLOG = 2048
 _OPTIONS: dict[str, Any] = {
     "factory": True,
+    "interface": "asgi3",
+    "lifespan": "on",
     "backlog": _BACKLOG,
     "server_header": False,
+    "proxy_headers": False,
     # Longer than a proxy's or a client's own, so that they never send on a connection that is closing.
     "timeout_keep_alive": 75,
     "timeout_graceful_shutdown": 20,
@@ -71,15 +76,31 @@ def run(
     build = partial(_build, str(domain.path), policy, settings, verbose)
     config = uvicorn.Config(build, workers=workers, log_level="info" if verbose else "warning", **_OPTIONS)
     if workers == 1:
-        uvicorn.Server(config).run([listener])
+        try:
+            uvicorn.Server(config).run([listener])
+        except SystemExit:
+            raise InputError("the server could not start") from None
         return
     with tempfile.TemporaryDirectory(prefix="charter-metrics-") as folder:
         os.environ[SHARED_FOLDER] = folder
         Multiprocess(config, [listener]).run()
 
 
-def _build(spec: str, policy: Policy, settings: Settings, verbose: bool) -> FastAPI:
+def _build(spec: str, policy: Policy, settings: Settings, verbose: bool) -> ASGIApp:
     """Runs in each worker, since a compiled spec cannot be sent to another process."""
     if verbose:
         logs.show_all()
-    return create_app(charter.load(spec), policy, settings)
+    app = create_app(charter.load(spec), policy, settings)
+    # A full collection stops every conversation, and would spend most of its time on what is loaded by now.
+    gc.freeze()
+    return partial(_without_traceback, app)
+
+
+async def _without_traceback(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+    """An expected error at startup, as from an auditor's engine, is reported as its message alone."""
+
+    async def report(message: Message) -> None:
+        error = sys.exception()
+        await send({**message, "message": str(error)} if isinstance(error, CharterError) else message)
+
+    await app(scope, receive, report if scope["type"] == "lifespan" else send)

@@ -49,7 +49,11 @@ class Transcript:
     def _matches(self, conversation: Conversation, said: list[str]) -> bool:
         if [event.text for event in conversation.events if isinstance(event, UserMessage)] != said:
             return False
-        return all(text in self.last_shown for text in _replies(conversation.events)[len(self.said) - 1][:1])
+        if len(self.said) == 1:
+            return True
+        replies = _replies(conversation.events)[len(self.said) - 1]
+        # With no reply yet, it is another customer's; with none to come, staff have it.
+        return replies[0] in self.last_shown if replies else conversation.status != "working"
 
 
 async def go_on(desk: Desk, transcript: Transcript, given: Conversation | None) -> Conversation:

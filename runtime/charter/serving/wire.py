@@ -1,6 +1,6 @@
 """JSON on the wire. Decimals stay exact in both directions, and every error has one shape."""
 
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Mapping
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
@@ -47,6 +47,14 @@ def router(prefix: str, tag: str, **options: Any) -> APIRouter:
 
 
 class _ExactRequest(Request):
+    async def stream(self) -> AsyncGenerator[bytes, None]:
+        """A body is refused as soon as it is too large, whatever length it declared."""
+        size, most = 0, self.app.state.settings.limits.body_bytes
+        async for chunk in super().stream():
+            if (size := size + len(chunk)) > most:
+                raise HTTPException(413, f"a request's body can have at most {most:,} bytes")
+            yield chunk
+
     async def json(self) -> Any:
         try:
             return exactjson.loads((await self.body()).decode("utf-8-sig"))

@@ -80,17 +80,16 @@ async function post(rest, body) {
 async function begin() {
   token = (await (await request("v1/conversations", null, {})).json()).token;
   sessionStorage.setItem(STORED, token);
-  follow();
+  follow({ reopened: false });
 }
 
-async function follow() {
-  let first = true;
+async function follow({ reopened }) {
   while (!box.disabled) {
     try {
       for await (const view of views(await request(path(`/events?after=${seen}`), token))) {
         show(view);
-        if (first) finishInterruptedTurn(view);
-        first = false;
+        if (reopened) finishInterruptedTurn(view);
+        reopened = false;
       }
     } catch (error) {
       if (error.status === 404) return forget();
@@ -140,4 +139,4 @@ byId("restart").onclick = () => {
 };
 
 sendOnEnter(byId("composer"), box);
-if (token) follow();
+if (token) follow({ reopened: true });
