@@ -5,6 +5,7 @@ python benchmarks/serving.py [--postgres URL] [--delay SECONDS]
 Three processes on loopback: these customers, one server worker, and a model that answers after a fixed delay.
 Each customer gives an address, asks for a cancellation and agrees: three turns, four calls of the model and
 one write. The second round finds ten times as many conversations in the store as the first.
+Own time is what the customer waits, less the model's delays, so it includes HTTP and any queueing.
 """
 
 import argparse
@@ -28,6 +29,7 @@ import charter
 from charter.stores.sql import connect
 
 CUSTOMERS = 500
+ALONE = 20
 STORED = 1_000
 TURNS = [("I am c{}@example.com", 2), ("I changed my mind about B-{}", 1), ("Yes", 1)]
 """Each message, and the calls of the model that it takes."""
@@ -62,7 +64,7 @@ def run_model(listener, delay):
         with contextlib.suppress(asyncio.IncompleteReadError, ConnectionError), contextlib.closing(writer):
             while True:
                 _, request = await read_message(reader)
-                due = time.perf_counter() + delay
+                due = time.perf_counter() + delay.value
                 body = json.dumps({"choices": [{"message": answer(request)}]}).encode()
                 await asyncio.sleep(due - time.perf_counter())
                 writer.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body))
@@ -76,15 +78,15 @@ def run_model(listener, delay):
 class Round:
     def __init__(self, port, delay):
         self.port, self.delay = port, delay
-        self.own_times, self.open, self.most_open = [], 0, 0
+        self.own_times, self.talking, self.most_talking = [], 0, 0
 
     async def play(self, numbers):
-        """Customers arrive evenly, all before the first one leaves."""
+        """Every conversation is begun first. Their first messages are spread so that all overlap."""
+        self.everyone = asyncio.Barrier(len(numbers))
         gap = 3.5 * self.delay / len(numbers)
         await asyncio.gather(*(self.converse(number, place * gap) for place, number in enumerate(numbers)))
 
     async def converse(self, number, wait):
-        await asyncio.sleep(wait)
         # A bare connection, so that next to none of the time measured is the client's.
         reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
 
@@ -100,8 +102,10 @@ class Round:
             return view
 
         begun = view = await post("", "none")
-        self.open += 1
-        self.most_open = max(self.most_open, self.open)
+        await self.everyone.wait()
+        await asyncio.sleep(wait)
+        self.talking += 1
+        self.most_talking = max(self.most_talking, self.talking)
         for text, calls in TURNS:
             began = time.perf_counter()
             view = await post(
@@ -109,7 +113,7 @@ class Round:
             )
             self.own_times.append(time.perf_counter() - began - calls * self.delay)
         assert (view["status"], view["events"][1]["outcome"]) == ("open", "done"), view
-        self.open -= 1
+        self.talking -= 1
         writer.close()
 
 
@@ -167,15 +171,20 @@ def serving(location, model_url):
 
 
 def measure(location, model_url, delay, numbers, stored):
+    seconds, delay.value = delay.value, 0
     with serving(location, model_url) as (server, port):
         asyncio.run(Round(port, 0).play(numbers[:1]))  # Imports and indexes are paid for once.
         fill(location, stored)
-        idle, cpu = server.memory_info().rss, sum(server.cpu_times()[:2])
-        asyncio.run((played := Round(port, delay)).play(numbers[1:]))
+        alone = Round(port, 0)
+        for number in numbers[1:-CUSTOMERS]:
+            asyncio.run(alone.play([number]))
+        idle, cpu, delay.value = server.memory_info().rss, sum(server.cpu_times()[:2]), seconds
+        asyncio.run((played := Round(port, seconds)).play(numbers[-CUSTOMERS:]))
         cpu, loaded = sum(server.cpu_times()[:2]) - cpu, server.memory_info().rss
     cuts = statistics.quantiles(played.own_times, n=100)
     return {
-        "most conversations at once": f"{played.most_open}",
+        "own time a turn, alone, median": f"{statistics.median(alone.own_times) * 1000:.1f} ms",
+        "most conversations in mid-turn": f"{played.most_talking}",
         "turns, with no error": f"{len(played.own_times):,}",
         "own time a turn, median": f"{cuts[49] * 1000:.1f} ms",
         "own time a turn, 90th percentile": f"{cuts[89] * 1000:.1f} ms",
@@ -189,21 +198,21 @@ def measure(location, model_url, delay, numbers, stored):
 def main(location, delay):
     listener = socket.create_server(("127.0.0.1", 0), backlog=2048)
     multiprocessing.Process(target=run_model, args=(listener, delay), daemon=True).start()
-    model_url, size = f"http://127.0.0.1:{listener.getsockname()[1]}/v1", CUSTOMERS + 1
+    model_url, size = f"http://127.0.0.1:{listener.getsockname()[1]}/v1", 1 + ALONE + CUSTOMERS
     domain, columns = charter.load("bookshop"), {}
     with domain.open(location, shop_data(2 * size)) as store:
         for first, stored in (0, STORED), (size, 10 * STORED):
             columns[f"{stored:,}"] = measure(location, model_url, delay, range(first, first + size), stored)
         assert all(customer["credit"] == 10 for customer in store.export()["customers"].values())
-    print(f"{'stored conversations':34}" + "".join(f"{name:>10}" for name in columns))
+    print(f"{'stored conversations':34}" + "".join(f"{name:>12}" for name in columns))
     for row in next(iter(columns.values())):
-        print(f"{row:34}" + "".join(f"{column[row]:>10}" for column in columns.values()))
+        print(f"{row:34}" + "".join(f"{column[row]:>12}" for column in columns.values()))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--postgres", metavar="URL", help="An empty database, in place of SQLite.")
-    parser.add_argument("--delay", type=float, default=3.0, help="Seconds that the model takes.")
+    parser.add_argument("--delay", type=float, default=6.0, help="Seconds that the model takes.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        main(options.postgres or str(Path(folder, "shop.sqlite")), options.delay)
+        main(options.postgres or str(Path(folder, "shop.sqlite")), multiprocessing.Value("d", options.delay))

@@ -130,6 +130,15 @@ def test_a_file_is_one_collection_and_no_record_is_lost(draft, document, type):
     assert len(domain.session().data["orders"]) == len(document)
 
 
+def test_dates_and_amounts_in_other_spellings_are_not_guessed_and_the_author_is_told(draft):
+    domain, project = draft([{"placed": "01/02/2026", "total": "1.200,50", "zip": "02134"}])
+    assert set(types_of(domain.spec.data["source"].type.item.fields).values()) == {"text"}
+    assert [note.partition(",")[0] for note in project.notes] == [
+        "`placed` seems to hold dates",
+        "`total` seems to hold numbers",
+    ]
+
+
 REFUND = {
     "name": "refund-order",
     "description": 'Refund "{it}".',
@@ -218,6 +227,7 @@ def test_swagger_2_is_read_and_only_picks_operations(draft):
         draft(document, only=["nothing"])
 
 
+@pytest.mark.slow
 def test_schemas_that_multiply_stay_within_the_limits_of_the_language(draft):
     definitions = {
         f"T{n}": {"properties": {name: {"$ref": f"#/$defs/T{n + 1}"} for name in "abcdef"}}

@@ -15,8 +15,8 @@ def is_ownership_test(model: Model, condition: s.Expression) -> bool:
             continue
         if node.operator in ("==", "!=", "in", "not in"):
             for side, other in (node.left, node.right), (node.right, node.left):
-                named = flow.reads(other)
-                if flow.is_identity(side) and named.inputs and (named.records or flow.is_key(other)):
+                named = flow.reads(other) if flow.is_identity(side) else Reads()
+                if named.inputs and (named.records or flow.is_key(other)):
                     return True
         if node.operator in ("in", "not in") and flow.is_key(node.left) and flow.reads(node.left).inputs:
             theirs = flow.reads(node.right)
@@ -40,8 +40,9 @@ class _Flow:
 
     def is_identity(self, expression: s.Expression) -> bool:
         """A session variable, or a text that is looked up by one alone."""
-        type, reads = t.required(self.model.types[expression]), self.reads(expression)
-        return (type == t.TEXT or isinstance(type, t.Key)) and bool(reads.variables) and not reads.inputs
+        type = t.required(self.model.types[expression])
+        reads = self.reads(expression) if type == t.TEXT or isinstance(type, t.Key) else Reads()
+        return bool(reads.variables) and not reads.inputs
 
     def is_key(self, expression: s.Expression) -> bool:
         symbol = self.model.symbols.get(expression)

@@ -1,5 +1,6 @@
 """The `charter` command. Each module in `commands` is a subcommand, imported only when it is needed."""
 
+import gc
 import importlib
 import io
 import pkgutil
@@ -15,6 +16,7 @@ from charter.errors import CharterError
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    gc.set_threshold(50_000)  # Looking for garbage every 700 objects is a tenth of the time of a check.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack a character of the data.
     try:

@@ -61,6 +61,7 @@ def test_the_identity_of_the_host_cannot_be_exchanged(ada):
     assert not person.forms
 
 
+@pytest.mark.slow
 def test_all_the_values_of_a_rule_are_one_form(serve):
     person = Person(first_name="No", last_name="Body", zip="02134")
     served = serve(charter.load("retail"))

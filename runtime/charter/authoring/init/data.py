@@ -32,6 +32,14 @@ _MOST_FIELDS = 200
 _MOST_CHOICES = 6
 _SAMPLES_FOR_A_CHOICE = 3
 _CATEGORY = re.compile(r"(^|_)(category|kind|level|plan|priority|role|status|tier|type)$")
+_LOOKALIKES = {
+    re.compile(r"[0-9]{1,4}([-./])[0-9]{1,2}\1[0-9]{2,4}|(\w+ [0-9]{1,2},|[0-9]{1,2} \w+) [0-9]{4}"): (
+        "dates, but is `text`; to compare them, write them like 2026-03-01"
+    ),
+    re.compile(r"[-$€£ ]*[0-9][0-9,. ]*[.,][0-9]{1,2}[$€£ ]*"): (
+        "numbers, but is `text`; to calculate with them, write them like 1200.50, without quotes"
+    ),
+}
 
 
 def add_data(draft: Draft, documents: Sequence[tuple[Path, Any]]) -> None:
@@ -155,6 +163,10 @@ class _Inference:
             return Shape("date")
         if all(map(is_datetime, distinct)):
             return Shape("datetime")
+        for pattern, advice in _LOOKALIKES.items():
+            if all(map(pattern.fullmatch, distinct)):
+                self._draft.note(f"`{name}` seems to hold {advice}")
+                break
         few = 2 <= len(distinct) <= min(_MOST_CHOICES, len(samples) / _SAMPLES_FOR_A_CHOICE)
         return one_of(distinct) if few and _CATEGORY.search(plain) else TEXT
 

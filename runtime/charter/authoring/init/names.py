@@ -15,7 +15,7 @@ _LONGEST = 56
 
 def identifier(text: str, fallback: str) -> str:
     """`text` itself, if it is a name already."""
-    if re.fullmatch(r"[^\W\d]\w*", text) and text.isidentifier():
+    if re.fullmatch(r"[^\W\d]\w*", text) and text.isidentifier() and unicodedata.is_normalized("NFKC", text):
         return text
     letters = (each if f"_{each}".isidentifier() else " " for each in unicodedata.normalize("NFKC", text))
     name = "_".join(re.findall(r"[^\W_]+", "".join(letters).lower()))

@@ -25,6 +25,7 @@ class Server(LanguageServer):
     def __init__(self) -> None:
         super().__init__("charter", version("charter-agents"), lsp.TextDocumentSyncKind.Full)
         self.drafts: dict[str, Draft] = {}
+        self.feature(lsp.INITIALIZE)(_warm_up)
         self.feature(lsp.TEXT_DOCUMENT_DID_OPEN)(_changed)
         self.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)(_changed)
         self.feature(lsp.TEXT_DOCUMENT_DID_CLOSE)(_closed)
@@ -37,6 +38,11 @@ class Server(LanguageServer):
         written, known = self.workspace.get_text_document(uri).source, self.drafts.get(uri)
         draft = self.drafts[uri] = known if known and known.written == written else Draft(written, known)
         return draft, Positions(draft.text, self.workspace.position_codec)
+
+
+def _warm_up(ls: Server, params: lsp.InitializeParams) -> None:
+    """Load the parser before the first file is opened."""
+    format_spec("domain empty")
 
 
 async def _changed(

@@ -1,4 +1,3 @@
-import gc
 from typing import Annotated
 
 import typer
@@ -14,5 +13,4 @@ def command(
         from charter.authoring.lsp.server import Server
     except ModuleNotFoundError:
         raise InputError("the language server needs an extra: pip install 'charter-agents[lsp]'") from None
-    gc.freeze()  # Or the collector would go over the protocol's many classes between keystrokes.
     Server().start_io()

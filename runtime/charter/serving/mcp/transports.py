@@ -31,8 +31,9 @@ async def serve_http(server: ToolServer, access: Access, port: int, announce: Ca
     )
     try:
         listener = socket.create_server((access.host, port), family=family)
-    except OSError as error:
-        raise InputError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+    except (OSError, TypeError) as error:
+        raise InputError(f"cannot listen on {host}:{port}: {error}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     config = uvicorn.Config(
         http_application(server, access),
         log_level="warning",
