@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 import pytest
+
 from charter.assent import LONGEST_REPLY, Action, Judge, Verdict
 
 TOOLS = (

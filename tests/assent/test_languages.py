@@ -1,6 +1,7 @@
 """Phrases in other languages, those without spaces included."""
 
 import pytest
+
 from charter.assent import Action, Judge, Verdict
 
 CANCEL = Action("取消订单 B-1001？", [("cancel_order", {"order_id": "B-1001"})])

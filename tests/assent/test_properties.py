@@ -1,8 +1,9 @@
 """What holds for every reply, question and call."""
 
-from charter.assent import Action, Judge, Verdict
 from hypothesis import given
 from hypothesis import strategies as st
+
+from charter.assent import Action, Judge, Verdict
 
 JUDGE = Judge(tools=["cancel_order", "return_order"])
 CANCEL = Action("Cancel order B-1001 for 31.50 in store credit?", [("cancel_order", {"order_id": "B-1001"})])

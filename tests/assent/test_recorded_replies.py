@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+
 from charter.assent import Action, Judge, Verdict
 
 ACCEPTED = ("yes", "confirm", "go ahead", "proceed")
