@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from importlib import import_module
 from types import SimpleNamespace
 
@@ -211,6 +212,16 @@ def test_quantised_products_are_close_despite_a_huge_channel(lib, quantising, ro
     else:
         pytest.skip("this processor has no exact 8-bit products")
     assert (matrix(inputs) - exact).norm() < {4: 0.16, 8: 0.04}[bits] * exact.norm()
+
+
+def test_eight_bit_products_do_not_fall_back_on_the_reference_kernel(lib, quantising, capfd):
+    if not lib.int8.available():
+        pytest.skip("this processor has no exact 8-bit products")
+    matrix = lib.int8.Matrix(*lib.int8.quantise(lib.torch.ones(256, 256)), lib.torch.ones(256))
+    with lib.torch.backends.mkldnn.verbose(1):
+        matrix(lib.torch.ones(8, 256))
+    [kernel] = re.findall(r"exec,cpu,matmul,([^,]*)", capfd.readouterr().out)
+    assert "ref" not in kernel
 
 
 @pytest.mark.parametrize("sign", [1, -1])
