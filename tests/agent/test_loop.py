@@ -51,6 +51,10 @@ def test_one_yes_makes_the_write_in_every_mode(cancelled):
     assert len(cancelled.events(ModelCall)) == 5
 
 
+def test_the_model_is_told_what_the_customer_agreed_to(cancelled):
+    assert QUESTION in cancelled.model.requests[-2].messages[-1]["content"]
+
+
 def test_messages_alternate_and_only_grow(cancelled):
     requests = [request.messages for request in cancelled.model.requests]
     for earlier, later in itertools.pairwise(requests):

@@ -57,10 +57,7 @@ def render(events: Sequence[Event], mode: Native) -> list[Message]:
                 asking, agreed = False, event.verdict == "assent"
             case ToolResult() if event.id in calls:
                 asked = question if question and event.id in question.call_ids else None
-                if asked and not agreed:
-                    result = _unconfirmed(asked, answer)
-                else:
-                    result = _result(event, confirmed=asked is not None)
+                result = _unconfirmed(asked, answer) if asked and not agreed else _result(event, asked)
                 messages += map(dict, mode.write_call(*calls[event.id], result))
             case Advice() if event.source == THOUGHT:
                 thought = event.text
@@ -119,12 +116,15 @@ def _add(messages: list[dict[str, Any]], role: str, text: str) -> None:
         messages.append({"role": role, "content": text})
 
 
-def _result(event: ToolResult, *, confirmed: bool) -> str:
+def _result(event: ToolResult, agreed: Question | None) -> str:
     if event.status != "done":
         return f"Not done: {event.message}"
     value = event.result if isinstance(event.result, str) else exactjson.dumps(event.result)
     shown = "Done." if event.result is None else value
-    return f"The customer confirmed, and it is now done. {shown}" if confirmed else shown
+    if agreed is None:
+        return shown
+    # The question holds figures, such as a refund, that a small model would otherwise work out wrongly.
+    return f"The customer confirmed {exactjson.dumps(agreed.text)}, and it is now done. {shown}"
 
 
 def _unconfirmed(question: Question, answer: str | None) -> str:
