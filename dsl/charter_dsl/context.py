@@ -1,6 +1,6 @@
 """What compiled code needs from whoever runs it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol
 
 from charter_dsl.services import Request
@@ -28,7 +28,7 @@ class Table(Protocol):
 
     def has(self, key: str) -> bool: ...
 
-    def find(self, index: Index, value: Value) -> Sequence[Value]: ...
+    def find(self, index: Index, value: Value) -> dict[str, Value]: ...
 
     def whole(self) -> dict[str, Value]: ...
 

@@ -2,6 +2,7 @@
 
 from charter_dsl import syntax as s
 from charter_dsl.checker import Model
+from charter_dsl.checker.reads import shares_data
 
 
 def lint(model: Model) -> None:
@@ -16,6 +17,7 @@ def lint(model: Model) -> None:
     guarded = {tool for tools in model.covered.values() for tool in tools}
     for tool in model.all(s.Tool):
         name = tool.name.text
+        _changes_to_copies(model, tool)
         if model.tools[name].writes and name not in guarded:
             warn(
                 tool.name.span, f"`{name}` changes data, and no rule is on it", "say who may use it, and when"
@@ -27,3 +29,20 @@ def lint(model: Model) -> None:
                 f"`{confirm.name.text}` changes no data, so nothing is asked",
                 "remove this line",
             )
+
+
+def _changes_to_copies(model: Model, tool: s.Tool) -> None:
+    """`add` copies, so a loop over records that were gathered with it leaves the data as it was."""
+    mutations = [node for node in tool.walk() if isinstance(node, s.Mutation)]
+    gathered = {
+        symbol
+        for each in mutations
+        if isinstance(each, s.Add) and shares_data(model, each.value)
+        if (symbol := model.symbols.get(each.target)) and isinstance(symbol.value, s.Items | s.Comprehension)
+    }
+    for each in mutations:
+        item = model.symbols.get(s.root_of(each.target))
+        source = model.symbols.get(item.value) if item and item.kind == "loop" and item.value else None
+        if source and source in gathered:
+            message = f"`add` put copies into `{source.name}`, so this does not change the data"
+            model.problems.warn(each.target.span, message, f"gather them with `set {source.name} += [...]`")

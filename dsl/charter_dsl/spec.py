@@ -24,7 +24,6 @@ class Condition:
     owner: str
     span: Span
     text: str
-    reads_data: bool
 
 
 class Refusal(NamedTuple):

@@ -74,10 +74,23 @@ def item_at(items: Sequence[Value], index: int) -> Value:
     return items[position(items, index)]
 
 
+def equal(one: Value, other: Value) -> bool:
+    """An optional field is none whether it is absent or null."""
+    if one == other:
+        return True
+    if type(one) is type(other) is dict:
+        return all(equal(one.get(name), other.get(name)) for name in one.keys() | other.keys())
+    return type(one) is type(other) is list and len(one) == len(other) and all(map(equal, one, other))
+
+
+def is_among(item: Value, items: Sequence[Value]) -> bool:
+    return any(equal(item, each) for each in items)
+
+
 def remove_item(items: list[Value], item: Value) -> None:
-    if item not in items:
+    if not is_among(item, items):
         raise Fault("the item to remove is not in the list")
-    items.remove(item)
+    del items[[equal(item, each) for each in items].index(True)]
 
 
 def set_field(record: dict[str, Value], name: str, value: Value) -> None:

@@ -34,6 +34,12 @@ def test_a_denial_names_the_rule_its_sentence_and_the_way_forward(bookshop):
         f'rule own "Own." {{ on cancel  {STATUS}  require owns(id) }}',
         f'define me(a: text, b: text): bool = a == b  rule own "Own." {{ on cancel  {STATUS}  require me(orders[id].owner, session.who) }}',
         f'rule open "Open." {{ on cancel  {STATUS} }}  rule own "Own." {{ on cancel  require owns(id) }}',
+        f'rule open "Open." {{ on cancel  {STATUS} }}  rule given "Given." {{ on cancel  require said(id) }}'
+        'rule own "Own." { on cancel  require owns(id) }',
+        'rule open "Open." { on cancel  if orders[id].status == "secret" { require said(id) } }'
+        'rule own "Own." { on cancel  require owns(id) }',
+        'rule own "Own." { on cancel  require any(k == id for k, o in orders if o.owner == session.who)'
+        ' otherwise "It is {orders[id].status}." }',
     ],
 )
 def test_an_unknown_id_and_someone_elses_get_the_same_answer(rules):

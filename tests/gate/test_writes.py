@@ -126,3 +126,27 @@ def test_neither_the_view_nor_a_result_can_change_the_data(ada):
     ada.call("list_orders").result[0]["lines"].clear()
     copy.deepcopy(ada.data)["orders"]["B-1001"]["lines"].clear()
     assert len(ada.data["orders"]["B-1001"]["lines"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("choice", "named"),
+    [
+        ('let some = [orders["1"]]  set some = [orders["wrong"]]', ["wrong"]),
+        ('let some = [orders["1"]]  set some += [orders["wrong"]]', ["1", "wrong"]),
+        ('let some = values(orders)  remove orders["1"] from some', ["wrong"]),
+        ("let some = values(orders)  remove some[1]", ["1"]),
+    ],
+)
+def test_a_question_names_the_records_that_the_body_went_on_to_choose(choice, named):
+    tool = f'tool t "T" {{ {choice}  for order in some {{ set order.size = 0 }} }}'
+    session = domain_of(SHOP + tool + 'confirm t "Empty {[order.size for order in some]}?"').session(DATA)
+    sizes = ", ".join(str(DATA["orders"][id]["size"]) for id in named)
+    assert session.call("t").message == f"Empty {sizes}?"
+    session.user("yes")
+    assert [id for id, order in session.data["orders"].items() if order["size"] == 0] == named
+
+
+def test_changing_records_that_add_has_copied_gets_a_warning():
+    body = 'let some: list of Order = []  add orders["1"] to some  for order in some { set order.size = 0 }'
+    [warning] = domain_of(f'{SHOP} tool t "T" {{ {body} }}').spec.warnings
+    assert warning.message == "`add` put copies into `some`, so this does not change the data"

@@ -122,3 +122,42 @@ def test_a_rule_narrows_only_the_tools_that_it_covers():
         tool b "B" { return upper(session.who) }
         rule known "K" { on a  require session.who != none }"""
     assert [each.line for each in mistakes_in(text)] == [5]
+
+
+@pytest.mark.parametrize(
+    ("body", "result"),
+    [
+        ("return held or true_too", None),
+        ("return held or false or true_too", None),
+        ("require held != none  return held or true_too", True),
+        ("return held == true or true_too", True),
+        ("return held or true", False),
+    ],
+)
+def test_or_after_an_optional_bool_never_hides_a_true_condition(body, result):
+    text = f'tool t "T" {{ input held: optional bool  let true_too = 1 < 2  {body} }}'
+    if result is None:
+        assert "could mean two things" in mistakes_in(text)[0].message
+    else:
+        assert domain_of(text).session().call("t", {"held": False}).result is result
+
+
+def test_an_absent_field_equals_one_that_is_none():
+    knots = '{title: "Knots", price: 0.10, year: 2001, note: none}'
+    tests = (
+        f'{knots} == books["B-09"], {knots} in values(books), count(unique([books["B-09"], {knots}])) == 1'
+    )
+    assert outcome_of(f'[{tests}, {knots} != books["X-77"]]').result == [True] * 4
+
+
+def test_a_looser_name_cannot_put_a_wrong_value_into_a_list():
+    [mistake] = mistakes_in('tool t "T" { let a = [1]  let b: list of number = a  add 0.5 to b  return a }')
+    assert "`list of int`, does not allow" in mistake.message
+
+
+def test_a_search_over_keys_and_records_uses_an_index(monkeypatch):
+    session = domain_of(
+        f'{PRELUDE} tool t "T" {{ return [id for id, book in books if book.year == 2001] }}'
+    ).session()
+    monkeypatch.setattr("charter.sessions.contexts.Table.whole", None)
+    assert session.call("t").result == ["B-09", "X-77"]

@@ -276,6 +276,18 @@ class ExpressionChecker:
     def _or(self, expression: s.Or, scope: Scope) -> t.Type:
         first, *rest = expression.operands
         type = self.infer(first, scope, narrow=False)
+        if type == t.Optional(t.BOOL) and not (len(rest) == 1 and isinstance(rest[0], s.Constant)):
+            # As a fallback, a first value of false would hide a second that is true.
+            type = self.infer(first, scope)
+            if type != t.BOOL:
+                text = self.problems.source.quote(first.span)
+                fix = (
+                    f"write `{text} == true or ...`; for a fallback, `if {text} != none then {text} else ...`"
+                )
+                self.problems.error(
+                    first.span, f"`{text}` may be none, so this `or` could mean two things", fix
+                )
+                type = t.BOOL
         if isinstance(type, t.Optional):
             types = [type] + [self.infer(each, scope, narrow=each is rest[-1]) for each in rest]
             return self._common(expression, [*map(t.required, types[:-1]), types[-1]])

@@ -10,19 +10,24 @@ def is_ownership_test(model: Model, condition: s.Expression) -> bool:
     """Whether a condition ties a record that the call names to the person whom the session serves."""
     nodes = list(reachable(model, [condition]))
     flow = _Flow(model, nodes)
+    picks_theirs = picks_named = False  # as in `any(o.id == id for o in ... if o.owner == session.who)`
     for node in nodes:
         if not isinstance(node, s.Binary):
             continue
         if node.operator in ("==", "!=", "in", "not in"):
             for side, other in (node.left, node.right), (node.right, node.left):
-                named = flow.reads(other) if flow.is_identity(side) else Reads()
-                if named.inputs and (named.records or flow.is_key(other)):
-                    return True
+                named = flow.reads(other)
+                if flow.is_identity(side):
+                    if named.inputs and (named.records or flow.is_key(other)):
+                        return True
+                    picks_theirs |= named.records
+                elif node.operator == "==" and named.records and not named.inputs:
+                    picks_named |= flow.is_key(side) and bool(flow.reads(side).inputs)
         if node.operator in ("in", "not in") and flow.is_key(node.left) and flow.reads(node.left).inputs:
             theirs = flow.reads(node.right)
             if theirs.variables and theirs.records and not theirs.inputs:
                 return True
-    return False
+    return picks_theirs and picks_named
 
 
 class _Flow:

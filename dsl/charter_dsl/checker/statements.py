@@ -79,7 +79,10 @@ class BodyChecker:
         name = let.name.text
         if let.type:
             type = self.types.resolve(let.type)
-            self.expressions.expect(let.value, type, scope)
+            given = self.expressions.expect(let.value, type, scope)
+            if name in self._altered and t.fits(given, type) and _loosens(let.value, given, type):
+                message = f"`{name}` could put into this value what its own type, `{given}`, does not allow"
+                self.problems.error(let.value.span, message, f"leave out the type of `{name}`")
         else:
             type = self.expressions.infer(let.value, scope)
             type = t.widen(type) if name in self._altered else type
@@ -158,6 +161,12 @@ class BodyChecker:
         made_here = symbol.kind == "let" and isinstance(symbol.value, s.Items | s.Comprehension)
         directly = isinstance(statement.target, s.Name)
         return made_here and directly and symbol.name not in self._rebound
+
+
+def _loosens(value: s.Expression, given: t.Type, declared: t.Type) -> bool:
+    """Whether `declared` is a looser view of a record or a list that is kept elsewhere."""
+    kept = isinstance(value, s.Name | s.Member | s.Lookup) and t.is_container(given)
+    return kept and not t.fits(t.required(declared), t.required(given))
 
 
 def always_returns(statements: list[s.Statement]) -> bool:

@@ -91,7 +91,8 @@ class ExpressionCompiler:
         if condition and (search := indexed_search(self.model, loop, condition)):
             self.scans.append(Scan(search.collection, search.index, loop.source.span))
             index, wanted = self.program.constant(search.index), self.code(search.value, view)
-            return names, f"{self.table(search.collection, view)}.find({index}, {wanted})"
+            found = f"{self.table(search.collection, view)}.find({index}, {wanted})"
+            return names, f"{found}.values()" if len(loop.names) == 1 else f"{found}.items()"
         source, type = self.operand(loop.source, view)
         return names, source if isinstance(type, t.ListOf | t.Pairs) else f"{source}.items()"
 

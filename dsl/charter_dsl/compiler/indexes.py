@@ -17,18 +17,18 @@ class Search:
 
 
 def indexed_search(model: Model, loop: s.Loop, condition: s.Expression) -> Search | None:
-    """For `for x in values(collection) if x.field == value`."""
+    """For `for x in values(collection) if x.field == value`, and for `for id, x in collection if ...`."""
     while isinstance(condition, s.And):
         condition = condition.operands[0]
-    records = _argument_of(model, loop.source, "values")
+    records = _argument_of(model, loop.source, "values") or loop.source
     collection = records and model.collection(records)
     if not collection or not isinstance(condition, s.Binary) or condition.operator != "==":
         return None
-    record = model.symbols[loop.names[0]]
+    bound = [model.symbols[name] for name in loop.names]
     for field, value in (condition.left, condition.right), (condition.right, condition.left):
-        index = _index_on(model, record, field)
+        index = _index_on(model, bound[-1], field)
         independent = not any(
-            model.symbols.get(node) is record for node in value.walk() if isinstance(node, s.Name)
+            model.symbols.get(node) in bound for node in value.walk() if isinstance(node, s.Name)
         )
         if index and independent and _is_plain(model.types[field]) and _is_plain(model.types[value]):
             return Search(collection, index, value)

@@ -40,6 +40,9 @@ class Operators:
         (a, a_type), (b, b_type) = left, right
         if operator in ("==", "!=") and t.NONE in (a_type, b_type):
             return f"({a} {'is' if operator == '==' else 'is not'} {b})"
+        if t.is_container(a_type) and t.is_container(b_type):
+            test = self.call(values.is_among if "in" in operator else values.equal, a, b)
+            return test if operator in ("==", "in") else f"(not {test})"
         if _are_instants(a_type, b_type):
             a, b = self.sort_key(a, t.DATETIME), self.sort_key(b, t.DATETIME)
         elif "in" in operator and isinstance(b_type, t.ListOf) and _are_instants(a_type, b_type.item):

@@ -6,10 +6,11 @@ from charter_dsl import syntax as s
 from charter_dsl import types as t
 from charter_dsl import values
 from charter_dsl.checker.model import Symbol
-from charter_dsl.checker.reads import reads_of, shares_data
+from charter_dsl.checker.reads import shares_data
 from charter_dsl.compiler.expressions import AT_START, CURRENT, DRAFTS, ExpressionCompiler
 from charter_dsl.compiler.services import request_code
 from charter_dsl.context import WHOLE
+from charter_dsl.diagnostics import Span
 from charter_dsl.spec import Condition, Finish, Probe, Refusal
 
 
@@ -64,6 +65,7 @@ class BodyCompiler:
                     self._require(statement)
             case s.Mutation():
                 self.program.line(self._mutation(statement), span)
+                self._snapshot(self._renamed_by(statement), span)
             case s.If(branches=branches, otherwise=otherwise):
                 for branch in branches:
                     word = "if" if branch is branches[0] else "elif"
@@ -89,15 +91,27 @@ class BodyCompiler:
         symbol = self.model.symbols[let.name]
         name = self.program.name_for(symbol)
         self.program.line(f"{name} = {self.expressions.code(let.value, self.view)}", let.span)
-        if symbol in self._snapshots:
-            self.program.line(f"{self._snapshots[symbol]} = {self.call(values.copy, name)}", let.span)
+        self._snapshot(symbol, let.span)
         if self.rewindable:
             earlier = self.program.name_for((symbol, "before"))
             self.program.line(f"{earlier} = lambda: {self.expressions.rewound(let.value)}", let.span)
 
+    def _snapshot(self, symbol: Symbol | None, span: Span) -> None:
+        if symbol and symbol in self._snapshots:
+            copied = self.call(values.copy, self.program.name_for(symbol))
+            self.program.line(f"{self._snapshots[symbol]} = {copied}", span)
+
+    def _renamed_by(self, statement: s.Mutation) -> Symbol | None:
+        """The `let` name that stands for other records after this statement, rather than for altered ones."""
+        target = statement.target
+        if isinstance(statement, s.Set) and isinstance(target, s.Name):
+            return self.model.symbols[target]
+        symbol = self.model.symbols.get(target.target if isinstance(target, s.Lookup) else target)
+        return symbol if symbol and symbol.value and not _is_place(symbol.value) else None
+
     def _require(self, require: s.Require) -> None:
         quoted = self.model.problems.source.quote(require.condition.span)
-        condition = Condition(self.owner, require.span, quoted, reads_of(self.model, require).records)
+        condition = Condition(self.owner, require.span, quoted)
         self.conditions.append(condition)
         test, constant = self.expressions.code(require.condition), self.program.constant
         if self.probe:
@@ -117,16 +131,14 @@ class BodyCompiler:
                 return self.call(
                     values.remove_item, expressions.code(target, self.view), expressions.code(value)
                 )
-            case s.Set(operator="=", value=value):
+            case s.Set(operator=operator, value=value):
                 symbol = self.model.symbols.get(target)
                 rebinding = symbol is not None and symbol.kind == "let"
-                return self._store(
-                    target, expressions.code(value, self.view) if rebinding else expressions.copy(value)
-                )
-            case s.Set(operator=operator, value=value):
-                operand = expressions.copy(value), self.model.types[value]
-                current = expressions.operand(target, self.view)
-                return self._store(target, expressions.operators.arithmetic(current, operator[0], operand))
+                code = expressions.code(value, self.view) if rebinding else expressions.copy(value)
+                if operator != "=":
+                    current, operand = expressions.operand(target, self.view), (code, self.model.types[value])
+                    code = expressions.operators.arithmetic(current, operator[0], operand)
+                return self._store(target, code)
         assert isinstance(target, s.Lookup)
         if collection := self.model.collection(target.target):
             return f"{expressions.table(collection, DRAFTS)}.remove({expressions.code(target.key)})"
@@ -154,6 +166,10 @@ class BodyCompiler:
         if isinstance(self.model.types[lookup.target], t.ListOf):
             key = self.call(values.position, owner, key)
         return f"{owner}[{key}]"
+
+
+def _is_place(expression: s.Expression) -> bool:
+    return isinstance(expression, s.Name | s.Member | s.Lookup)
 
 
 def _sole_condition(body: list[s.Statement]) -> s.Expression | None:

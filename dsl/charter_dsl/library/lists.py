@@ -17,7 +17,7 @@ from charter_dsl.library.builtin import (
     list_of,
 )
 from charter_dsl.library.texts import pad
-from charter_dsl.values import Fault, Value
+from charter_dsl.values import Fault, Value, is_among
 
 MAX_RANGE = 10_000
 
@@ -47,7 +47,7 @@ def _extreme(end: int, site: Site, items: list[Value]) -> Value:
 def _unique(items: list[Value]) -> list[Value]:
     if all(isinstance(item, str) for item in items):
         return list(dict.fromkeys(items))
-    return [item for position, item in enumerate(items) if item not in items[:position]]
+    return [item for position, item in enumerate(items) if not is_among(item, items[:position])]
 
 
 def _range(first: int, last: int) -> list[int]:

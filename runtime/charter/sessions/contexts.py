@@ -43,9 +43,9 @@ class Table(dict[str, Value]):
             return False
         return True
 
-    def find(self, index: Index, value: Value) -> Sequence[Value]:
+    def find(self, index: Index, value: Value) -> dict[str, Value]:
         self.searches.append((index, value))
-        return [self[key] for key in self.source.find(index, value)]
+        return {key: self[key] for key in self.source.find(index, value)}
 
     def whole(self) -> dict[str, Value]:
         self.scanned = True
@@ -108,8 +108,8 @@ class DraftTable:
     def has(self, key: str) -> bool:
         return self.table.has(key)
 
-    def find(self, index: Index, value: Value) -> Sequence[Value]:
-        return [self[key] for key in self.table.source.find(index, value)]
+    def find(self, index: Index, value: Value) -> dict[str, Value]:
+        return {key: self[key] for key in self.table.source.find(index, value)}
 
     def whole(self) -> dict[str, Value]:
         return {key: self[key] for key in self.table.whole()}

@@ -13,7 +13,10 @@ from charter_dsl.values import FAULTS
 
 def decide(spec: Spec, tool: Tool, arguments: Arguments, context: Reading) -> Stopped | None:
     """The first denial in file order, unless telling it would give away someone else's record."""
+    private = False
     for rule in tool.rules:
+        # That a record got past an earlier rule tells something about it too.
+        private = private or (rule.reads.records and bool(rule.reads.inputs))
         try:
             refusal = rule.check(context, arguments)
         except FAULTS as error:
@@ -21,8 +24,7 @@ def decide(spec: Spec, tool: Tool, arguments: Arguments, context: Reading) -> St
             fault = None if unknown_key(tool, arguments, context) else spec.describe_fault(error)
             return _not_theirs(spec, tool, arguments, context) or _denial(spec, rule, "", context, fault)
         if refusal:
-            private = refusal.condition.reads_data or rule.check_ownership
-            hidden = _not_theirs(spec, tool, arguments, context) if private else None
+            hidden = _not_theirs(spec, tool, arguments, context) if private or rule.check_ownership else None
             return hidden or _denial(spec, rule, refusal.detail, context)
     return None
 
