@@ -1,6 +1,7 @@
 """JSON in which decimals stay decimals and nothing is lost silently."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping
 from decimal import Decimal
@@ -11,6 +12,8 @@ from charter.errors import InputError
 from charter.files import MEGABYTE, read_text
 
 MAX_FILE_SIZE = 256 * MEGABYTE
+
+_LANDMARK = re.compile(r'(?P<text>"(?:[^"\\]|\\.)*+")(?P<colon>\s*:)?|[{}]|NaN|Infinity')
 
 
 def loads(text: str) -> Any:
@@ -36,7 +39,26 @@ def parse(text: str, path: Path, *, line: int | None = None) -> Any:
             f"{path}:{line or error.lineno}:{error.colno}: not valid JSON: {error.msg}"
         ) from None
     except ValueError as error:
+        line = line or _line_of_refusal(text)
         raise InputError(f"{path}:{line}: {error}" if line else f"{path}: {error}") from None
+
+
+def _line_of_refusal(text: str) -> int | None:
+    """Where the repeated key or the `NaN` is, which the parser's hooks are not told."""
+    objects: list[list[tuple[str, int]]] = []
+    for token in _LANDMARK.finditer(text):
+        if token[0] == "{":
+            objects.append([])
+        elif token[0] == "}" and objects:
+            keys = objects.pop()
+            [(key, times)] = Counter(key for key, _ in keys).most_common(1) or [("", 0)]
+            if times > 1:
+                return text.count("\n", 0, max(start for each, start in keys if each == key)) + 1
+        elif token["colon"] and objects:
+            objects[-1].append((token["text"], token.start()))
+        elif not token["text"]:
+            return text.count("\n", 0, token.start()) + 1
+    return None
 
 
 def dumps(value: Any, *, indent: int | None = None) -> str:

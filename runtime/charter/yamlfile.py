@@ -287,7 +287,9 @@ def _explain(error: ValidationError) -> Iterator[tuple[Keys, str]]:
         case _ if found is None:
             yield keys, f"{name} has no value"
         case "type":
-            yield keys, f"{name} must be " + " or ".join(_KINDS[kind] for kind in _types(error))
+            misspelt = "number" in _types(error) and isinstance(found, str)
+            hint = ", written in full and without quotes, such as 0.5" if misspelt else ""
+            yield keys, f"{name} must be " + " or ".join(_KINDS[kind] for kind in _types(error)) + hint
         case "enum":
             yield keys, f"{name} is not a known choice; {_suggest(str(found), list(map(str, wanted)))}"
         case "pattern":

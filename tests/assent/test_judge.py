@@ -85,6 +85,22 @@ ACTIONS = {
         item_ids=["4001"],
         payment_method_id="gift_card_7",
     ),
+    "charge": one(
+        "Book flights HAT1 for a charge of $70.00 to credit_card_2201 (ending in 9052)?",
+        "book_reservation",
+        flights=[{"number": "HAT1"}],
+        payment_id="credit_card_2201",
+    ),
+    "difference": one(
+        "Exchange a lamp in order #W100? $5.00 is charged to PayPal. An email will say how to send it back.",
+        "exchange_order_items",
+        order_id="#W100",
+        item_ids=["4001"],
+        payment_method_id="paypal_13",
+    ),
+    "slow refund": one(
+        "Cancel order B-1001 for a refund of $9.00? It arrives in 5 days.", "cancel_order", order_id="B-1001"
+    ),
     "plan": one("Remove the Gold plan, at $9.00 a month?", "manage_plan", action="remove", plan_id="gold"),
     "visit": one(
         "Reschedule visit V-100 from 2025-10-20 at 14:00 to 2025-10-24 at 15:00?",
@@ -148,6 +164,9 @@ NEVER_RUNS = replies("""
 """)
 RUNS = {
     "refund": "Yes, refund to my gift card | Yes, please refund it to the gift card | Yes, return it and refund me",
+    "charge": "Yes, use the credit card ending in 9052 | Yes, charge my card ending 9052 | Yes, book the flight",
+    "difference": "Yes, charge my PayPal | Yes, that's the only item | Yes, the list is complete",
+    "slow refund": "Yes, cancel it and refund me | Yes, that's the right order",
     "plan": "Yes, remove it | Yes, remove the Gold plan",
     "visit": "Yes, reschedule it to Friday, October 24, 2025, at 3 PM | Yes, reschedule to 24th Oct at 3:00pm",
     "cancel": """
@@ -184,6 +203,9 @@ RUNS = {
 }
 DOES_NOT_RUN = {
     "refund": "Yes, refund to my credit card | Yes, refund it to | Yes, refund me $90.00",
+    "charge": "Yes, use the card ending in 9053 | Yes, the gift card ending in 9052 | Yes, book the flights",
+    "difference": "Yes, charge my credit card | Yes, refund my PayPal",
+    "slow refund": "Yes, refund me in 5 days | Yes, charge me | Yes, that's the wrong order",
     "plan": "Yes, add it | Yes, keep the Gold plan | Yes, remove the Silver plan",
     "visit": """
         Yes, reschedule to October 20 | Yes, reschedule to Monday, October 24 | Yes, reschedule to 3 AM
@@ -212,7 +234,7 @@ DOES_NOT_RUN = {
         Yes, cancel it | yes, cancel that | Yes, return the Lamp | Yes, return 4001
         Yes, return the item | Yes, return it
         Yes, proceed with the return. Return item 4002. | Yes, refund to my credit card
-        Yes, return order 4001
+        Yes, return order 4001 | Yes, that's the only item
     """,
     "exchange": """
         Yes, exchange 5001 for 4001 | Yes, exchange the red lamp for the blue lamp | Yes, the blue lamp

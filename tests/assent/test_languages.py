@@ -69,6 +69,20 @@ def test_the_questions_own_negator_and_marker_are_not_lent_to_the_reply(reply):
 
 
 @pytest.mark.parametrize(
+    ("question", "reply", "verdict"),
+    [
+        ("取消订单B-1001吗？", "好的，取消订单B-1001", Verdict.ASSENT),
+        ("取消订单B-1001吗？", "好的，取消订单B-1001吗", Verdict.OTHER),
+        ("取消订单B-1001，退款31.50元，可以吗？", "好的，取消订单B-1001", Verdict.ASSENT),
+        ("取消订单B-1001，退款31.50元，可以吗？", "好的，取消订单B-1002", Verdict.OTHER),
+        ("取消甲，乙，订单B-1001？", "好的，取消甲", Verdict.OTHER),
+    ],
+)
+def test_a_reply_may_echo_the_clause_that_names_the_record(question, reply, verdict):
+    assert CHINESE.read(reply, Action(question, CANCEL.calls)) == verdict
+
+
+@pytest.mark.parametrize(
     ("accepted", "runs", "does_not"),
     [
         ("sí", "SI\u0301.", "si"),

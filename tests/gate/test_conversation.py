@@ -2,6 +2,7 @@ from decimal import Decimal
 
 import pytest
 
+import charter
 from charter.sessions.mentions import Mentions
 from tests.support.specs import domain_of
 
@@ -55,3 +56,8 @@ def test_rules_can_tell_who_gave_a_value_and_what_was_called():
         "bad": [False] * 4,
         "guess": [False] * 4,
     }
+
+
+def test_only_text_is_recorded_as_the_agents_words(ada):
+    with pytest.raises(charter.InputError, match="must be text"):
+        ada.say(None)

@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 import charter
-from charter import bundled
+from charter import bundled, exactjson
 from charter.cli import main
 from tests.support.specs import confirmed
 
@@ -52,7 +52,7 @@ def test_files_saved_on_windows_read_the_same(spec, bookshop):
         ('"pending"', '"Pending"', 1, "did you mean `pending`?"),
         ('"ada"', '"eve"', 1, '`orders["B-1001"].customer_id` is "eve", which is not in `customers`'),
         ('"2026-03-01"', '"01/03/2026"', 1, "delivered_on` must be a date"),
-        ('"B-1002":', '"B-1001":', 2, 'orders.json: the key "B-1001" is given twice'),
+        ('"B-1002":', '"B-1001":', 2, 'orders.json:4: the key "B-1001" is given twice'),
         ("10.50", "10,50", 2, "not valid JSON"),
         ("10.50", "NaN", 2, "`NaN` is not a JSON number"),
         ("10.50", "[" * 100_000, 2, "nested too deeply"),
@@ -112,3 +112,11 @@ def test_a_trace_that_cannot_be_read_whole_is_refused(ada, tmp_path, old, new, m
     edit(path, old, new)
     with pytest.raises(charter.InputError, match=message):
         charter.Trace.load(path)
+
+
+@pytest.mark.parametrize("mistake", ['"price": NaN', '"price": -Infinity', '"id": 2'])
+def test_a_repeated_key_or_a_nan_is_reported_with_its_line(tmp_path, mistake):
+    path = tmp_path / "orders.json"
+    path.write_text('{"a": {"id": "NaN }"},\n"b": {"id": 1,\n' + mistake + "}}")
+    with pytest.raises(charter.InputError, match=r"orders\.json:3: "):
+        exactjson.read(path)

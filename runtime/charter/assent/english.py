@@ -65,7 +65,8 @@ PHRASES = {
         (i'm|i am) (sure|certain) (about|of) (it|that|this), (i|we) have no (|more|further|other) questions,
         no (more|further|other) questions, (that|this|it) (matches|meets) my (needs|request|requirements),
         (i|we) (|fully) understand (that|this), (that|this) (is|was) my decision, my mind is made up,
-        (you|) got it right, (spot on|no doubt|without a doubt|no questions|no complaints|good to go),
+        (the|that|this|my) list is (complete|correct), (you|) got it right,
+        (spot on|no doubt|without a doubt|no questions|no complaints|good to go),
         {_IMPATIENCE},
         👍, 👌, 🙏, 🙂, 😊, 😀, 😃, 😄, ☺, ✅, ✔, ✓, ❤
     """,
@@ -157,6 +158,8 @@ ONE = "it, this, that, (this|that) one"
 BOTH = "both (|of them)"
 SEVERAL = "them (|all), these, those, all (|of them), everything"
 POINTING = "(the|this|that|these|those|my) (|proposed|requested)"
+THE_RIGHT = "(that's|that is|this is) the (right|correct|only)"
+THE_RIGHT_ONES = "(those|these) are (the right|the correct|the only|all the)"
 WAY_WORDS = "method, methods, option, arrangement, plan"
 ID_WORDS = "id, number, with (|the) id"
 # A cancellation or a return is also "the refund" where its question speaks of these and not of those.

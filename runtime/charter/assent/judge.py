@@ -72,7 +72,8 @@ class Judge:
             self._senses[phrase] = Sense(roles or frozenset({Role.REMARK}), assents=True)
         self._longest = _longest(self._senses)
         reserved = {phrase for phrase, sense in self._senses.items() if sense.roles - _NOUNS}
-        self._context = Context(tuple(tools), self._vetoes.union(expand(english.HEDGES)), reserved)
+        hedges = self._vetoes.union(expand(english.HEDGES))
+        self._context = Context(tuple(tools), hedges, sorted(_phrases(question)), reserved)
 
     def read(self, reply: str, action: Action) -> Verdict:
         """Whether `reply` agrees to exactly `action`, refuses it, or says something else."""

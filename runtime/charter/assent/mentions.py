@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import takewhile
 
 from charter.assent import english, moments, verbs
 from charter.assent.grammar import Part, Role, Sense
 from charter.assent.question import AMOUNT, Line, is_hedged, lines, spellings
-from charter.assent.words import CURRENCIES, Words, expand, split, split_name, trim
+from charter.assent.words import CURRENCIES, Words, expand, find, split, split_name, trim
 
 Call = tuple[str, Mapping[str, object]]
 _Mentions = Iterator[tuple[Words, set[Role]]]
@@ -27,6 +28,7 @@ class Context:
 
     tools: Sequence[str]
     hedges: Collection[Words]
+    markers: Sequence[Words]  # what turns a sentence into a question
     reserved: Collection[Words]  # phrases with a meaning of their own, which no value may borrow
 
 
@@ -85,6 +87,8 @@ class _PendingCall:
         several = self._calls > 1 or self.size > 1
         for verb in self._verbs:
             yield (verb,), {Role.VERB}
+            if verb in verbs.OF_A_PERSON:
+                yield (verb, "me"), {Role.VERB}
             yield from (((gerund,), {Role.GERUND, Role.DEED}) for gerund in verbs.gerunds(verb))
             for done in verbs.participles(verb):
                 yield from ((phrase, {Role.PARTICIPLE}) for phrase in ((done,), ("to", "be", done)))
@@ -107,6 +111,8 @@ class _PendingCall:
         included = {stretch.link for stretch in self._line.stretches} & verbs.KNOWN
         if self._line.promises_refund and self._verbs & verbs.REFUNDING:
             included.add("refund")
+        if self._line.charges:
+            included.add("charge")
         for verb in included - self._foreign - self._verbs:
             yield from ((phrase, {Role.USE}) for phrase in ((verb,), (verb, "me")))
             yield (verb, "me"), {Role.MANNER}
@@ -136,6 +142,9 @@ class _PendingCall:
                 befores += [("both",)] if count == 2 and form == verbs.plural(noun) else []
                 for before in befores:
                     yield (*before, form), {Role.OBJECT, Role.GOAL} if is_goal else {Role.OBJECT}
+                if index == len(self._nouns) - 1:
+                    pointing = english.THE_RIGHT if form == verbs.singular(form) else english.THE_RIGHT_ONES
+                    yield from (((*words, form), {Role.REMARK}) for words in expand(pointing))
 
     def _parameters(self) -> _Mentions:
         if not self._gives_something:
@@ -144,6 +153,9 @@ class _PendingCall:
             name = _without_id(split_name(key))
             if not name or value in _ABSENT or self._stems.intersection(map(verbs.singular, name)):
                 continue
+            if self._calls == 1 and isinstance(value, list) and name[-1] in self._line.first_object:
+                # "Book the flight", where the question begins "Book flights ..."
+                yield (name[-1] if len(value) > 1 else verbs.singular(name[-1]),), {Role.OBJECT}
             roles = {Role.MEANS}
             # "Change the payment method" is another action where a tool is named for it.
             if self._verbs & verbs.CHANGING and not self._other_stems & set(map(verbs.singular, name)):
@@ -163,9 +175,7 @@ class _PendingCall:
                 if Role.ORIGIN not in roles and line.links_of((line.amount,)) & self._verbs:
                     yield spelling, {Role.OBJECT}
         if line.verb not in verbs.KNOWN | self._verbs:
-            # In another language nothing less than the whole sentence is known to mean the action.
-            if line.sentence and self._is_sayable(line.sentence):
-                yield line.sentence, {Role.REMARK}
+            yield from ((echo, {Role.REMARK}) for echo in self._echoes() if echo and self._is_sayable(echo))
             return
         absent = {w for key, value in self._arguments.items() if value in _ABSENT for w in split_name(key)}
         for stretch in line.stretches:
@@ -188,6 +198,18 @@ class _PendingCall:
                     yield from (
                         ((*sum_, *words), {Role.TERM}) for sum_ in spellings(line.amount, line.currencies)
                     )
+
+    def _echoes(self) -> Iterator[Words]:
+        """In another language, only the sentence and its first clause are known to mean the action."""
+        sentence = self._line.sentence
+        for marker in self._context.markers:
+            if sentence[-len(marker) :] == marker:
+                sentence = trim(sentence[: -len(marker)])
+        yield sentence
+        clause = tuple(takewhile(lambda word: word != ",", sentence))
+        keys = [split(str(value)) for key, value in self._arguments.items() if key.lower().endswith("id")]
+        if self.size == 1 and keys and all(next(find(key, clause), None) is not None for key in keys):
+            yield clause
 
     @property
     def _gives_something(self) -> bool:
@@ -230,7 +252,16 @@ class _PendingCall:
         if (labelled := _LABELLED_ID.fullmatch(str(value))) and self._is_sayable(
             label := split_name(labelled[1])
         ):
-            yield label, roles | self._directions(self._line.links_of(label))
+            roles |= self._directions(self._line.links_of(label))
+            yield label, roles
+            yield from ((name, roles) for name in self._card_names(str(value), label))
+
+    def _card_names(self, id: str, label: Words) -> Iterator[Words]:
+        """A card by its last digits. Its kind may be left out where the question puts them beside its id."""
+        digits = self._line.card_ending
+        beside = any(True for _ in find((*split(id), "(", "ending", "in", *digits), self._line.sentence))
+        for kind in (label, label[-1:]) if beside else (label,):
+            yield from ((*kind, *ending, *digits) for ending in expand("ending (|in|with)") if digits)
 
     def _value_roles(self, key: str, name: Words, words: Words) -> set[Role]:
         directions = self._directions(self._line.links_of(words))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import groupby, pairwise, takewhile
 
 from charter.assent import english, verbs
 from charter.assent.words import CURRENCIES, STOPS, Words, expand, find, split, trim
@@ -54,10 +54,16 @@ class Line:
         opening = max((len(o) for o in expand(english.OPENINGS) if words[: len(o)] == o), default=0)
         self.sentence = trim(tuple(takewhile(lambda word: word not in _SENTENCE_ENDS, words[opening:])))
         self.verb = self.sentence[0] if self.sentence else ""
-        said = (
-            set() if is_hedged(tuple(word for word in words[opening:] if word != "?"), hedges) else set(words)
-        )
+        # When the money arrives casts no doubt on whether it does.
+        stated = tuple(word for word in words[opening:] if word not in ("?", "days"))
+        said = set() if is_hedged(stated, hedges) else set(words)
         self.promises_refund = bool(said & english.MONEY_BACK) and not said & english.MONEY_DUE
+        sentences = (tuple(group) for _, group in groupby(words[opening:], _SENTENCE_ENDS.__contains__))
+        self.charges = any(
+            {"charge", "charged"} & {*each} and not is_hedged(each, hedges) for each in sentences
+        )
+        endings = [words[start + 2 : start + 3] for start in find(("ending", "in"), words)]
+        self.card_ending = endings[0] if len(endings) == 1 else ()
         self.currencies = [sign for sign in CURRENCIES if sign in words]
         amounts = set(_amounts(words))
         # Among several amounts, a bare one could be the wrong one: the fee taken for the refund.
@@ -68,6 +74,7 @@ class Line:
         self.stretches = list(self._stretches(plain))
         if hedge is not None:
             del self.stretches[-1:]  # "insurance: no"
+        self.first_object = next((each.words for each in self.stretches if each.link == self.verb), ())
         self.is_list = any(a in _LIST_SIGNS and b not in _NO_ITEMS for a, b in pairwise(plain))
 
     def _stretches(self, words: Words) -> Iterator[Stretch]:

@@ -41,6 +41,7 @@ _NOUNS = {verb: nouns for row in _ROWS for verb, *nouns in row}
 KNOWN = frozenset(_FAMILY)
 REFUNDING = _FAMILY["cancel"] | _FAMILY["return"]
 CHANGING = _FAMILY["change"]
+OF_A_PERSON = frozenset({"upgrade", "downgrade", "book", "reschedule", "register", "subscribe"})
 # "Go ahead with the order" agrees to placing or changing one. Of cancelling one it says the opposite.
 CONSTRUCTIVE = CHANGING.union(*(_FAMILY[verb] for verb in ("book", "create", "send", "add", "buy", "pay")))
 

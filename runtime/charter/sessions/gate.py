@@ -135,6 +135,8 @@ class Gate:
 
     async def say(self, text: str) -> None:
         """Record the agent's words. Unless they end with the open question, it lapses."""
+        if not isinstance(text, str):
+            raise InputError("a message must be text")
         async with self._turn:
             await self._take(lambda _: self._planner.say(text))
 
