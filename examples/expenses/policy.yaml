@@ -1,0 +1,5 @@
+domain: expenses.charter
+model:
+  name: HuggingFaceTB/SmolLM3-3B
+agent:
+  instructions: Be brief.
