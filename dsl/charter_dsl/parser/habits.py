@@ -9,18 +9,27 @@ from charter_dsl.diagnostics import Span
 from charter_dsl.parser.spans import span_of
 from charter_dsl.parser.stuck import Explanation, Stuck
 
+_IS = r"(?:is |(?:must|should|has to|needs to) be )"
+_NOT = r"(?:(?:must|should|may|can|does|is) ?(?:not|never)|can['’]t|never)"
+_MORE = r"(?:(?:greater|more|bigger|larger|higher|later) than|above|over|after|exceeds?)\b"
+_LESS = r"(?:(?:less|fewer|smaller|lower|earlier) than|below|under|before)\b"
 _AFTER_A_VALUE = [
-    (r"(is )?not (empty|blank)\b", "write `count(the_list) > 0`, or `!= none`"),
+    (rf"(not|{_NOT}( be)?) (empty|blank)\b", "write `count(the_list) > 0`, or `!= none`"),
     (r"is (empty|blank|missing)\b", "write `count(the_list) == 0`, or `== none`"),
+    (rf"({_IS}|{_NOT}( be)? )?in the (future|past)\b", "compare it with `today`, as in `day <= today`"),
     (r"exists\b|is (set|given|present)\b", "write `!= none`"),
-    (r"(is )?between\b", "join two comparisons: `1 <= n and n <= 5`"),
-    (r"(is )?(at least|no less than|on or after)\b", "write `>=`"),
-    (r"(is )?(at most|no more than|up to|within|on or before)\b", "write `<=`"),
-    (r"(is )?((greater|more|bigger|larger|higher|later) than|above|over|after)\b|exceeds\b", "write `>`"),
-    (r"(is )?((less|fewer|smaller|lower|earlier) than|below|under|before)\b", "write `<`"),
-    (r"(is )?(one of|any of|either)\b|is in\b", 'write `in ["this", "that"]`'),
-    (r"is not\b|isn['’]t\b|does not equal\b", "write `!=`"),
-    (r"is\b|equals?\b|(must|should) be\b", "write `==`"),
+    (rf"{_IS}?between\b", "join two comparisons: `1 <= n and n <= 5`"),
+    (rf"{_IS}?(at least|no less than|on or after)\b", "write `>=`"),
+    (rf"{_IS}?(at most|no more than|up to|within|on or before)\b", "write `<=`"),
+    (rf"{_NOT}( be)? ({_MORE}|>(?!=))", "write `<=`"),
+    (rf"{_NOT}( be)? ({_LESS}|<(?!=))", "write `>=`"),
+    (rf"{_IS}?{_MORE}", "write `>`"),
+    (rf"{_IS}?{_LESS}", "write `<`"),
+    (rf"{_IS}?(one of|any of|either)\b|is in\b", 'write `in ["this", "that"]`'),
+    (rf"{_NOT}( be)? (in|one of)\b", "write `not in`"),
+    (rf"{_NOT}( be| equal)?\b|isn['’]t\b", "write `!=`"),
+    (rf"{_IS}(?=[<>=!])", "leave it out; the sign says it"),
+    (r"is\b|((must|should) )?equals?\b|(must|should) be\b", "write `==`"),
     (r"contains\b|includes\b|has\b", "write `item in the_list`, or `contains(text, part)`"),
     (r"(starts|begins|ends) with\b", "write `starts_with(text, part)` or `ends_with(text, part)`"),
     (r"ago\b|from now\b", "count from today: `today - 30 days`"),
@@ -31,20 +40,26 @@ _AFTER_A_VALUE = [
     (r"times\b|x(?= \d)", "write `*`"),
     (r"divided by\b", "write `/`"),
     (r"percent\b", "write a share as a decimal, such as `price * 0.15`"),
+    (r"of\b", "write `order.status` for a field, or `count(order.lines)` for a function"),
     (r"['’]s(?= )", "read a field with a dot, as in `order.status`"),
     (r"\?", "write `if condition then this else that`"),
 ]
 _AFTER_A_TYPE = [
-    (r"\?|optional\b|or none\b", "write `optional` before the type: `optional text`"),
+    (r"\?|\(optional\)|optional\b|or none\b", "write `optional` before the type: `optional text`"),
     (r"\[\]", "write `list of` before the type: `list of text`"),
-    (r"required\b", "leave it out; whatever is not `optional` is required"),
+    (r"\(required\)|required\b", "leave it out; whatever is not `optional` is required"),
     (r"default\b", "give it after the type: `input count: int = 3`"),
+    (
+        r"(?<!of )(?<!of)\([^()\n]*\)",
+        'leave it out, or make it a description: `day: date "The day of the visit."`',
+    ),
 ]
 _ANYWHERE = [
     (r"===", "write `==`"),
-    (r"!==|<>|≠", "write `!=`"),
+    (r"!==|=!|=/=|<>|≠", "write `!=`"),
     (r"=>|≥", "write `>=`"),
     (r"=<|≤", "write `<=`"),
+    (r">>|<<", "write the sign once"),
     (r":=", "write `=`"),
     (r"->", "read a field with a dot, as in `order.status`"),
     (r"\+\+", "write `+= 1`"),
@@ -73,6 +88,8 @@ def habit(stuck: Stuck, token: Token) -> Explanation | None:
     text, (start, end), previous = stuck.source.text, span_of(token), stuck.token(-1)
     if token.type == "STRAY" and token.startswith('"'):
         return Span(start, end), *_unclosed_text(token)
+    if token.type == "STRAY" and previous == "currency":
+        return Span(start, end), "a currency is given as a sample of how money is written", stuck.model
     habits = _ANYWHERE
     if stuck.after_value and not stuck.begins_line():
         habits = _AFTER_A_VALUE + habits

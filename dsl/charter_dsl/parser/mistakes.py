@@ -6,29 +6,24 @@ from collections.abc import Collection
 from lark import Token
 
 from charter_dsl.diagnostics import Span, closest
+from charter_dsl.parser.first_words import borrowed_word, first_word
 from charter_dsl.parser.forms import CLOSERS, CONTINUATIONS, DECLARATIONS, LINE_STARTS
 from charter_dsl.parser.grammar import keywords
 from charter_dsl.parser.habits import habit
 from charter_dsl.parser.repairs import repair
 from charter_dsl.parser.spans import span_of
-from charter_dsl.parser.stuck import Explanation, Stuck
+from charter_dsl.parser.stuck import Explanation, Stuck, short
 
 _SYMBOLS = {"COLON": ":", "EQUAL": "=", "LBRACE": "{", "LPAR": "(", "RPAR": ")", "RSQB": "]", "COMMA": ","}
 _COMPARATORS = ("==", "!=", "<", "<=", ">", ">=")
 _HASHED_ID = re.compile(r" *#\w")
-_ORDER = {
-    "input": "a tool's inputs come first, before its other lines",
-    "on": "a rule has one `on` line, which comes first: `on some_tool, another_tool`",
-    "instead": "move it directly below the `on` line",
-    "each": "an invariant has one `each` line, which comes first",
-}
 
 
 def explain(stuck: Stuck, end: int) -> Explanation:
     if found := _unclosed(stuck):
         return found
     if token := stuck.token():
-        for kind in (habit, _in_value, _misspelt, repair, _sign, _first_word):
+        for kind in (borrowed_word, _in_declaration, habit, _in_value, _misspelt, repair, _sign, first_word):
             if found := kind(stuck, token):
                 return found
     return _missing(stuck, end)
@@ -63,7 +58,7 @@ def _in_value(stuck: Stuck, token: Token) -> Explanation | None:
         return span, "a number cannot hold a comma or a space", fix
     if previous.type == "NUMBER" and stuck.after_value and token.type == "NAME" and not _likely(stuck, token):
         fix = "write the number alone and in full, or with a unit such as `days`, `hours` or `seconds`"
-        return span, f"`{_short(token)}` is not a unit", fix
+        return span, f"`{short(token)}` is not a unit", fix
     if (
         token == ","
         and stuck.after_value
@@ -84,6 +79,8 @@ def _in_value(stuck: Stuck, token: Token) -> Explanation | None:
             "a function is not called with a dot",
             f"put the value in the brackets: `{previous}(value)`",
         )
+    if token.type == "STRING" and previous == "else" and stuck.token(-2) == "or":
+        return span_of(previous), "`require` has no `or else`", 'write `otherwise "Why not."`'
     if previous.type == "STRING" and touching and token.isidentifier():
         return span, "the quote before this word ends the text", 'write `\\"` for a quote inside a text'
     if previous.type == "STRING" and token == "+":
@@ -99,22 +96,20 @@ def _misspelt(stuck: Stuck, token: Token) -> Explanation | None:
 
 
 def _likely(stuck: Stuck, token: Token) -> str | None:
-    known = set(DECLARATIONS) if _at_top(stuck) else set(keywords(stuck.expected))
-    if not _at_top(stuck):
+    known = set(DECLARATIONS) if stuck.at_top else set(keywords(stuck.expected))
+    if not stuck.at_top:
         known = (
             known & {*LINE_STARTS, *CONTINUATIONS} if stuck.begins_line() else known - LINE_STARTS
         ) or known
-    match = closest(token, known) if token.isidentifier() and token not in stuck.lines else None
+    is_known = token in stuck.lines or token in stuck.declared
+    match = closest(token, known) if token.isidentifier() and not is_known else None
     return match if match != token else None
-
-
-def _at_top(stuck: Stuck) -> bool:
-    between = stuck.token(-1) is None or "$END" in stuck.expected
-    return stuck.start == "declaration" and not stuck.brackets and stuck.begins_line() and between
 
 
 def _sign(stuck: Stuck, token: Token) -> Explanation | None:
     span = span_of(token)
+    if token == "=" and stuck.keyword in ("set", "given") and {"=", "and"} <= set(stuck.line_so_far):
+        return span, f"one `{stuck.keyword}` changes one place", f"start a new line with `{stuck.keyword}`"
     if token == "=" and stuck.after_value and "EQUAL" not in stuck.expected:
         return span, "`=` gives a value; it does not compare", "write `==` to compare"
     if token == "=" and "COLON" in stuck.expected and stuck.token(-2) not in ("define", "data", "session"):
@@ -132,21 +127,24 @@ def _sign(stuck: Stuck, token: Token) -> Explanation | None:
     return None
 
 
-def _first_word(stuck: Stuck, token: Token) -> Explanation | None:
-    span = span_of(token)
-    if token == "else" and stuck.keyword == "require":
-        return span, "`require` has no `else`", 'write `otherwise "Why not."`'
-    if token == "otherwise" and "ELSE" in stuck.expected:
-        return span, "only `require` has an `otherwise`", "write `else`"
-    if token in stuck.lines and token in _ORDER and "REQUIRE" in stuck.expected:
-        return span, f"`{token}` cannot stand here", _ORDER[token]
-    if _at_top(stuck) and token not in DECLARATIONS:
-        fix = "start with `type`, `data`, `define`, `tool` or `rule`, or with `#` for a comment"
-        return span, f"a declaration cannot start with `{_short(token)}`", fix
-    *starts, last = [f"`{word}`" for word in stuck.lines if word in keywords(stuck.expected)] or [""]
-    if stuck.begins_line() and starts and token not in stuck.lines:
-        message = f"a line of this {stuck.tokens[stuck.first]} cannot start with `{_short(token)}`"
-        return span, message, f"start it with {', '.join(starts)} or {last}"
+def _in_declaration(stuck: Stuck, token: Token) -> Explanation | None:
+    """Forms that other languages have, where names and types are declared."""
+    span, declaration = span_of(token), stuck.tokens[stuck.first]
+    if token.type == "STRING" and "OPTIONAL" in stuck.expected and not stuck.begins_line():
+        return span, "a type is expected here, not a text", 'write `text`, or `one of ("big", "small")`'
+    if token == "=" and declaration == "type" and "RBRACE" in stuck.expected:
+        fix = "leave it out; or make the field `optional`, and read it like `order.discount or 0`"
+        return span, "a field has no default", fix
+    if token == "(" and declaration in ("tool", "rule") and stuck.position - stuck.first == 2:
+        fix = "leave them out; a tool lists its inputs between its braces, like `input order_id: text`"
+        return span, f"a {declaration}'s name takes no brackets", fix
+    if token == "," and stuck.keyword == "input" and "INPUT" in stuck.expected:
+        return span, "each input has its own line", "start a new line with `input`"
+    if token in ("from", "in") and declaration == "data" and "EQUAL" in stuck.expected:
+        fix = f"leave it out, and save the file as data/{stuck.tokens[stuck.first + 1]}.json"
+        return span, "a data file is found by its name", fix
+    if token in ("where", "when", "whose", "with") and {"IF", "SORTED"} <= set(stuck.expected):
+        return span, f"`{token}` does not pick items", "write `if`"
     return None
 
 
@@ -165,13 +163,13 @@ def _missing(stuck: Stuck, end: int) -> Explanation:
     opens_block = stuck.keyword in ("if", "for") and "LBRACE" in stuck.expected
     wanted = "`{`" if opens_block else _wanted(stuck.expected)
     if previous and wanted and (token is None or stuck.begins_line()):
-        return span_of(previous), f"{wanted} is missing after `{_short(previous)}`", stuck.model
+        return span_of(previous), f"{wanted} is missing after `{short(previous)}`", stuck.model
     if token is None:
         return Span(max(0, end - 1), end), "this is not finished", stuck.model
     message = (
-        f"{wanted} is expected here, not `{_short(token)}`"
+        f"{wanted} is expected here, not `{short(token)}`"
         if wanted
-        else f"`{_short(token)}` cannot stand here"
+        else f"`{short(token)}` cannot stand here"
     )
     return span_of(token), message, stuck.model
 
@@ -187,8 +185,3 @@ def _wanted(expected: Collection[str]) -> str | None:
         f"`{each}`" for each in [*keywords(expected), *(_SYMBOLS[e] for e in expected if e in _SYMBOLS)]
     ]
     return " or ".join(sorted(words)) if 0 < len(words) == len(expected) <= 2 else None
-
-
-def _short(token: str) -> str:
-    line = token.partition("\n")[0]
-    return line if len(line) <= 30 else f"{line[:29]}…"

@@ -71,7 +71,8 @@ class Reader:
             while not self._at_end:
                 token = self._classify(parser)
                 complete = start == "declaration" and not brackets and "$END" in parser.choices()
-                if complete and token in DECLARATIONS:
+                foreign = token.column == 1 and token.isidentifier() and token.type not in parser.choices()
+                if complete and (token in DECLARATIONS or foreign):
                     break
                 parser.feed_token(token)
                 if token in CLOSERS:

@@ -13,6 +13,7 @@ from charter_dsl.parser.spans import span_of
 from charter_dsl.parser.stuck import Explanation, Stuck
 
 _FILLERS = ("that", "the", "each", "every", "required")
+_TESTS = ("==", "!=", "<", "<=", ">", ">=", "in")
 _MAX_LINE = 200
 _MAX_TOKENS = 2000
 
@@ -54,12 +55,25 @@ def _changes(stuck: Stuck, token: Token, line: list[Token]) -> Iterator[_Change]
     stray = f"`{token}` cannot stand here"
     if rest[1:2] == [":"] and token in stuck.lines:
         yield _Change(span_of(rest[1]), "", f"`{token}` takes no `:`")
+    if stuck.begins_line() and token not in stuck.lines:
+        for word in ("set", "require", "given", "expect"):
+            if word in stuck.lines and (word in ("set", "given") or any(each in _TESTS for each in rest)):
+                yield _Change(Span(here.start, here.start), f"{word} ", f"`{word}` is missing before this")
     if previous is None or stuck.begins_line():
         return
     before = span_of(previous)
     gap, both = Span(before.end, here.start), Span(before.start, here.end)
+    if f"{previous}_{token}" in stuck.declared:
+        yield _Change(gap, "_", "a name is one word")
     if previous in _FILLERS:
         yield _Change(Span(before.start, here.start), "", f"`{previous}` is a word too many")
+    if previous == "each" and stuck.token(-2) == "for" and "each" in stuck.lines and "{" not in rest:
+        yield _Change(Span(span_of(line[0]).start, before.start), "", "`for` is a word too many")
+    if previous == "all" and token == "tools":
+        yield _Change(Span(before.end, here.end), "", "`tools` is a word too many")
+    if token == "}" and stuck.token(-2) == "{" and stuck.keyword in ("require", "if", "let", "set"):
+        braced = Span(span_of(stuck.brackets[-1]).start, here.end)
+        yield _Change(braced, previous, "a name takes braces only inside a text")
     if previous + token in ("==", "<=", ">="):
         yield _Change(gap, "", f"`{previous + token}` has no space in it")
     if previous == "not" and set(stuck.expected) == {"IN"}:

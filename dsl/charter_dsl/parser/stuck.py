@@ -1,14 +1,23 @@
 """The place where the parser stopped."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from lark import Token
 
 from charter_dsl.diagnostics import Source, Span
 from charter_dsl.parser.forms import DECLARATIONS, LINES
 
+_DECLARED = re.compile(r"\b(?:tool|rule|define|let) +(\w+)|\b(\w+): +(?![\"\d])")
+
 Explanation = tuple[Span, str, str]
+
+
+def short(token: str) -> str:
+    line = token.partition("\n")[0]
+    return line if len(line) <= 30 else f"{line[:29]}…"
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,16 @@ class Stuck:
     def line_so_far(self) -> Sequence[Token]:
         taken = self.tokens[self.first : self.position]
         return [token for token in taken if token.line == taken[-1].line]
+
+    @property
+    def at_top(self) -> bool:
+        between = self.token(-1) is None or "$END" in self.expected
+        return self.start == "declaration" and not self.brackets and self.begins_line() and between
+
+    @cached_property
+    def declared(self) -> set[str]:
+        """The names that the spec gives to anything, going by the look of the text."""
+        return {each[1] or each[2] for each in _DECLARED.finditer(self.source.text)}
 
     @property
     def after_value(self) -> bool:
