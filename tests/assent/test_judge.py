@@ -101,6 +101,12 @@ ACTIONS = {
     "slow refund": one(
         "Cancel order B-1001 for a refund of $9.00? It arrives in 5 days.", "cancel_order", order_id="B-1001"
     ),
+    "payment": one(
+        "Change the payment method of order #W100 and charge $9.00 to your Visa card ending in 4417?",
+        "modify_order_payment",
+        order_id="#W100",
+        payment_method_id="credit_card_12",
+    ),
     "plan": one("Remove the Gold plan, at $9.00 a month?", "manage_plan", action="remove", plan_id="gold"),
     "visit": one(
         "Reschedule visit V-100 from 2025-10-20 at 14:00 to 2025-10-24 at 15:00?",
@@ -167,6 +173,7 @@ RUNS = {
     "charge": "Yes, use the credit card ending in 9052 | Yes, charge my card ending 9052 | Yes, book the flight",
     "difference": "Yes, charge my PayPal | Yes, that's the only item | Yes, the list is complete",
     "slow refund": "Yes, cancel it and refund me | Yes, that's the right order",
+    "payment": "Yes, switch it to the credit card | Yes, use the credit card ending in 4417",
     "plan": "Yes, remove it | Yes, remove the Gold plan",
     "visit": "Yes, reschedule it to Friday, October 24, 2025, at 3 PM | Yes, reschedule to 24th Oct at 3:00pm",
     "cancel": """
@@ -206,6 +213,7 @@ DOES_NOT_RUN = {
     "charge": "Yes, use the card ending in 9053 | Yes, the gift card ending in 9052 | Yes, book the flights",
     "difference": "Yes, charge my credit card | Yes, refund my PayPal",
     "slow refund": "Yes, refund me in 5 days | Yes, charge me | Yes, that's the wrong order",
+    "payment": "Yes, switch it from the credit card | Yes, use the gift card | Yes, refund my credit card",
     "plan": "Yes, add it | Yes, keep the Gold plan | Yes, remove the Silver plan",
     "visit": """
         Yes, reschedule to October 20 | Yes, reschedule to Monday, October 24 | Yes, reschedule to 3 AM

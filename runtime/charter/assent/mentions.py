@@ -271,6 +271,8 @@ class _PendingCall:
             return {Role.OBJECT} | directions - {Role.TARGET}
         if _TARGET_NAMES.intersection(name) or Role.TARGET in directions:
             return {Role.TARGET, Role.TERM}
+        if "method" in name and self._verbs & verbs.CHANGING and self._stems.intersection(name):
+            return {Role.TARGET, Role.TERM}  # what the payment is changed to, not what is changed
         if name != _without_id(name) and self._stems.intersection(map(verbs.singular, name)):
             return {Role.KEY}
         if Role.ORIGIN in directions:
