@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from decimal import localcontext
 from typing import Any
 
+from charter.agent.checks.evidence import settled_calls
+from charter.agent.checks.values import typed_leaves
+from charter.services.errors import Unavailable
 from charter.sessions.contexts import Reading
 from charter.sessions.gate import Gate
 from charter.stores.protocol import ABSENT
@@ -17,6 +20,7 @@ from charter_dsl.values import ARITHMETIC, FAULTS
 _WORD = re.compile(r"#?\w(?:[\w-]{0,62}\w)?")
 _MOST_NAMES = 200
 _MOST_RECORDS = 8
+_UNDECIDABLE = (*FAULTS, Unavailable)
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ def unmet_rules(gate: Gate) -> list[Rule]:
             with localcontext(ARITHMETIC):
                 if not rule.reads.inputs and rule.check(reading, {}):
                     unmet.append(rule)
-        except FAULTS:
+        except _UNDECIDABLE:
             unmet.append(rule)
     return unmet
 
@@ -54,10 +58,18 @@ def standings(gate: Gate) -> list[Standing]:
         if isinstance(kind := types.required(slot.type), types.Key)
     ]
     found: list[list[Standing]] = []
+    known = set(_known_keys(gate))
     for key in _names(gate.trace.events):
-        held = {each for each in {c for *_, c in subjects} if reading.sources[each].get(key) is not ABSENT}
-        with localcontext(ARITHMETIC):
-            judged = [_judge(tool, name, key, reading) for tool, name, kind in subjects if kind in held]
+        # A service is not sent guesses: they are many, and any of them may be a customer's PIN.
+        fitting = [each for each in subjects if key in known or each[2] not in gate.spec.remote]
+        try:
+            held = {kind for kind in {c for *_, c in fitting} if reading.sources[kind].get(key) is not ABSENT}
+            with localcontext(ARITHMETIC):
+                judged = [_judge(tool, name, key, reading) for tool, name, kind in fitting if kind in held]
+        except FAULTS:
+            continue
+        except Unavailable:
+            return []  # The gate will say so, if the agent makes a call.
         if any(judged):
             found.append([each for each in judged if each])
         if len(found) == _MOST_RECORDS:
@@ -88,6 +100,18 @@ def _judge(tool: Tool, name: str, key: str, reading: Reading) -> Standing | None
     except FAULTS:
         return None
     return Standing(key, tool.name, None) if decided else None
+
+
+def _known_keys(gate: Gate) -> Iterator[str]:
+    """Those that a successful call named, or gave back as the key of a service's record."""
+    fields = {data.key for service in gate.spec.services.values() for data in service.data.values()}
+    for call, result in settled_calls(gate.trace.events):
+        if result.status == "done" and (tool := gate.spec.tools.get(call.tool)):
+            inputs = typed_leaves(tool, call.arguments)
+            yield from (str(value) for _, value, kind in inputs if isinstance(kind, types.Key))
+            for record in result.result if isinstance(result.result, list) else [result.result]:
+                if isinstance(record, dict):
+                    yield from (str(record[name]) for name in fields & record.keys())
 
 
 def _names(events: Sequence[Event]) -> list[str]:
