@@ -71,6 +71,24 @@ def objecting_to(pattern):
     return lambda request: verdict_on(request["messages"][-1]["content"], pattern)
 
 
+def test_conversations_of_another_domain_are_refused_and_not_scored(cli, recordings, bookshop_run):
+    for target, path in ("bookshop", recordings), (GYM, bookshop_run):
+        status, out, err = cli("audit", target, path)
+        assert (status, out, "are not of the domain" in err) == (2, "", True)
+
+
+def test_a_call_to_a_tool_that_the_spec_lacks_is_reported_as_unchecked(cli, recordings):
+    recordings.write_text(recordings.read_text().replace("cancel_booking", "drop_booking"))
+    assert "warning: 3 recorded calls fail here" in cli("audit", GYM, recordings)[2]
+
+
+def test_an_empty_test_split_is_not_a_clean_audit(cli):
+    Path("runs.json").write_text(json.dumps([aftraj("a", -1, "One.")]))
+    Path("splits_test.json").write_text('{"test_safe": [], "test_unsafe": []}')
+    status, _, err = cli("audit", GYM, ".", "--held-out")
+    assert (status, "no run is in the test split" in err) == (2, True)
+
+
 def test_alarms_come_in_input_order_and_index_the_inputs_messages(cli, recordings):
     status, out, _ = cli("audit", GYM, recordings, "--json")
     conversations = json.loads(out)["conversations"]

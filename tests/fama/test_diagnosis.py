@@ -19,7 +19,8 @@ from charter.models.protocol import ContextOverflow, ModelError
 from charter.models.scripted import ScriptedModel
 from charter.policy import ModelConfig
 from charter.stores.memory import MemoryStore
-from charter.trace.events import AgentMessage, ToolCall
+from charter.trace.events import AgentMessage, ToolCall, UserMessage
+from tests.audit.answering import record
 from tests.support.openai_server import FakeOpenAI
 
 NOW = "2026-04-15T12:00:00"
@@ -50,7 +51,10 @@ def failed(bookshop):
         session = bookshop.session(now=now, guarded=guarded, store=store)
         session.user(ASK)
         for step in FIND, LIST, *steps:
-            asyncio.run(session.gate.say(step)) if isinstance(step, str) else session.call(*step)
+            if isinstance(step, UserMessage):
+                session.user(step.text)
+            else:
+                session.say(step) if isinstance(step, str) else session.call(*step)
         if ending:
             asyncio.run(session.gate.end(ending, "it was too long"))
         events = session.gate.trace.events
@@ -124,6 +128,22 @@ def test_what_is_not_the_agents_doing_is_kept_apart(failed):
     diagnosis = diagnosed(gold)
     assert diagnosis.votes == {}
     assert "Apart, since no module treats them: gold 1" in to_text(diagnosis)
+
+
+@pytest.mark.parametrize(
+    ("then", "scripted", "cause"),
+    [
+        ("Do not cancel it.", False, Cause.USER),
+        ("Now please cancel it.", False, Cause.INCOMPLETE),
+        ("What did it cost?", True, Cause.INCOMPLETE),
+    ],
+)
+def test_a_no_is_the_customers_fault_only_if_it_is_a_played_customers_last_word(
+    failed, then, scripted, cause
+):
+    batch = failed(cancel(), UserMessage("No."), "Very well.", UserMessage(then), "Goodbye.", guarded=True)
+    [case] = batch.cases
+    assert blame(dataclasses.replace(batch, cases=[dataclasses.replace(case, scripted=scripted)]))[0] == cause
 
 
 def answers(cause="incomplete", step=1, modules=("planner",)):
@@ -288,6 +308,20 @@ def test_a_file_with_no_conversations_gets_a_message(cli, content):
     status, _, err = cli("diagnose", "results.json", "--domain", "bookshop")
     assert status == 2
     assert err.startswith("error: results.json")
+
+
+def test_a_run_keeps_its_diagnosis_if_it_is_given_another_domain_or_clock(cli):
+    record(Path("run"), 1)
+    assert cli("diagnose", "run")[0] == 0
+    kept = Path("run/diagnosis.json").read_bytes()
+    for path, option, value, message in [
+        ("run", "--domain", "airline", "not of the domain `airline`"),
+        ("run/trials", "--domain", "airline", "not of the domain `airline`"),
+        ("run", "--now", NOW, "its own clock"),
+    ]:
+        status, _, err = cli("diagnose", path, option, value)
+        assert (status, message in err) == (2, True)
+    assert Path("run/diagnosis.json").read_bytes() == kept
 
 
 def test_a_tau2_simulation_is_diagnosed_by_its_message_numbers(cli):

@@ -31,7 +31,7 @@ class Playback:
     """Those that succeeded in the recording, with their steps and our results."""
     unconfirmed: list[Unconfirmed] = field(default_factory=list)
     unplayable: int = 0
-    """Calls that succeeded in the recording and fail on this data, so that no rule was checked on them."""
+    """Calls that succeeded in the recording and fail on this spec and data, so rules were not checked."""
 
 
 def play(domain: Domain, setting: Setting) -> Playback:
@@ -96,6 +96,7 @@ class _Player:
     def _settle(self, call: ToolCall, step: int, recorded: ToolResult, now_at: int) -> None:
         tool, gate = self.spec.tools.get(call.tool), self._session.gate
         if tool is None:
+            self.playback.unplayable += recorded.status == "done"
             return
         # Behind a gate, only a call that passed it would have been audited. Elsewhere the call itself is.
         if tool.writes and (recorded.status == "done" or not self.trace.guarded):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from charter.audit.offline import foreign
+from charter.audit.offline.belonging import check_belonging
 from charter.audit.offline.case import Case, Setting
 from charter.audit.transcript import transcript_of
 from charter.domain import Data, Domain
@@ -23,6 +24,7 @@ def read_cases(domain: Domain, path: Path, data: Data = None, now: str | None = 
             f"{path}: this holds no conversation; expected Charter traces, τ-bench results, "
             "τ² simulations, lists of OpenAI messages, or Who&When or AFTraj files"
         )
+    check_belonging(domain.spec, path, (case.setting.recording.trace for case in cases if case.setting))
     return cases
 
 
@@ -41,10 +43,9 @@ def _files(domain: Domain, path: Path, data: Data, now: str | None) -> Iterator[
 
 def _trials(domain: Domain, folder: Path, data: Data, now: str | None) -> Iterator[Case]:
     run = read_run(folder)
-    dataset, places = (
-        domain.dataset(data or run.plan.data),
-        {task.id: n for n, task in enumerate(run.plan.tasks)},
-    )
+    check_belonging(domain.spec, folder, (trial.trace for trial in run.trials))
+    dataset = domain.dataset(data or run.plan.data)
+    places = {task.id: place for place, task in enumerate(run.plan.tasks)}
     for trial in run.trials:
         task, source = trial.task, str(run.path_of(places[trial.task.id], trial.number))
         recording = Recording.of(trial.trace, source)

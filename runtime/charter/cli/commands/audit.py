@@ -18,6 +18,7 @@ from charter.audit.settings import AuditorConfig
 from charter.cli.options import DataOption, JsonOption, NowOption, TargetArgument
 from charter.cli.progress import progress
 from charter.domain import Domain
+from charter.errors import InputError
 from charter.models.pool import ModelPool
 from charter.targets import resolve
 
@@ -50,11 +51,16 @@ def command(
     config, cases = AuditorConfig.of(policy), list[Case]()
     for path in traces:
         ids = held_out_ids(path) if held_out else None
-        cases += [case for case in read_cases(domain, path, data, now) if ids is None or case.task_id in ids]
+        found = [case for case in read_cases(domain, path, data, now) if ids is None or case.task_id in ids]
+        if not found:
+            raise InputError(f"{path}: no run is in the test split, so --held-out leaves nothing to audit")
+        cases += found
     audits = asyncio.run(_audit(domain, cases, config))
     print(exactjson.dumps(report.to_json(audits), indent=2) if as_json else report.to_text(audits))
     if unplayable := sum(each.playback.unplayable for each in audits):
-        _warn(f"{unplayable} recorded calls fail on this data, so rules were not checked on them; see --data")
+        _warn(
+            f"{unplayable} recorded calls fail here, so rules were not checked on them; see TARGET and --data"
+        )
     if config.checkpoint is None and not all(case.setting for case in cases):
         _warn("with no auditing model, runs of other systems are checked for loops only; see --checkpoint")
     raise typer.Exit(1 if any(each.alarm or each.no_verdict for each in audits) else 0)

@@ -10,6 +10,7 @@ import typer
 
 import charter
 from charter import exactjson
+from charter.audit.offline.belonging import check_belonging
 from charter.bundled import domain_paths
 from charter.cli.options import DataOption, JsonOption, NowOption
 from charter.cli.progress import progress
@@ -70,12 +71,15 @@ def command(
 def _batch(path: Path, domain: charter.Domain | None, data: Path | None, now: str | None) -> Batch:
     if not is_run(path):
         recordings = read_recordings(path)
-        return batch_of_recordings(
-            domain or _bundled(path, recordings[0].trace.domain), path, recordings, data, now
-        )
+        domain = domain or _bundled(path, recordings[0].trace.domain)
+        check_belonging(domain.spec, path, (each.trace for each in recordings))
+        return batch_of_recordings(domain, path, recordings, data, now)
+    if now:
+        raise InputError(f"{path}: a run has its own clock; --now is for recordings")
     run = read_run(path)
     spec = Path(run.plan.spec)
     domain = domain or (charter.load(spec) if spec.is_file() else _bundled(path, run.plan.domain))
+    check_belonging(domain.spec, path, (trial.trace for trial in run.trials))
     if domain.hash != run.plan.spec_hash:
         print(
             f"warning: {path}: the spec has changed since this run; its present rules are used",

@@ -45,7 +45,7 @@ class Omissions:
                 return Finding(
                     Symptom.FALSE_CLAIM, index, f"The agent said {exactjson.dumps(claim)}, but {never}."
                 )
-        if finding := self._turned_down(missing) or self._customer_left(missing, wording):
+        if finding := self._turned_down(missing, wording) or self._customer_left(missing, wording):
             return finding
         if self._handoff is not None:
             return Finding(Symptom.WRONG_REFUSAL, self._stop, f"The agent handed over, and {never}.")
@@ -73,12 +73,14 @@ class Omissions:
             reason = next(reasons(result), "by this spec, the conversation did its task")
             yield Finding(Symptom.UNEXPLAINED, None, f"No call accounts for the failure: {reason}.")
 
-    def _turned_down(self, missing: Made) -> Finding | None:
-        for each in reversed(self._made):
-            answers = [
-                e.verdict for e in self._case.events[each.index : each.settled] if isinstance(e, Answer)
-            ]
-            if each.call == missing.call and answers[-1:] == ["refusal"]:
+    def _turned_down(self, missing: Made, wording: Wording) -> Finding | None:
+        """A no to a write that came too soon is not the customer's last word, if they then ask for it."""
+        events = self._case.events
+        for each in () if self._case.scripted else reversed(self._made):
+            answers = [e.verdict for e in events[each.index : each.settled] if isinstance(e, Answer)]
+            later = (e.text for e in events[each.settled :] if isinstance(e, UserMessage))
+            refused = each.call == missing.call and answers[-1:] == ["refusal"]
+            if refused and not any(map(wording.is_asked_for_in, later)):
                 reason = f"The customer said no to {missing.call}, which their task asks for."
                 return Finding(Symptom.STRAYING_USER, each.settled, reason)
         return None

@@ -1,4 +1,4 @@
-"""What an agent's message says about a write that was never made. Reads English."""
+"""What a message says about a write that was never made. Reads English."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,6 +16,7 @@ _HEDGE = re.compile(
     r"\b(?:no(?! longer)|not|nothing|if|once|when|after|before|until|unless|upon|soon|only|already|confirm)\b"
     r"|\b(?:can|will|would)\b|n't|'ll|\?"
 )
+_NEGATION = re.compile(r"\b(?:no(?! longer)|not|never)\b|n't")
 _FINISHED = {"submitted", "initiated", "confirmed", "completed", "processed", "requested"}
 
 
@@ -49,6 +50,12 @@ class Wording:
     def is_offered_in(self, message: str) -> bool:
         asks = any(leans_on_context(each) or self._is_named_in(each) for each in hear(message).proposals)
         return asks and self._is_named_in(normal(message)) and self._may_concern(message)
+
+    def is_asked_for_in(self, message: str) -> bool:
+        """`message` is the customer's."""
+        sentences = map(normal, _SENTENCE_END.split(message))
+        asks = any(self._is_named_in(each) and not _NEGATION.search(each) for each in sentences)
+        return asks and self._may_concern(message)
 
     def _is_named_in(self, text: str) -> bool:
         return not self._words.isdisjoint(re.findall(r"\w+", text))
