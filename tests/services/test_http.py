@@ -220,9 +220,15 @@ def test_a_write_that_was_slow_to_record_is_not_sent(domain, shop, monkeypatch):
 def test_races_for_a_record_that_has_no_version(domain, shop, tmp_path):
     shop.on["GET"] = lambda honest: (*honest()[:2], {})
     shop.on["POST"] = lambda honest: time.sleep(0.2) or honest()
+
+    def agree(session):
+        # One that reads the order before the winner's write and the credit after it is asked again.
+        while (status := session.user("yes").status) == "needs_confirmation":
+            pass
+        return status
+
     with domain.open(tmp_path / "shop.db") as store, ThreadPoolExecutor(4) as pool:
-        sessions = [asked(domain, store=store) for _ in range(4)]
-        statuses = sorted(pool.map(lambda session: session.user("yes").status, sessions))
+        statuses = sorted(pool.map(agree, [asked(domain, store=store) for _ in range(4)]))
         assert len(store.conversations.in_state("open")) == 4
     assert statuses == ["denied", "denied", "denied", "done"]
     assert len(shop.posts) == 1
@@ -310,3 +316,23 @@ def test_the_example(domain):
     run = subprocess.run([sys.executable, domain.path.with_name("demo.py")], capture_output=True, text=True)
     statuses = [line.split(": ")[1] for line in run.stdout.splitlines()]
     assert statuses == ["done", "denied", "denied", "done", "needs_confirmation", "done", "18.40"], run.stderr
+
+
+@pytest.mark.parametrize(
+    ("look_up", "versioned"),
+    [
+        ('"/orders/{id}/"', True),
+        ('"/orders/{id}" {expand: "lines"}', True),
+        ('"/orders" {id: id}', False),
+    ],
+)
+def test_a_write_carries_the_version_of_its_own_record(shop, variant, look_up, versioned):
+    def order_or_honest(honest):
+        is_order = shop.requests[-1][1].startswith("/orders")
+        return (200, shop.data["orders"]["T-1"], {"ETag": '"7"'}) if is_order else honest()
+
+    shop.on["GET"] = order_or_honest
+    shop.on["POST"] = lambda _: (412, {}, {})
+    asked(variant(path=('"/orders/{id}"', look_up))).user("yes")
+    [(_, _, headers, _)] = shop.posts
+    assert headers["If-Match"] == ('"7"' if versioned else None)

@@ -110,3 +110,16 @@ def test_a_write_that_fails_midway_goes_to_a_person(domain, how, calls):
 def test_a_server_that_cannot_start(domain, monkeypatch, tmp_path):
     monkeypatch.setenv("WAREHOUSE", f"stdio:{tmp_path}/missing")
     assert domain.session(live=True).call("shelf").rule == "service_unavailable"
+
+
+def test_a_new_process_logs_no_address(over_http):
+    script = f"""
+import logging
+from tests.support.specs import domain_of
+logging.basicConfig(level=logging.DEBUG)
+domain_of({SPEC!r}).session(live=True).call("audit")
+"""
+    root = Path(__file__).parents[2]
+    run = subprocess.run([sys.executable, "-c", script], cwd=root, capture_output=True, text=True)
+    assert run.returncode == 0 and "DEBUG" in run.stderr
+    assert "127.0.0.1" not in run.stderr

@@ -7,6 +7,8 @@ import httpx2
 import pytest
 
 from charter.models.protocol import ModelError
+from charter.stores.database import Database
+from charter.stores.protocol import StoreError
 from tests.support.served import ok, refusal, until
 
 
@@ -161,3 +163,14 @@ def test_health_metrics_and_the_openapi_document(shop):
     paths = ok(host.get("/openapi.json"))["paths"]
     unguarded = [path for path, item in paths.items() for each in item.values() if not each.get("security")]
     assert unguarded == ["/health"] and "/v1/chat/completions" in paths
+
+
+def test_a_stream_ends_cleanly_when_the_store_fails(shop, monkeypatch):
+    def fail(*_):
+        raise StoreError("gone")
+
+    host = shop.serve()
+    customer = host.begin()
+    monkeypatch.setattr(Database, "newer_events", fail)
+    assert host.get(f"{customer.path}/events").text == ""
+    assert refusal(host.get(customer.path)) == (503, "store_unavailable")

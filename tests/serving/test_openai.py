@@ -5,6 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import openai
 import pytest
 
+from charter.serving import transcripts
+from charter.stores.conversations import Conversations
+from charter.stores.protocol import StoreError
 from tests.support.served import HOST_TOKEN, OPERATOR_TOKEN, bearer, ok
 
 WISH = "I am ada@example.com and I changed my mind about B-1 and B-2"
@@ -99,3 +102,31 @@ def test_a_repeated_yes_is_not_spent_on_an_identical_conversation(shop):
     with pytest.raises(openai.ConflictError, match="its own `user`"):
         first.ask("yes")
     assert "B-2" in named.say("no") and shop.refunds() == 1
+
+
+def test_a_search_that_twins_have_overtaken_is_made_again(shop, monkeypatch):
+    host, search = shop.serve(), transcripts._lookalikes
+    first, twin = Chat(host), Chat(host)
+    for chat, text in (first, "Hello"), (twin, "Hello"), (twin, "Say hello"):
+        chat.say(text)
+
+    async def stale_search(desk, transcript):
+        monkeypatch.undo()
+        return list(filter(transcript.is_repeat, await search(desk, transcript)))
+
+    monkeypatch.setattr(transcripts, "_lookalikes", stale_search)
+    first.say("Say hello")
+    assert (first.say("Say one"), twin.say("Say two")) == ("one", "two")
+
+
+def test_a_conversation_goes_on_after_a_failure_just_past_its_yes(shop, monkeypatch):
+    def fail(*_):
+        raise StoreError("gone")
+
+    chat = Chat(shop.serve())
+    chat.say(WISH)
+    with monkeypatch.context() as patch, pytest.raises(openai.InternalServerError):
+        patch.setattr(Conversations, "tag", fail)
+        chat.say("yes")
+    assert "B-2" in chat.say("yes") and shop.refunds() == 1
+    assert chat.say("no") == "Is there anything else?"

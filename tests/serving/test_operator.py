@@ -4,7 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from charter import exactjson
+from charter import Domain, exactjson
+from charter_dsl import compile_spec
 from tests.support.served import OPERATOR_TOKEN, bearer, ok, refusal
 
 OPERATOR = bearer(OPERATOR_TOKEN)
@@ -118,3 +119,25 @@ def test_the_gate_keeps_every_digit_and_is_audited(shop):
         "done"
     ]
     assert shop.clerk.requests == []
+
+
+def test_a_conversation_that_a_changed_spec_rules_out_can_only_be_taken_over(shop):
+    text = shop.domain.spec.source.text
+
+    def with_variable(declaration):
+        return Domain(compile_spec(f"{text}\nsession risk: {declaration}"), shop.domain.path)
+
+    shop.domain = with_variable("optional text")
+    customer = shop.serve_audited("pause").begin(customer_id="ada", risk="suspected")
+    customer.say("I changed my mind about B-1")
+    seen = customer.say("yes")["seen"]
+    shop.domain = with_variable("int = 0")
+    customer.client = host = shop.serve()
+
+    told = customer.post("messages", text="Hello?", seen=seen)
+    assert refusal(told) == (409, "spec_changed") and "suspected" not in told.text
+    assert refusal(act(host, customer.id, "decision", approve=True, seen=seen)) == (409, "spec_changed")
+    ok(act(host, customer.id, "takeover"))
+    assert customer.say("Hello?")["status"] == "ended"
+    ok(act(host, customer.id, "close"))
+    assert (shop.refunds(), waiting(host, "paused"), waiting(host, "ended")) == (0, [], [])

@@ -76,6 +76,8 @@ def test_a_customer_confirms_and_declines(shop, visit, expect):
     expect(page.locator(".outcome")).to_have_text(["Done", "Not done"])
     expect(page.locator(".card button")).to_have_count(0)
     assert shop.refunds() == 1
+    press(page, "New conversation")
+    expect(page.locator(".card")).to_have_count(0)
 
 
 def test_the_button_of_a_stale_page_does_nothing(shop, visit, expect):
@@ -90,6 +92,7 @@ def test_the_button_of_a_stale_page_does_nothing(shop, visit, expect):
     page.goto(host.url + "/#" + customer.token)
     expect(page.locator(".card")).to_contain_text("B-1")
     assert customer.token not in page.url
+    expect(page.get_by_role("button", name="New conversation")).to_be_hidden()
     customer.say("no")
     press(page, "Confirm")
     expect(page.get_by_role("alert")).to_contain_text("no longer open")

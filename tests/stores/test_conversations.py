@@ -95,7 +95,8 @@ def test_a_doubled_yes_does_not_answer_the_question_that_the_first_one_raised(bo
     other.user("yes")
 
     async def twice():
-        return await asyncio.gather(*(session.gate.user("yes") for _ in range(2)), return_exceptions=True)
+        yeses = [session.gate.user("yes", seen=len(session.trace.events)) for _ in range(2)]
+        return await asyncio.gather(*yeses, return_exceptions=True)
 
     [first], second = asyncio.run(twice())
     assert first.status == "needs_confirmation"
@@ -137,6 +138,11 @@ def test_tags(bookshop, worker):
     assert store.conversations.tags(id) == {"token": 'new "\x00\\'}
     assert store.conversations.tagged("token", 'new "\x00\\') == [id]
     assert store.conversations.tagged("token", "old") == []
+
+    later = [bookshop.session(store=store).trace.id for _ in range(3)]
+    for each in later[1], later[2], later[0]:
+        store.conversations.tag(each, "token", "shared")
+    assert store.conversations.tagged("token", "shared", limit=2) == [later[2], later[1]]
 
 
 @pytest.mark.parametrize("id", ["nobody", "", "\x00", "' OR ''='"])

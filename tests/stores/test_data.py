@@ -5,7 +5,7 @@ import pytest
 
 from charter import InputError, exactjson
 from charter.cli import main
-from charter.stores import entries, schema
+from charter.stores import entries, schema, sql
 from charter.stores.database import Database
 from charter.stores.dataset import DataError
 from charter.stores.protocol import StoreError
@@ -124,7 +124,9 @@ def test_migrations(bookshop, worker, location, monkeypatch):
 
 def test_unusable_locations(tmp_path, capsys):
     (notes := tmp_path / "notes.txt").write_text("not a database " * 100)
+    (empty := tmp_path / "other.db").touch()
     for location, cause in [
+        (empty, "not a Charter store"),
         (notes, "not a database"),
         (tmp_path, "unable to open"),
         (tmp_path / "typo.db", "no such database"),
@@ -147,3 +149,10 @@ def test_a_worker_outlives_a_restart_of_the_server(bookshop, cluster):
             session.user("hello")
         session.user("hello")
         assert len(store.conversations.events(session.trace.id)) == 1
+
+
+@pytest.mark.parametrize("password", ["a@hunter2", "a/hunter2", "12/hunter2", "a@b:hunter2"])
+def test_a_password_that_splits_its_url_is_not_shown(password):
+    with pytest.raises(InputError, match="%40") as refusal:
+        sql.connect(f"postgresql://user:{password}@127.0.0.1/shop")
+    assert "hunter2" not in str(refusal.value)

@@ -31,7 +31,8 @@ class Cluster:
         subprocess.run(command, user=user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
 
     def control(self, action):
-        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder}"
+        # With fsync, stopping flushes every file of every test's database, which takes minutes on a busy disk.
+        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -c fsync=off"
         self.run("pg_ctl", "-w", "-m", "fast", "-l", self.folder / "log", "-o", options, action)
 
     def url(self, database):

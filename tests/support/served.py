@@ -15,7 +15,7 @@ import httpx2
 import uvicorn
 
 from charter.models.protocol import Completion, RawCall, Usage
-from charter.serving import server
+from charter.serving.listening import address_of, listen
 from tests.support.openai_server import completion
 
 HOST_TOKEN = "host-token-0123456789"
@@ -128,14 +128,14 @@ def in_thread(app):
             await asyncio.to_thread(stop.wait)
 
     stop = threading.Event()
-    with server.listen("127.0.0.1", 0) as listener:
+    with listen("127.0.0.1", 0) as listener:
         running = Brisk(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
         thread = threading.Thread(target=running.run, args=([listener],), daemon=True)
         thread.start()
         until(lambda: running.started or not thread.is_alive())
         assert running.started
         try:
-            yield server.address_of(listener)
+            yield address_of(listener)
         finally:
             stop.set()
             thread.join()

@@ -6,6 +6,8 @@ import logging
 import threading
 from collections.abc import Mapping
 
+import httpcore2  # noqa: F401 - its loggers must exist to be filtered, and httpx2 would import it later
+
 from charter.services.endpoint import Client, Endpoint, Reply, Write
 from charter.services.errors import Unavailable
 from charter.workers import Workers

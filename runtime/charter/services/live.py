@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
+from urllib.parse import unquote
 
 from charter import exactjson
 from charter.services.endpoint import Reply
@@ -79,6 +80,8 @@ class LiveSnapshot(dict[str, Source]):
         self.local = local
         self.contested: set[str] = set()
         """The claims that were read while another conversation's write was under way."""
+        self.record_targets: set[str] = set()
+        """Those whose path alone names a record, as in `/orders/7?expand=lines` but not `/orders?id=7`."""
         self._links = links
         self._replies: dict[str, tuple[Request, Reply]] = {}
         self._remote = {name: data for each in spec.services.values() for name, data in each.data.items()}
@@ -103,11 +106,12 @@ class LiveSnapshot(dict[str, Source]):
 
     def version_for(self, write: Request) -> str | None:
         """Of the nearest thing that was read at or above the path that is written to."""
-        path = write.target.partition("?")[0] + "/"
         above = [
-            (len(read.target), reply.version)
+            (len(_path(read)), reply.version)
             for read, reply in self._replies.values()
-            if (read.service, read.verb) == (write.service, "get") and path.startswith(read.target + "/")
+            if (read.service, read.verb) == (write.service, "get")
+            and _path(write).startswith(_path(read))
+            and ("?" not in read.target or read.target in self.record_targets)
         ]
         return max(above, key=lambda each: each[0], default=(0, None))[1]
 
@@ -133,7 +137,10 @@ class _Collection:
 
     def get(self, key: str) -> Value:
         field = self._remote.key
-        record = self._snapshot.fetch(self._remote.look_up({field: key}), _claim(self._name, "", key))
+        request = self._remote.look_up({field: key})
+        if unquote(_path(request)).endswith(f"/{key}/"):
+            self._snapshot.record_targets.add(request.target)
+        record = self._snapshot.fetch(request, _claim(self._name, "", key))
         if isinstance(record, dict) and as_text(record.get(field, key)) != key:
             # Under a second spelling, a record would slip past its claim and past any rule that lists keys.
             return ABSENT
@@ -171,6 +178,11 @@ class _Answers:
 
     def find(self, index: Index, value: Value) -> Sequence[str]:
         return ()
+
+
+def _path(request: Request) -> str:
+    """With no query, and one slash at its end."""
+    return request.target.partition("?")[0].rstrip("/") + "/"
 
 
 def _claim(collection: str, field: str, value: Value) -> str:

@@ -13,6 +13,7 @@ from charter.errors import CharterError
 from charter.logs import get_logger
 from charter.models import Model
 from charter.policy import Policy
+from charter.services.errors import Unavailable
 from charter.serving.desk import Desk
 from charter.serving.problems import Problem
 from charter.serving.routes import completions, conversations, gate, operator, site
@@ -80,6 +81,8 @@ def _as_problem(error: Exception) -> Problem:
             return Problem(
                 503, "store_unavailable", "the store is not answering; try again", {"Retry-After": "5"}
             )
+        case Unavailable():
+            return Problem(503, "service_unavailable", f"{error}; try again", {"Retry-After": "5"})
         case HTTPException():
             return Problem(
                 error.status_code, _CODES.get(error.status_code, "invalid"), error.detail, error.headers

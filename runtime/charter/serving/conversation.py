@@ -13,7 +13,7 @@ from charter.serving.limits import Allowance
 from charter.serving.problems import Problem, conflict
 from charter.serving.views import Standing, Status, View, owes_reply, shown
 from charter.sessions.gate import Gate
-from charter.stores.protocol import Superseded
+from charter.stores.protocol import StoreError, Superseded
 from charter.trace.events import Event, Pause, Resume, StaffMessage, ToolCall, UserMessage
 
 if TYPE_CHECKING:
@@ -34,18 +34,19 @@ Opening = Callable[[], Awaitable[object]]
 
 
 class Conversation(Hook):
-    def __init__(self, desk: "Desk", gate: Gate, tags: Mapping[str, str]) -> None:
+    def __init__(self, desk: "Desk", gate: Gate, tags: Mapping[str, str], *, fits_spec: bool = True) -> None:
         self.id = gate.trace.id
         self.gate = gate
         self.events = gate.trace.events
         self.tags = tags
         self._desk = desk
+        self._fits_spec = fits_spec
         self._closed = False
         self._streams = 0
         self._allowance = Allowance(desk.limits.messages_a_minute, "messages")
         self._turn = asyncio.Lock()
         self._changed = asyncio.Event()
-        self._agent = desk.agents.start(gate, hooks=[self]) if TOKEN in tags else None
+        self._agent = desk.agents.start(gate, hooks=[self]) if TOKEN in tags and fits_spec else None
         desk.agents.auditor.attach(gate)
 
     # What the customer does
@@ -104,6 +105,10 @@ class Conversation(Hook):
         async def opening() -> None:
             if not self.gate.paused:
                 raise conflict("not_paused", "this conversation is not waiting for a decision")
+            if not self._fits_spec:
+                raise conflict(
+                    "spec_changed", "this conversation does not fit the changed spec; take it over"
+                )
             if any(isinstance(event, UserMessage | Pause | Resume) for event in self._since(seen)):
                 raise conflict(
                     "moved_on", "the conversation has moved on; read what is new, and decide again"
@@ -180,6 +185,9 @@ class Conversation(Hook):
                 if view.status != "closed":
                     with suppress(TimeoutError):
                         await asyncio.wait_for(changed.wait(), _IDLE_POLL_SECONDS)
+        except StoreError as error:
+            # The response has begun, so it can only end. The client gets 503 if it comes back too soon.
+            log.error("the store failed", cause=str(error))
         finally:
             self._streams -= 1
 
@@ -252,6 +260,8 @@ class Conversation(Hook):
     def _require_open(self) -> None:
         if self._closed:
             raise conflict("closed", "this conversation is closed; start a new one")
+        if not (self._fits_spec or self.gate.ended):
+            raise conflict("spec_changed", "this conversation cannot go on after an update; start a new one")
 
     def _require_taken_over(self) -> None:
         if not self.gate.ended:

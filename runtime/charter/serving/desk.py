@@ -9,6 +9,7 @@ from typing import Any
 
 from charter.agent.factory import Agents
 from charter.domain import Domain
+from charter.errors import InputError
 from charter.serving.access import digest, is_same_secret
 from charter.serving.conversation import OWN_LOOP, TOKEN, Conversation
 from charter.serving.limits import Allowance, Limits
@@ -67,11 +68,8 @@ class Desk:
         if token is not None and not is_same_secret(digest(token), tags.get(TOKEN, "")):
             raise not_found()
         if not kept:
-            try:
-                session = await self.store.run(self.domain.resume, self.store, id, live=True)
-            except UnknownConversation:
-                raise not_found() from None
-            kept = self._kept.get(id) or Conversation(self, session.gate, tags)
+            gate, fits = await self.store.run(self._resume, id)
+            kept = self._kept.get(id) or Conversation(self, gate, tags, fits_spec=fits)
         return self._keep(kept)
 
     async def see_through(self, turn: Callable[[], Coroutine[Any, Any, None]]) -> None:
@@ -88,9 +86,21 @@ class Desk:
             task.cancel()
         await asyncio.gather(*self._turns, return_exceptions=True)
 
+    def _resume(self, id: str) -> tuple[Gate, bool]:
+        """And whether it can go on. One that a changed spec rules out can still be read and taken over."""
+        try:
+            return self.domain.resume(self.store, id, live=True).gate, True
+        except UnknownConversation:
+            raise not_found() from None
+        except InputError:
+            trace = self.store.conversations.trace(id)
+            return Gate(self.domain.spec, self.domain.judge, self.store, trace), False
+
     async def _new_gate(self, verified: Mapping[str, Any] | None) -> Gate:
         self._allowance.spend()
-        session = await self.store.run(
+        # An identity may be looked up in a service, and the store's few threads must not wait for one.
+        workers = self.domain.connect().workers if self.domain.spec.services else self.store
+        session = await workers.run(
             self.domain.session,
             now=self._now,
             verified=verified,

@@ -20,16 +20,16 @@ from charter.domain import Domain
 from charter.errors import CharterError, InputError
 from charter.policy import Policy
 from charter.serving.app import create_app
+from charter.serving.listening import BACKLOG
 from charter.serving.settings import Settings
 from charter.serving.telemetry import SHARED_FOLDER
 from charter.sessions.clock import Clock
 
-_BACKLOG = 2048
 _OPTIONS: dict[str, Any] = {
     "factory": True,
     "interface": "asgi3",
     "lifespan": "on",
-    "backlog": _BACKLOG,
+    "backlog": BACKLOG,
     "server_header": False,
     "proxy_headers": False,
     # Longer than a proxy's or a client's own, so that they never send on a connection that is closing.
@@ -52,21 +52,6 @@ def check(domain: Domain, policy: Policy, settings: Settings, workers: int) -> N
         domain.connect()
         domain.disconnect()
     domain.open(settings.store, settings.data).close()
-
-
-def listen(host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        listener = socket.create_server((host, port), family=family, backlog=_BACKLOG)
-    except (OSError, TypeError) as error:
-        raise InputError(f"cannot listen on {host} port {port}: {error}") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-    return listener
-
-
-def address_of(listener: socket.socket) -> str:
-    host, port, *_ = listener.getsockname()
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def run(

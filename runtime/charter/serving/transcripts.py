@@ -5,7 +5,9 @@ Nothing in it is believed: the agent and the rules read only the stored trace.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from charter import exactjson
 from charter.serving.access import digest
@@ -18,6 +20,11 @@ from charter.trace.events import Event, UserMessage
 _SAID = "said"
 """The tag that holds the digest of all that the customer has written."""
 _MOST_TWINS = 64
+_MOST_SEARCHES = 10
+_AMBIGUOUS = (
+    "a conversation with the very same messages has had this answer, and this may be a repeat of it; "
+    "give each conversation its own `user`, or use a conversation's token as the API key"
+)
 
 
 class _Taken(Exception):
@@ -30,9 +37,6 @@ class Transcript:
     said: list[str]
     """The customer's messages. The last is the new one."""
     last_shown: str
-
-    def key(self, length: int) -> str:
-        return digest(exactjson.dumps([self.user, self.said[:length]]))
 
     def is_next(self, conversation: Conversation) -> bool:
         return self._matches(conversation, self.said[:-1])
@@ -47,7 +51,7 @@ class Transcript:
         return "\n\n".join([*missed, *replies[len(self.said)]])
 
     def _matches(self, conversation: Conversation, said: list[str]) -> bool:
-        if [event.text for event in conversation.events if isinstance(event, UserMessage)] != said:
+        if _said(conversation) != said:
             return False
         if len(self.said) == 1:
             return True
@@ -58,29 +62,27 @@ class Transcript:
 
 async def go_on(desk: Desk, transcript: Transcript, given: Conversation | None) -> Conversation:
     """Take the transcript's turn, in the conversation that is `given` or in the one that it matches."""
-    if given:
-        await given.catch_up()
-        candidates = [given]
-    elif len(transcript.said) == 1:
-        candidates = [(await desk.begin())[0]]
-    else:
-        candidates = await _lookalikes(desk, transcript)
-    for conversation in candidates:
-        if not transcript.is_next(conversation):
-            continue
-        if conversation.gate.question and any(map(transcript.is_repeat, candidates)):
-            raise conflict(
-                "ambiguous",
-                "a conversation with the very same messages has had this answer, and this may be a repeat "
-                "of it; give each conversation its own `user`, or use a conversation's token as the API key",
-            )
-        try:
-            await _take(desk, transcript, conversation, indexed=not given)
-        except _Taken:
-            continue
-        return conversation
+    indexed = not given
+    if not given and len(transcript.said) == 1:
+        given, _ = await desk.begin()
+    # Twins can take each other's conversations during a search, so it is believed once it repeats itself.
+    earlier = None
+    for _search in range(_MOST_SEARCHES):
+        candidates = [given] if given else await _lookalikes(desk, transcript)
+        for conversation in candidates:
+            await conversation.catch_up()
+        if (found := [(each.id, len(each.events)) for each in candidates]) == earlier:
+            break
+        earlier = found
+        for conversation in filter(transcript.is_next, candidates):
+            if conversation.gate.question and any(map(transcript.is_repeat, candidates)):
+                raise conflict("ambiguous", _AMBIGUOUS)
+            with suppress(_Taken):
+                await _take(desk, transcript, conversation, indexed=indexed)
+                return conversation
     for conversation in filter(transcript.is_repeat, candidates):
-        await conversation.take(_nothing)
+        # The first request's worker may have died before it could index the conversation, or reply.
+        await conversation.take(partial(_index, desk, transcript, conversation) if indexed else _nothing)
         return conversation
     raise Problem(
         404,
@@ -91,13 +93,9 @@ async def go_on(desk: Desk, transcript: Transcript, given: Conversation | None) 
 
 async def _lookalikes(desk: Desk, transcript: Transcript) -> list[Conversation]:
     # In this order, a conversation that moves on between the two searches is still found.
-    keys = transcript.key(len(transcript.said) - 1), transcript.key(len(transcript.said))
-    found = [await desk.store.run(desk.store.conversations.tagged, _SAID, key) for key in keys]
-    ids = dict.fromkeys(id for each in found for id in each[-_MOST_TWINS:][::-1])
-    conversations = [await desk.find(id, tag=TOKEN) for id in ids]
-    for conversation in conversations:
-        await conversation.catch_up()
-    return conversations
+    keys = _key(transcript.user, transcript.said[:-1]), _key(transcript.user, transcript.said)
+    found = [await desk.store.run(desk.store.conversations.tagged, _SAID, key, _MOST_TWINS) for key in keys]
+    return [await desk.find(id, tag=TOKEN) for id in dict.fromkeys(id for each in found for id in each)]
 
 
 async def _take(desk: Desk, transcript: Transcript, conversation: Conversation, *, indexed: bool) -> None:
@@ -110,15 +108,27 @@ async def _take(desk: Desk, transcript: Transcript, conversation: Conversation, 
             await gate.say("")  # It lapses: the customer cannot be answering what they were not shown.
         await conversation.hear(text, len(conversation.events))
         if indexed:
-            key = transcript.key(len(transcript.said))
-            await desk.store.run(desk.store.conversations.tag, conversation.id, _SAID, key)
+            await _index(desk, transcript, conversation)
 
     conversation.admit(text)
     await conversation.take(opening)
 
 
+async def _index(desk: Desk, transcript: Transcript, conversation: Conversation) -> None:
+    key = _key(transcript.user, _said(conversation))
+    await desk.store.run(desk.store.conversations.tag, conversation.id, _SAID, key)
+
+
 async def _nothing() -> None:
     """A repeat adds nothing; it waits for the turn, or finishes it."""
+
+
+def _key(user: str, said: list[str]) -> str:
+    return digest(exactjson.dumps([user, said]))
+
+
+def _said(conversation: Conversation) -> list[str]:
+    return [event.text for event in conversation.events if isinstance(event, UserMessage)]
 
 
 def _replies(events: Sequence[Event]) -> list[list[str]]:

@@ -1,5 +1,6 @@
 """Conversations in SQL: a row for each, and a row for each step's events."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -94,10 +95,15 @@ class Conversations:
             )
         return {unescaped(name): unescaped(value) for name, value in rows}
 
-    def tagged(self, name: str, value: str) -> list[str]:
-        sql = "SELECT conversation FROM charter_tags WHERE name = ? AND value = ?"
+    def tagged(self, name: str, value: str, limit: int | None = None) -> list[str]:
+        """Those that began or changed their state last come first."""
+        sql = """
+            SELECT conversation FROM charter_tags WHERE name = ? AND value = ?
+            ORDER BY (SELECT since FROM charter_conversations WHERE id = conversation) DESC LIMIT ?
+        """
+        most = sys.maxsize if limit is None else limit
         with self._engine.connection() as connection:
-            return [unescaped(id) for (id,) in connection.query(sql, escaped(name), escaped(value))]
+            return [unescaped(id) for (id,) in connection.query(sql, escaped(name), escaped(value), most)]
 
 
 def append(connection: Connection, trace: Trace, events: Sequence[Event]) -> None:

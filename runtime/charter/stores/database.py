@@ -28,7 +28,7 @@ class Database:
 
     def __init__(self, location: str | os.PathLike[str], *, create: bool = True) -> None:
         self._engine = connect(location, create=create)
-        migrate(self._engine)
+        migrate(self._engine, create=create)
         self._workers = Workers(MAX_CONNECTIONS)
         self.conversations = conversations.Conversations(self._engine)
         self.sources = entries.Latest(self._engine, (), set())

@@ -35,13 +35,15 @@ MIGRATIONS = [
 ]
 
 
-def migrate(engine: Engine) -> None:
+def migrate(engine: Engine, *, create: bool = True) -> None:
     """All the missing steps are taken or none, and by one worker only."""
     with engine.writing() as connection:
         connection.execute(
             "CREATE TABLE IF NOT EXISTS charter_settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)"
         )
         version = int(setting(connection, "version") or 0)
+        if not (version or create):
+            raise InputError(f"{engine.name}: this is not a Charter store")
         if version > len(MIGRATIONS):
             raise InputError(f"{engine.name}: the schema has version {version}; upgrade Charter to use it")
         for number, step in enumerate(MIGRATIONS[version:], version + 1):

@@ -178,6 +178,9 @@ class PostgreSQL(Engine):
         except psycopg.Error:
             # The driver's own message quotes the URL, password and all.
             raise InputError("the store's URL should look like postgresql://user@host/database") from None
+        if any("@" in str(settings.get(part, ""))[1:] for part in ("host", "port", "dbname")):
+            # The rest of a password has been taken for one of these, which every later error would quote.
+            raise InputError("in the password of the store's URL, write @ as %40 and / as %2F")
         super().__init__(f"PostgreSQL database {settings.get('dbname', '')}".strip(), psycopg.Error)
         self._settings: dict[str, Any] = {"connect_timeout": 10, **settings, "client_encoding": "utf8"}
 

@@ -10,6 +10,7 @@ from charter.policy import Mode
 from charter.policy.loader import with_model
 from charter.serving.access import LOOPBACK, TOKEN_VARIABLE, Access, read_token
 from charter.serving.limits import Limits
+from charter.serving.listening import address_of, listen
 from charter.serving.settings import OPERATOR_VARIABLE, Settings, new_token
 from charter.targets import resolve
 
@@ -53,9 +54,9 @@ def command(
         operator_token=operator_token or new_token(),
         limits=Limits.parse(limit or []),
     )
-    with server.listen(host, port) as listener:
+    with listen(host, port) as listener:
         server.check(found.domain, policy, settings, workers)
-        url = server.address_of(listener)
+        url = address_of(listener)
         lines = [
             f"Serving {found.domain.name} at {url}",
             f"  chat       {url}/" + (" (with a conversation's link)" if access.token else ""),

@@ -43,6 +43,8 @@ class Clients:
     def __init__(self, domain: Domain, store: Database, policy: Policy, now: str | None) -> None:
         self._domain = domain
         self._store = store
+        # An identity may be looked up in a service, and the store's few threads must not wait for one.
+        self._workers = domain.connect().workers if domain.spec.services else store
         self._policy = policy.to_mapping()
         self._now = now
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -51,7 +53,7 @@ class Clients:
     async def turn(self, caller: Caller) -> AsyncIterator[Gate]:
         """The caller's conversation as the store has it. Calls that are sent together take turns."""
         async with self._turns.setdefault(caller.key, asyncio.Lock()):
-            yield await self._store.run(self._find, caller)
+            yield await self._workers.run(self._find, caller)
 
     def _find(self, caller: Caller) -> Gate:
         if found := self._store.conversations.tagged(_TAG, caller.key):

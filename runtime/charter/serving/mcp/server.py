@@ -17,6 +17,7 @@ from charter.errors import CharterError, InputError
 from charter.logs import get_logger
 from charter.models.pool import ModelPool
 from charter.policy import Policy
+from charter.services.errors import Unavailable
 from charter.serving.mcp import listing
 from charter.serving.mcp.calls import Asking, Call, Place
 from charter.serving.mcp.clients import HANDLE, Caller, Clients, new_secret
@@ -89,6 +90,8 @@ class ToolServer:
         except StoreError as error:
             _log.warning("store_failed", error=str(error))
             refusal = Outcome("", request.name, "failed", message=_STORE_DOWN)
+        except Unavailable as error:
+            refusal = Outcome("", request.name, "failed", message=f"Nothing was done: {error}.")
         except CharterError as error:
             refusal = Outcome("", request.name, "invalid", message=str(error))
         return listing.result_of(refusal, None)

@@ -1,6 +1,5 @@
 """Serving over standard input and output, or over HTTP."""
 
-import socket
 from collections.abc import Callable
 
 import uvicorn
@@ -10,9 +9,9 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from charter.errors import InputError
 from charter.files import MEGABYTE
 from charter.serving.access import Access
+from charter.serving.listening import address_of, listen
 from charter.serving.mcp.server import ToolServer
 
 PATH = "/mcp"
@@ -26,23 +25,15 @@ async def serve_stdio(server: ToolServer) -> None:
 
 async def serve_http(server: ToolServer, access: Access, port: int, announce: Callable[[str], None]) -> None:
     """`announce` is given the URL once it takes connections."""
-    family, host = (
-        (socket.AF_INET6, f"[{access.host}]") if ":" in access.host else (socket.AF_INET, access.host)
-    )
-    try:
-        listener = socket.create_server((access.host, port), family=family)
-    except (OSError, TypeError) as error:
-        raise InputError(f"cannot listen on {host}:{port}: {error}") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     config = uvicorn.Config(
         http_application(server, access),
         log_level="warning",
         ws="none",
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
-    with listener:
+    with listen(access.host, port) as listener:
         async with server:
-            announce(f"http://{host}:{listener.getsockname()[1]}{PATH}")
+            announce(address_of(listener) + PATH)
             await uvicorn.Server(config).serve([listener])
 
 

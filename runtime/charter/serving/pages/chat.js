@@ -3,6 +3,7 @@ import {
 } from "./shared.js";
 
 const STORED = "charter.conversation";
+const BEGUN_HERE = "charter.begun";
 const ATTEMPTS = 6;
 const NAMES = { customer: "You", agent: "Agent", staff: "Staff" };
 const OUTCOMES = { done: "Done", not_done: "Not done", unknown: "Not known yet: a colleague will check" };
@@ -33,7 +34,8 @@ function show(view) {
     byId("welcome").hidden = seen > 0;
   });
   byId("status").className = `status ${view.status}`;
-  byId("restart").hidden = false;
+  // A conversation that came by a link cannot be begun again from here, and its link would be lost.
+  byId("restart").hidden = sessionStorage.getItem(BEGUN_HERE) !== token;
   box.disabled = byId("send").disabled = view.status === "closed";
 }
 
@@ -79,7 +81,7 @@ async function post(rest, body) {
 
 async function begin() {
   token = (await (await request("v1/conversations", null, {})).json()).token;
-  sessionStorage.setItem(STORED, token);
+  for (const name of [STORED, BEGUN_HERE]) sessionStorage.setItem(name, token);
   follow({ reopened: false });
 }
 

@@ -1,0 +1,62 @@
+"""Both servers in front of a service that is slow or down."""
+
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from mcp import Client as McpClient
+
+from charter.policy import ModelConfig, Policy
+from charter.serving.access import Access
+from charter.serving.app import create_app
+from charter.serving.mcp import ToolServer
+from charter.serving.settings import Settings
+from charter.stores.sql import MAX_CONNECTIONS
+from tests.services.conftest import shop, variant  # noqa: F401
+from tests.support.mcp import call
+from tests.support.served import HOST_TOKEN, Clerk, Client, in_thread, ok, refusal, until
+
+MIA = {"customer_id": "mia"}
+
+
+@pytest.fixture
+def domain(shop, variant):  # noqa: F811
+    return variant(patient=("timeout 5 seconds", "timeout 2 minutes"))
+
+
+@pytest.fixture
+def host(domain, tmp_path):
+    settings = Settings(store=str(tmp_path / "shop.db"), access=Access(token=HOST_TOKEN))
+    app = create_app(domain, Policy(model=ModelConfig(name="clerk")), settings, models=[Clerk()])
+    with in_thread(app) as url, Client(url, HOST_TOKEN) as client:
+        yield client
+
+
+def test_an_identity_that_cannot_be_looked_up_is_to_be_tried_again(shop, host):  # noqa: F811
+    shop.on["GET"] = lambda _: (500, {}, {})
+    response = host.post("/v1/conversations", json={"verified": MIA})
+    assert refusal(response) == (503, "service_unavailable") and response.headers["Retry-After"]
+
+
+def test_nor_is_it_the_fault_of_an_mcp_client(shop, domain, tmp_path):  # noqa: F811
+    async def list_orders(server):
+        async with server, McpClient(server.sdk) as client:
+            return await call(client, "list_orders")
+
+    shop.on["GET"] = lambda _: (500, {}, {})
+    with domain.open(tmp_path / "shop.db") as store:
+        assert asyncio.run(list_orders(ToolServer(domain, store, verified=MIA)))["status"] == "failed"
+
+
+def test_a_slow_service_does_not_hold_up_the_store(shop, host):  # noqa: F811
+    released = threading.Event()
+    shop.on["GET"] = lambda honest: released.wait() and honest()
+    with ThreadPoolExecutor(MAX_CONNECTIONS) as pool:
+        begun = [pool.submit(host.begin, **MIA) for _ in range(MAX_CONNECTIONS)]
+        try:
+            until(lambda: len(shop.requests) == MAX_CONNECTIONS)
+            ok(host.get("/health"))
+        finally:
+            released.set()
+    assert len({each.result().id for each in begun}) == MAX_CONNECTIONS
