@@ -1,31 +1,19 @@
-import re
 import sys
-from pathlib import Path
 from types import ModuleType
 
 import pytest
 
-from charter import yamlfile
 from charter.fama.modules import all_modules
 from charter.models.scripted import calling
 from charter.policy.loader import schema
 from charter.targets import resolve
-
-PAGE = Path(__file__).parents[2] / "docs" / "fama.md"
-
-
-def examples(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE.read_text(), re.DOTALL)
-
-
-def test_the_blocks_fit_the_schema():
-    blocks = [yamlfile.parse(f"domain: bookshop\n{each}", PAGE, schema()).value for each in examples("yaml")]
-    assert [each["mitigation"]["modules"][0] for each in blocks] == ["constraints"] * 2
+from tests.support.manual import blocks
 
 
 def test_a_new_module_is_one_class_and_one_registration(chat, monkeypatch):
     file = ModuleType("charter.fama.modules.last_refusal")
-    exec(*examples("python"), vars(file))
+    [example] = blocks("python", "fama.md")
+    exec(example.text, vars(file))
     monkeypatch.setitem(sys.modules, file.__name__, file)
     monkeypatch.setitem(schema()["$defs"]["module"], "enum", [*all_modules(), "last_refusal"])
     assert all_modules()["last_refusal"] is file.LastRefusal
