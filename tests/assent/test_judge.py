@@ -355,3 +355,10 @@ def test_a_reply_past_the_limit_is_not_read():
 def test_the_confirm_button_answers_every_line_even_if_it_is_one_tools_verb():
     action = Action("1. Confirm V-1?\n2. Cancel B-1001?", [("confirm_visit", {}), ("cancel_order", {})])
     assert Judge(accept=["confirm"]).read("confirm", action) == Verdict.ASSENT
+
+
+@pytest.mark.parametrize(("verb", "verdict"), [("Change", Verdict.ASSENT), ("Upgrade", Verdict.OTHER)])
+def test_a_question_narrows_what_its_tool_is_named_for(verb, verdict):
+    action = one(f"{verb} reservation R-1?", "update_reservation_flights", flights=[{"number": "HAT1"}])
+    assert JUDGE.read("Yes, change the flight", action) == verdict
+    assert JUDGE.read(f"Yes, {verb} the flight", action) == Verdict.ASSENT

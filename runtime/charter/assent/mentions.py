@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import takewhile
+from itertools import product, takewhile
 
 from charter.assent import english, moments, verbs
 from charter.assent.grammar import Part, Role, Sense
@@ -64,6 +64,7 @@ class _PendingCall:
         # Beside `pause_line`, "suspend the line" is `suspend_line` and no synonym.
         rivals = {other[0] for other in others if self._stems.intersection(map(verbs.singular, other))}
         self._verbs = verbs.synonyms(verb, rivals)
+        self._wider_verbs = self._verbs if line.verb in verbs.KNOWN - verbs.related([verb]) else frozenset()
         if line.verb in verbs.KNOWN - self._foreign:
             self._verbs |= verbs.synonyms(line.verb, rivals)
         self._other_stems = {verbs.singular(word) for other in others for word in other} - self._stems
@@ -81,7 +82,14 @@ class _PendingCall:
             for phrase, roles in self._value(key, value):
                 values[phrase][0].update(roles)
                 values[phrase][1].update(whole if position is None else {position})
-        return found | values
+        return found | values | {phrase: (set(), whole) for phrase in self._other_uses()}
+
+    def _other_uses(self) -> Iterator[Words]:
+        """After "Upgrade ...", to "change the flights" is something else that the same tool can do."""
+        for noun in self._nouns:
+            if isinstance(self._arguments.get(noun), list):
+                for verb, form in product(self._wider_verbs, {noun, verbs.singular(noun)}):
+                    yield from ((verb, *the, form) for the in ((), *expand(english.POINTING)))
 
     def _deeds(self) -> _Mentions:
         several = self._calls > 1 or self.size > 1
