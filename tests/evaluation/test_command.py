@@ -56,6 +56,19 @@ def test_tasks_without_scripts_are_played_by_the_agents_model(charter_eval):
     assert (scores["overall"]["pass_k"]["1"]["value"], scores["costs"]["user"]["calls"]) == (1, 2)
 
 
+def test_a_runs_folder_is_never_read_as_something_that_it_is_not(charter_eval):
+    with FakeOpenAI("You have $3.25.") as server:
+        charter_eval(
+            "bookshop", "--task", "ask-credit", "--trials", 2, "--base-url", server.url, "--out", "run"
+        )
+    for option in (["--split", "test"], ["--task", "ask-credit"], ["--trials", 3], ["--dry-run"]):
+        status, _, err = charter_eval("run", *option)
+        assert (status, f"{option[0]} does nothing" in err) == (2, True)
+    Path("run/trials/0000-1.jsonl").unlink()
+    status, _, err = charter_eval("run", "--export", "tau.json")
+    assert (status, "resume the run" in err, Path("tau.json").exists()) == (2, True, False)
+
+
 def test_a_dry_run_calls_no_model_and_writes_nothing(charter_eval, tmp_path):
     status, out, _ = charter_eval("bookshop", "--dry-run")
     assert (status, out) == (0, "44 tasks; 33 need a write, and doing nothing passes 8.\n")
@@ -68,6 +81,7 @@ def test_a_dry_run_calls_no_model_and_writes_nothing(charter_eval, tmp_path):
         (["--task", "nope"], "no such task"),
         (["--tasks", "gone.yaml"], "gone.yaml: No such file"),
         (["--user", "scripted", "--trait", "confused"], "scripted customer has no"),
+        (["retail"], "one domain at a time"),
         (["--now", "soon"], "not a date and time"),
     ],
 )

@@ -14,7 +14,7 @@ from charter.evaluation.results import mark
 from charter.evaluation.tasks import Expectation, ExpectedCall, Task, load_tasks, write_tasks
 from charter.stores.memory import MemoryStore
 from charter.stores.protocol import ABSENT
-from charter.trace.events import End
+from charter.trace.events import AgentMessage, End, ToolCall
 
 VALUES = st.recursive(
     st.one_of(
@@ -65,6 +65,7 @@ def test_the_example_in_the_manual_passes_with_its_own_calls(bookshop, written):
         ("tasks: [{id: a, instruction: x, expects: {}}]", "did you mean `expect`"),
         ("tasks: [{id: a, instruction: x, expect: {changes: {}, data: {}}}]", "not both"),
         ("tasks: [{id: a, instruction: x, expect: {calls: [{a: {}, b: {}}]}}]", "write each call as"),
+        ("tasks: [{id: a, instruction: x, expect: {data: {}}}]", "nothing would be compared"),
         ("tasks: [{id: a, instruction: x, now: tomorrow}]", "must be written like"),
     ],
 )
@@ -118,6 +119,10 @@ def test_given_patches_a_copy_of_the_data(key, bookshop):
         ("given: {orders: {B-1001: {status: lost}}}", "status` must be"),
         ("given: {orders: {B-1001: {customer_id: zed}}}", "not in `customers`"),
         ("expect: {changes: {orders: [1]}}", "under its id"),
+        ("given: {orders: {B-1001: {staus: delivered}}}", "did you mean `status`"),
+        ("expect: {changes: {orders: {B-1001: {staus: null}}}}", "did you mean `status`"),
+        ("given: {orders: {B-9: null}}", "not there to be removed"),
+        ("expect: {milestones: [[cancel_ordr: {}]]}", "did you mean `cancel_order`"),
         ("verified: {customer_id: zed}", "not in `customers`"),
     ],
 )
@@ -132,6 +137,11 @@ def test_invalid_expected_calls_are_skipped_and_listed(key):
     )
     assert [each.split(":")[0] for each in found.skipped] == ["refund", "return_order"]
     assert {change.key for change in found.changes} == {"B-1002", "ada"}
+
+
+def test_a_milestones_digits_are_text_where_the_tool_takes_text(key, bookshop):
+    found = key("expect: {outputs: [x], milestones: [[find_customer: {email: 19122}, list_orders: {}]]}")
+    assert mark(bookshop, found, [], [ToolCall("1", "find_customer", {"email": "19122"})]).process == 0.5
 
 
 def test_end_states_compare_all_the_data_or_the_collections_named(key, bookshop):
@@ -158,6 +168,8 @@ def test_end_states_compare_all_the_data_or_the_collections_named(key, bookshop)
         ("handoff: true", [End("handoff")], True),
         ("handoff: false", [End("handoff")], False),
         ("outputs: [5]", [], False),
+        ("outputs: ['1,200.50']", [AgentMessage("You have $1,200.50.")], True),
+        ("outputs: ['1,200.50']", [AgentMessage("You have $200.50.")], False),
         ("outputs: [5], advisory: [outputs]", [], True),
     ],
 )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from charter import exactjson
+from charter.errors import InputError
 from charter.evaluation.runs import Run
 from charter.evaluation.tasks.tau import to_tau
 from charter.evaluation.users.played import situation
@@ -12,6 +13,9 @@ from charter.trace.events import AgentMessage, Event, Question, ToolCall, ToolRe
 
 def tau_results(run: Run) -> list[dict[str, Any]]:
     """τ-bench's task ids are numbers, so any other id becomes the task's position, and stays in `info`."""
+    if run.missing:
+        # The format cannot count them as failed, so scores worked out from it would be too high.
+        raise InputError(f"{run.folder}: {run.missing} trials have not been run; resume the run to export it")
     ids = [task.id for task in run.plan.tasks]
     numbered = all(id.isdecimal() for id in ids)
     numbers = {id: int(id) if numbered else place for place, id in enumerate(ids)}

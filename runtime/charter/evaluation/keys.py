@@ -46,6 +46,9 @@ def answer_key(domain: Domain, dataset: Dataset, task: Task, now: str) -> Key:
         store = MemoryStore(start)
         session = domain.session(now=now, verified=task.verified, guarded=False, store=store)
         skipped = [f"{call.tool}: {problem}" for call in expect.calls if (problem := _make(session, call))]
+        for tool, _ in (call for route in expect.milestones for call in route):
+            if tool not in spec.tools:
+                raise InputError(f"a milestone calls `{tool}`, which is no tool; {suggest(tool, spec.tools)}")
         if expect.data is not None:
             changes = _changes(spec, start, expect.data, merge=False)
         elif expect.changes is not None:
@@ -60,7 +63,7 @@ def answer_key(domain: Domain, dataset: Dataset, task: Task, now: str) -> Key:
 def _make(session: Session, call: ExpectedCall) -> str | None:
     """Why the call could not be made, if so. A lookup need not run, and may be meant to find nothing."""
     spec = session.gate.spec
-    arguments = _as_typed(call.arguments, _inputs(spec, call.tool))
+    arguments = typed_call(spec, call).arguments
     try:
         tool, _ = validate(spec, call.tool, arguments)
     except InvalidCall as invalid:
@@ -80,10 +83,11 @@ def _changes(spec: Spec, sources: Sources, values: Mapping[str, Any], *, merge: 
         for key, entry, kind, path in _entries(name, value, spec.data[name].type, sources, merge):
             before, after = sources[name].get(key), ABSENT
             if entry is not ABSENT:
-                after = STORED.conform(
-                    _as_typed(_patched(before, entry) if merge else entry, kind), kind, path
-                )
+                whole = _patched(before, entry, kind, path) if merge else entry
+                after = STORED.conform(_as_typed(whole, kind), kind, path)
                 written.append((after, kind, path))
+            elif before is ABSENT and merge:
+                raise Misfit("is not there to be removed", path)
             if before != after:
                 changes.append(Change(name, key, before, after))
     result = overlaid(sources, changes)
@@ -106,21 +110,30 @@ def _entries(
         yield key, ABSENT if entry is None else entry, kind.item, (name, key)
 
 
-def _patched(value: Any, patch: Any) -> Any:
+def _patched(value: Any, patch: Any, kind: t.Type, path: tuple[str, ...]) -> Any:
+    """Data may hold undeclared fields, but one that a patch adds to a record is a slip of the pen."""
     if not isinstance(patch, Mapping):
         return patch
-    members = dict(value) if isinstance(value, Mapping) else {}
+    earlier, kind = value if isinstance(value, Mapping) else {}, t.required(kind)
+    members = dict(earlier)
+    fields = kind.fields if isinstance(kind, t.Record) else {}
     for name, item in patch.items():
+        if fields and earlier and name not in fields and name not in earlier:
+            raise Misfit(f"has no field `{name}`; {suggest(name, fields)}", path)
         if item is None:
             members.pop(name, None)
         else:
-            members[name] = _patched(members.get(name), item)
+            inner = (
+                fields[name].type if name in fields else kind.item if isinstance(kind, t.MapOf) else t.UNKNOWN
+            )
+            members[name] = _patched(members.get(name), item, inner, (*path, name))
     return members
 
 
-def _inputs(spec: Spec, tool: str) -> t.Type:
-    inputs = spec.tools[tool].inputs if tool in spec.tools else {}
-    return t.Record({name: t.Field(slot.type) for name, slot in inputs.items()})
+def typed_call(spec: Spec, call: ExpectedCall) -> ExpectedCall:
+    inputs = spec.tools[call.tool].inputs if call.tool in spec.tools else {}
+    kind = t.Record({name: t.Field(slot.type) for name, slot in inputs.items()})
+    return ExpectedCall(call.tool, _as_typed(call.arguments, kind))
 
 
 def _as_typed(value: Any, kind: t.Type) -> Any:

@@ -46,7 +46,8 @@ def show(runs: Sequence[Run], console: Console) -> None:
     for run in runs:
         _say(console, *_failures(run))
     console.print(_table(runs))
-    _say(console, *map(_comparison, comparisons), *skipped_calls(runs[0].plan))
+    skipped = dict.fromkeys(line for run in runs for line in skipped_calls(run.plan))
+    _say(console, *map(_comparison, comparisons), *skipped)
 
 
 def skipped_calls(plan: Plan) -> Iterator[str]:

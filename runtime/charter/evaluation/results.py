@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from charter.domain import Domain
-from charter.evaluation.keys import Key
+from charter.evaluation.keys import Key, typed_call
 from charter.evaluation.tasks import ExpectedCall
 from charter.grading import Difference, grade
 from charter.replay.consent import Consent
@@ -66,7 +66,7 @@ def mark(
     expect = key.task.expect
     end = next((event for event in events if isinstance(event, End)), End("done"))
     compared = [each for each in changes if expect.data is None or each.collection in expect.data]
-    graded = grade(key.changes, compared, expect.outputs, events)
+    graded = grade(key.changes, compared, expect.phrases, events)
     differences = graded.differences
     if expect.changes is not None:
         # A patch has one way to write both "none" and "absent".
@@ -81,7 +81,8 @@ def mark(
         or (False in assertions.values() and "assertions" not in expect.advisory)
     )
     calls = [event for event in events if isinstance(event, ToolCall)]
-    reached = (1.0 if passed else _share_reached(each, calls) for each in expect.milestones)
+    routes = ([typed_call(domain.spec, call) for call in route] for route in expect.milestones)
+    reached = (1.0 if passed else _share_reached(route, calls) for route in routes)
     return Result(
         passed=passed,
         ending=end.reason,

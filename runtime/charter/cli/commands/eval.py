@@ -18,6 +18,7 @@ from charter.errors import InputError
 from charter.evaluation import Run, Settings, Task, evaluate, is_run, load_tasks, own_tasks, read_run, report
 from charter.evaluation.export import tau_results
 from charter.evaluation.planning import plan_run
+from charter.evaluation.runs import Plan
 from charter.evaluation.users.played import Trait
 from charter.files import replace_file
 from charter.models.pool import ModelPool
@@ -29,6 +30,7 @@ _MODEL = "A policy file, or a model's name on the agent's server."
 
 
 def command(
+    context: typer.Context,
     targets: Annotated[
         list[str],
         typer.Argument(
@@ -71,7 +73,10 @@ def command(
     found = {name: resolve(name) for name in targets if name not in runs}
     for name, each in found.items():
         found[name] = Target(each.domain, with_model(each.policy, name=model, base_url=base_url, mode=mode))
-    if found:
+    _refuse_mixed_domains([run.plan.domain for run in runs.values()], found)
+    if not found:
+        _refuse_run_options(context)
+    else:
         first = next(iter(found.values()))
         chosen = _only(task, load_tasks(tasks or own_tasks(first.domain), split=split))
         scripts = all(each.customer or each.autonomous for each in chosen)
@@ -90,7 +95,10 @@ def command(
             concurrency=concurrency,
         )
         if dry_run:
-            return _check(first, chosen, settings, json)
+            plans = [
+                plan_run(each.domain, each.policy, chosen, settings, "", None)[0] for each in found.values()
+            ]
+            return _check(next((plan for plan in plans if plan.skipped), plans[0]), json)
         out = out or Path("runs", f"{first.domain.name}-{datetime.now():%Y%m%d-%H%M%S}")
         print(f"The run is in {out}; to resume it, repeat the command with --out {out}", file=sys.stderr)
         runs |= asyncio.run(_run_all(found, chosen, settings, out))
@@ -139,9 +147,25 @@ class _Meter(Progress):
             print(f"{state} {done}/{total}", file=sys.stderr)
 
 
-def _check(target: Target, tasks: Sequence[Task], settings: Settings, json: bool) -> None:
-    plan, _ = plan_run(target.domain, target.policy, tasks, settings, "", None)
-    counts = {"tasks": len(tasks), "with_writes": len(plan.writing), "do_nothing": len(plan.idle_passes)}
+def _refuse_mixed_domains(earlier: Sequence[str], targets: dict[str, Target]) -> None:
+    domains = sorted({*earlier, *(each.domain.name for each in targets.values())})
+    if len(domains) > 1:
+        raise InputError(f"{' and '.join(domains)} share no tasks; evaluate one domain at a time")
+
+
+def _refuse_run_options(context: typer.Context) -> None:
+    """Or the scores of a whole run would pass for those of `--split test`."""
+    for option in context.command.params:
+        name = option.name or ""
+        if name not in ("targets", "export", "json") and context.params[name] not in (option.default, ()):
+            raise InputError(
+                f"{option.opts[0]} does nothing to a run's folder, which is only read; "
+                "to resume a run, repeat its command with the same --out"
+            )
+
+
+def _check(plan: Plan, json: bool) -> None:
+    counts = {"tasks": len(plan.tasks), "with_writes": len(plan.writing), "do_nothing": len(plan.idle_passes)}
     if json:
         print(exactjson.dumps(counts | {"skipped": plan.skipped}, indent=2))
     else:

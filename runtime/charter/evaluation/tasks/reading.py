@@ -52,6 +52,8 @@ def _problem(task: Mapping[str, Any]) -> str | None:
         return "this task needs a `customer` or an `instruction`"
     if "changes" in expect and "data" in expect:
         return "give the end state as `changes` or as `data`, not both"
+    if expect.get("data") == {}:
+        return "`data` names no collection, so nothing would be compared; leave it out to expect no change"
     if any(len(call) != 1 for call in calls):
         return "write each call as `- tool: {input: value}`, with its inputs indented below the tool"
     return None

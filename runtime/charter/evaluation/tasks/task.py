@@ -43,6 +43,11 @@ class Expectation:
     advisory: Sequence[str] = ()
     """Of `outputs` and `assertions`, those that are reported and do not decide success."""
 
+    @property
+    def phrases(self) -> list[str]:
+        """The outputs as they are looked for: the agent's words lose their commas, so these must too."""
+        return [output.replace(",", "") for output in self.outputs]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Task:

@@ -89,5 +89,5 @@ def to_tau(task: Task) -> dict[str, Any]:
     return {
         "instruction": task.instruction,
         "actions": [{"name": tool, "kwargs": arguments} for tool, arguments in expect.calls],
-        "outputs": [] if "outputs" in expect.advisory else list(expect.outputs),
+        "outputs": [] if "outputs" in expect.advisory else expect.phrases,
     }
