@@ -10,6 +10,8 @@ import charter
 from charter.checkup import check_target
 from charter.sessions.gate import Gate
 from charter.testing import assert_spec_holds, check_properties
+from charter.testing.bench import Bench
+from charter.testing.script import Call, Clock, Propose, Say, Verified, calls_in
 
 CANCEL_ANY_STATUS = 'require order.status == "pending" otherwise', "require true otherwise"
 RETURN_ANYONES = "on cancel_order, return_order", "on cancel_order"
@@ -107,6 +109,57 @@ def test_a_write_to_another_customers_record_is_found_until_an_example_allows_it
 def test_a_missing_ownership_check_passes_once_the_rule_is_back(bookshop):
     finding = first_finding(bookshop(RETURN_ANYONES))
     assert paste(bookshop(folder="mended"), finding.example) == []
+
+
+WALLETS = """
+domain wallets "Wallets."
+type Member { balance: money }
+type Voucher { holder: key of members  worth: money  spent: bool }
+data members: map of Member
+data vouchers: map of Voucher
+session member: optional key of members
+rule known "Sign in first." { on all  require session.member != none }
+tool give "Give money." {
+  input to: key of members
+  set members[session.member].balance -= 1
+  set members[to].balance += 1
+}
+tool redeem "Cash a voucher." {
+  input voucher: key of vouchers
+  require not vouchers[voucher].spent otherwise "It is spent."
+  set vouchers[voucher].spent = true
+  set members[session.member].balance += vouchers[voucher].worth
+}
+"""
+
+
+def test_taking_from_another_customer_is_found_and_giving_is_not(tmp_path):
+    (spec := tmp_path / "wallets.charter").write_text(WALLETS)
+    data = {
+        "members": {name: {"balance": 5} for name in ("ann", "bo")},
+        "vouchers": {"v1": {"holder": "ann", "worth": 3, "spent": False}},
+    }
+    report = check_properties(spec, data, conversations=10)
+    assert report.coverage.tools["give"].committed > 0
+    assert [(each.kind, each.tool) for each in report.findings] == [("ownership", "redeem")]
+
+
+def test_a_call_that_only_prepares_a_record_is_shrunk_away_if_another_record_will_do(bookshop):
+    bench = Bench(charter.load(bookshop(CANCEL_ANY_STATUS)))
+    orders = bench.sources["orders"].items()
+    closed = {id: each["customer_id"] for id, each in orders if each["status"] in ("cancelled", "returned")}
+    pending, customer = next(
+        (id, each["customer_id"])
+        for id, each in bench.sources["orders"].items()
+        if each["status"] == "pending" and each["customer_id"] in closed.values()
+    )
+    cancel = Propose((Call("cancel_order", {"order_id": pending, "reason": "changed mind"}),))
+    script = (Verified({"customer_id": customer}), Clock("2026-04-15T12:00:00"), cancel, Say("yes"), cancel)
+    playback = bench.stage()
+    playback.play(script)
+    [problem] = playback.problems
+    [call] = calls_in(bench.shortest(problem, script, bench.stage))
+    assert call.arguments["order_id"] in closed
 
 
 def test_a_failing_example_is_a_finding(bookshop):

@@ -30,6 +30,8 @@ from charter_dsl.values import ARITHMETIC
 
 Origin = Literal["own", "given", "generated"]
 
+_SWAPS_TRIED = 12
+
 
 class Bench:
     def __init__(self, domain: Domain, data: Data = None, *, generated: bool = False, seed: int = 0) -> None:
@@ -117,6 +119,8 @@ class Bench:
         playback, variable = stage(), self.oracles.owners.variable
         playback.play(script)
         customer = playback.session.variables.get(variable)
+        if calls_in(script)[1:]:
+            script = shrink(self.spec, script, replay, partial(self._swaps, customer))
         if customer and (verified := replay(already_verified(script, variable, customer))):
             # Or the identity would go first, while the call that it replaces is still there.
             shrunk = shrink(self.spec, verified, lambda each: replay(each) if verified[0] in each else None)
@@ -148,6 +152,21 @@ class Bench:
             if whole := replay(self.with_records(script, scanned=scanned)):
                 return whole if whole == script else shrink(self.spec, whole, replay)
         return None
+
+    def _swaps(self, customer: str | None, call: Call) -> Iterator[tuple[str, str]]:
+        facts = self.guide.facts
+        inputs = self.spec.tools[call.tool].inputs if call.tool in self.spec.tools else {}
+        for name, slot in inputs.items():
+            collection, key = self.blueprint.collection_named(name, slot.type), call.arguments.get(name)
+            if collection and isinstance(key, str):
+                own = [
+                    each
+                    for held_in, each in facts.belongings.get(customer or "", ())
+                    if held_in == collection
+                ]
+                yield from (
+                    (key, each) for each in (own or facts.keys[collection])[:_SWAPS_TRIED] if each != key
+                )
 
     @property
     def _own_sources(self) -> Sources:

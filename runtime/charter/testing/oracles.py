@@ -1,22 +1,23 @@
 """What must be true of every step of every conversation."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from decimal import localcontext
 
 from charter.domain import Domain
 from charter.sessions.contexts import Aftermath, Reading
 from charter.stores.edits import edits_of
-from charter.stores.protocol import ABSENT, Sources
+from charter.stores.protocol import ABSENT, Change, Sources
 from charter.testing.blueprint import Blueprint
 from charter.testing.owners import Owners
 from charter.testing.places import places
 from charter.testing.playback import Playback, Problem, Turn
 from charter.testing.script import Propose, Say, entry_type
+from charter.testing.search.facts import Address
 from charter.trace.events import Edit, ToolCall, ToolResult
 from charter_dsl import Spec
 from charter_dsl import types as t
 from charter_dsl.spec import Invariant
-from charter_dsl.values import ARITHMETIC, FAULTS
+from charter_dsl.values import ARITHMETIC, FAULTS, Number
 
 _AS_TODAY = "# This is what happens today. After the fix, expect what should happen."
 
@@ -103,14 +104,34 @@ class Oracles:
             if (name, key) in edited and not (before is ABSENT and name == owners.customers)
         }
         theirs = [place for place, whose in touched.items() if whose and not whose & customers]
-        # A call that also changes the customer's own records is a transfer, and may well be meant.
-        if theirs and not any(whose & customers for whose in touched.values()):
+        mine = [place for place, whose in touched.items() if whose & customers]
+        # A call that also changes the customer's own records may be a transfer, unless they alone gain by it.
+        if theirs and (not mine or self._only_gains(turn.changes, mine, theirs)):
             yield self._stranger(result, "changes", *theirs[0])
         elif not result.edits and self._guards_reads:
             for name, key in [*self._records_in(result, playback), *self._parts_in(result, playback)]:
                 whose = owners.of(sources, name, key, sources[name].get(key))
                 if whose and not whose & customers:
                     yield self._stranger(result, "shows", name, key)
+
+    def _only_gains(self, changes: Sequence[Change], mine: list[Address], theirs: list[Address]) -> bool:
+        own, others = (
+            [rise for each in changes if each[:2] in records for rise in self._money_moved(each)]
+            for records in (mine, theirs)
+        )
+        return bool(own) and all(rise > 0 for rise in own) and not any(rise > 0 for rise in others)
+
+    def _money_moved(self, change: Change) -> list[Number]:
+        """How much each amount that a record already held has risen or fallen."""
+        before, after = (
+            {
+                place.path: place.value
+                for place in places(record, self._private[change.collection])
+                if t.required(place.type) == t.MONEY and place.value not in (None, ABSENT)
+            }
+            for record in (change.before, change.after)
+        )
+        return [after[path] - was for path, was in before.items() if after.get(path, was) != was]
 
     def _records_in(self, result: ToolResult, playback: Playback) -> Iterator[tuple[str, str]]:
         for place in places(result.result, self.spec.tools[result.tool].result):

@@ -1,9 +1,10 @@
 """Makes a conversation as short and plain as it can be while it still shows the same thing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from itertools import combinations
 
 from charter.errors import InputError
@@ -17,7 +18,11 @@ from charter_dsl.values import Value
 Replay = Callable[[Script], Script | None]
 """The steps up to the point of interest, or None if they do not reach it."""
 
+Swaps = Callable[[Call], Iterable[tuple[str, str]]]
+"""Each key that a call names, paired with each other that it could name."""
+
 _MAX_REPLAYS = 1_500
+_DROPS_TRIED = 4
 
 
 def replay_until(problem: Problem, stage: Stage, *, word_for_word: bool = False) -> Replay:
@@ -34,14 +39,15 @@ def replay_until(problem: Problem, stage: Stage, *, word_for_word: bool = False)
     return replay
 
 
-def shrink(spec: Spec, script: Script, replay: Replay) -> Script:
+def shrink(spec: Spec, script: Script, replay: Replay, swaps: Swaps = lambda call: ()) -> Script:
     """Works on the steps themselves, since the dice that chose them mean nothing once one is removed."""
     budget = _MAX_REPLAYS
-    passes = (
+    passes: tuple[Callable[[Spec, Script], Iterator[Script]], ...] = (
         _without_runs,
         _without_pairs,
         _merged_amounts,
         _counted_down,
+        partial(_on_other_records, swaps),
         _one_call_at_a_time,
         _plainer_arguments,
     )
@@ -120,6 +126,31 @@ def _counted_down(spec: Spec, script: Script) -> Iterator[Script]:
             yield from (
                 lower[:position] + lower[position + 2 :] for position in earlier if position + 1 < last
             )
+
+
+def _on_other_records(swaps: Swaps, spec: Spec, script: Script) -> Iterator[Script]:
+    """Another record may already be as an earlier call made this one."""
+    *earlier, last = [n for n, step in enumerate(script) if isinstance(step, Propose)] or [0]
+    for one, other in (pair for call in calls_in(script[last:]) for pair in swaps(call)):
+        swapped = tuple(_swapped(step, {one: other, other: one}) for step in script)
+        yield from (swapped[:position] + swapped[position + 1 :] for position in earlier[-_DROPS_TRIED:])
+
+
+def _swapped(step: Step, keys: dict[str, str]) -> Step:
+    if not isinstance(step, Propose):
+        return step
+    return Propose(
+        tuple(
+            Call(
+                tool,
+                {
+                    name: keys.get(each, each) if isinstance(each, str) else each
+                    for name, each in given.items()
+                },
+            )
+            for tool, given in step.calls
+        )
+    )
 
 
 def _one_call_at_a_time(spec: Spec, script: Script) -> Iterator[Script]:
