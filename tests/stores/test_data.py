@@ -156,3 +156,14 @@ def test_a_password_that_splits_its_url_is_not_shown(password):
     with pytest.raises(InputError, match="%40") as refusal:
         sql.connect(f"postgresql://user:{password}@127.0.0.1/shop")
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(("file", "cause"), [("stock.json", "holds none"), ("items.csv", "is it items.csv?")])
+def test_the_wrong_folder_replaces_nothing(tmp_path, capsys, file, cause):
+    (spec := tmp_path / "test.charter").write_text(STOCK.spec.source.text)
+    (folder := tmp_path / "new").mkdir()
+    (folder / file).write_text("{}")
+    data = {"items": {"a": {"name": "a", "price": 1}}}
+    with STOCK.open(tmp_path / "shop.db", data) as store:
+        assert run("load", spec, "--store", tmp_path / "shop.db", "--data", folder, "--replace") == 2
+        assert cause in capsys.readouterr().err and store.export() == data

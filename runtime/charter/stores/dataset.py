@@ -50,12 +50,17 @@ class Dataset:
             path = folder / f"{name}.json"
             if path.exists():
                 values[name] = exactjson.read(path)
-            elif near := closest(
-                path.name, (each.name for each in folder.iterdir() if each.stem not in spec.data)
-            ):
-                if slot.required or near.lower().startswith(name.lower() + "."):
-                    raise InputError(f"{path}: there is no such file; is it {near}?")
-            elif slot.required:
+                continue
+            files = sorted(folder.iterdir())
+            # Under another case or ending, a file with a default would otherwise be passed over in silence.
+            near = next(
+                (each.name for each in files if each.name.lower().startswith(f"{name.lower()}.")), None
+            )
+            if slot.required and not near:
+                near = closest(path.name, (each.name for each in files if each.stem not in spec.data))
+            if near:
+                raise InputError(f"{path}: there is no such file; is it {near}?")
+            if slot.required:
                 raise InputError(f"{path}: there is no such file, and the spec declares `data {name}`")
         return cls(spec, values, folder)
 

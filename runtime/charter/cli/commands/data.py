@@ -28,6 +28,9 @@ def load(
 ) -> None:
     """Check a folder of JSON files against the spec, and put it in the store."""
     dataset = resolve(target).domain.dataset(data)
+    files = [f"{name}.json" for name in dataset.sources]
+    if data and not any((data / name).exists() for name in files):
+        raise InputError(f"{data}: it holds none of the spec's data files ({', '.join(files)})")
     with Database(store) as database:
         database.load(dataset, replace=replace)
     for name, source in dataset.sources.items():
