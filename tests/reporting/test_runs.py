@@ -84,6 +84,14 @@ def test_trials_that_have_not_run_count_as_failed(report, runs, kept):
     assert f"{kept} of 6 trials passed" in text
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_unfinished_run_is_not_compared(report, runs, order):
+    min(shutil.copytree(runs / "plain", Path("run")).glob("trials/*")).unlink()
+    assert report(*["run", runs / "guarded"][::order])[0] == 0
+    page = Page.read("report.html")
+    assert "until both runs are complete" in page.text and "points" not in page.text_of("scores")
+
+
 def test_runs_with_no_task_in_common_are_shown_and_not_compared(report, make_run, tasks):
     make_run(Path("one"), tasks[:1])
     make_run(Path("two"), tasks[1:2])

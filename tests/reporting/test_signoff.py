@@ -49,6 +49,37 @@ def test_each_tool_has_its_own_rules_and_question(report):
     assert not page.find("script")
 
 
+def test_a_condition_is_shown_with_all_that_it_depends_on(tmp_path):
+    domain = domain_of(
+        """define cap: int = 5
+        tool add "Add." { input amounts: list of int  input gold: bool  return 1 }
+        rule small "Add little." {
+          on add
+          let extra = 2
+          for n in amounts {
+            if gold { require n <= cap + extra } else { require n <= cap }
+          }
+        }
+        data tallies: map of int = {}
+        invariant positive "Never negative." { each tally in tallies  require tally >= 0 }"""
+    )
+    (tmp_path / "report.html").write_text(
+        spec_page(domain, check_properties(domain, conversations=2)), "utf-8"
+    )
+    lines = [" ".join(each.words) for each in Page.read(tmp_path / "report.html").find("code")]
+    assert lines[-9:] == [
+        "let extra = 2",
+        "for n in amounts",
+        "if gold",
+        "require n <= cap + extra",
+        "else",
+        "require n <= cap",
+        "each tally in tallies",
+        "require tally >= 0",
+        "define cap: int = 5",
+    ]
+
+
 def test_coverage_is_what_the_tests_counted(counter):
     page, tests = counter
     small = tests.coverage.rules["small"]

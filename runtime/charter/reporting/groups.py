@@ -178,6 +178,10 @@ def _compare(groups: Sequence[Group]) -> None:
     runs = [(group, group.run) for group in groups if group.run]
     for group, run in runs[1:]:
         first, base = runs[0]
+        if base.missing or run.missing:
+            # A trial that never ran would count as rescued or harmed.
+            group.notes.append(f"It is not compared with {first.name} until both runs are complete.")
+            continue
         try:
             group.comparison = dataclasses.replace(compare(base, run), base=first.name, other=group.name)
         except InputError:

@@ -110,7 +110,7 @@ def _comparison(group: Group) -> Content:
         tag(
             "p.muted",
             f"{_points(change.low)} to {_points(change.high)} on {counted(found.tasks, 'task')}, ",
-            f"p = {found.p_value:.2g}; ",
+            "p < 0.001; " if found.p_value < 0.001 else f"p = {found.p_value:.2g}; ",
             [count_of(len(found.rescued), run=group.name, outcome="rescued"), "\xa0rescued, "],
             [count_of(len(found.harmed), run=group.name, outcome="harmed"), "\xa0harmed"],
         ),
@@ -143,6 +143,7 @@ def _settings(run: Run) -> Iterator[tuple[str, Content]]:
     yield "Auditor", _auditor(auditor) if plan.policy.get("auditor") is not None else None
     yield "Customer", ", ".join(filter(None, [plan.user["name"] if plan.user else "Scripted", plan.trait]))
     yield "Judge", plan.judge["name"] if plan.judge else None
+    yield "Split", ", ".join(sorted({task.split for task in plan.tasks if task.split}))
     yield "Tasks", f"{len(plan.tasks):,}, with {counted(plan.trials, 'trial')} each; seed {plan.seed}"
     yield "Spec", [plan.domain, " ", tag("code", plan.spec_hash)]
     yield "Data", tag("code", plan.data_hash)

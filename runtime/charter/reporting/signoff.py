@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from charter.domain import Domain
+from charter.reporting.listing import Listing
 from charter.reporting.markup import Content, Html, badge, counted, facts, table, tag
 from charter.reporting.page import Section, page
 from charter.reporting.phrases import Phrases
@@ -144,22 +145,23 @@ class _Sheet:
         ]
 
     def conditions(self) -> Content:
-        coverage = self._coverage
-        parts = [
-            *(
-                (f"{self._numbers[name]}. {each.sentence}", each.conditions)
-                for name, each in coverage.rules.items()
-            ),
-            *(
-                (f"A{n}. {each.sentence}", each.conditions)
-                for n, each in enumerate(coverage.invariants.values(), 1)
-            ),
-            *((in_words(name), each.conditions) for name, each in coverage.tools.items()),
-        ]
+        spec, coverage, listing = self._spec, self._coverage, Listing(self._domain)
         tables = [
-            table(title, [title, "Line", "Held", "Did not"], map(_condition_row, conditions), "conditions")
-            for title, conditions in parts
-            if conditions
+            *(
+                listing.of(
+                    each, f"{self._numbers[each.name]}. {each.sentence}", coverage.rules[each.name].conditions
+                )
+                for each in spec.rules
+            ),
+            *(
+                listing.of(each, f"A{number}. {each.sentence}", coverage.invariants[each.name].conditions)
+                for number, each in enumerate(spec.invariants, 1)
+            ),
+            *(
+                listing.of(each, in_words(name), coverage.tools[name].conditions)
+                for name, each in spec.tools.items()
+                if each.conditions
+            ),
         ]
         return tables and [
             tag(
@@ -168,6 +170,7 @@ class _Sheet:
                 "someone who knows the spec check that the two agree.",
             ),
             tables,
+            listing.definitions(),
         ]
 
     def _rule_row(self, rule: Rule) -> Html:
@@ -219,10 +222,6 @@ def _held(counts: RuleCoverage) -> Html:
     else:
         verdict = badge("Held", "good") if counts.allowed else badge("Never checked", "warn")
     return tag("p.tested", verdict, tag("small", f"in {counted(counts.allowed + counts.denied, 'change')}"))
-
-
-def _condition_row(condition: ConditionCoverage) -> list[Content]:
-    return [tag("code", condition.text), condition.line, f"{condition.allowed:,}", f"{condition.denied:,}"]
 
 
 def _guidance(lines: Sequence[str]) -> Content:

@@ -103,7 +103,7 @@ def cost(groups: Sequence[Group]) -> Content:
             tag(
                 "div.muted",
                 f"{found.calls / size:.1f} calls, {found.seconds / size:,.1f}\xa0s",
-                bool(found.cached_tokens) and f"; {cached} of those in were cached",
+                bool(found.cached_tokens) and f"; {cached} of the input cached",
             ),
         ]
 

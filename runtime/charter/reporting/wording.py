@@ -29,4 +29,4 @@ def as_sentence(text: str) -> str:
 
 def ranking(counts: Mapping[str, int]) -> Content:
     ranked = sorted(counts.items(), key=lambda item: -item[1])
-    return [tag("div", f"{count:,} {name.replace('_', ' ')}") for name, count in ranked]
+    return [tag("div", f"{name.replace('_', ' ')}:\xa0{count:,}") for name, count in ranked]
