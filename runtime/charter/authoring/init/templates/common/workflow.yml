@@ -11,7 +11,10 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
-      - run: pip install charter-agents
+      # Set the repository variable CHARTER_SOURCE to where Charter is: git+https://... or a wheel's address.
+      - run: pip install "charter-agents @ ${CHARTER_SOURCE:?}"
+        env:
+          CHARTER_SOURCE: ${{ vars.CHARTER_SOURCE }}
       - run: charter fmt --check $name.charter
       - run: charter check policy.yaml
       - run: charter test $name.charter
