@@ -342,6 +342,11 @@ def test_a_tau2_simulation_is_diagnosed_by_its_message_numbers(cli):
     assert "(task 7): misreading at step 3" in out
     assert '"ordered by mistake" where "changed mind" was expected' in out
 
+    gold["actions"][0]["name"] = "withdraw_order"
+    Path("tau2.json").write_text(json.dumps(results))
+    out = cli("diagnose", "tau2.json", "--domain", "bookshop")[1]
+    assert "(task 7): other\n  The task expects a call of withdraw_order" in out
+
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", DOMAINS)

@@ -7,6 +7,7 @@ import pytest
 from charter.evaluation import read_run
 from charter.fama.modules.memory import NEAR
 from charter.policy.loader import load_policy
+from tests.audit.answering import record
 from tests.support.openai_server import FakeOpenAI, Reply, completion
 
 ORDERS = {
@@ -106,6 +107,18 @@ def test_a_dry_run_prints_the_diff(mitigate, clerk):
     report = json.loads(mitigate("--json")[1])
     assert (report["written"], report["modules"], clerk.conversations) == (True, ["constraints"], 6)
     assert report["diff"] in out
+
+
+def test_a_run_of_other_tasks_is_not_silently_passed_over(mitigate, clerk):
+    record(Path("other"), 1)
+    status, _, err = mitigate("--run", "other")
+    assert (status, clerk.conversations, "no trial of these tasks" in err) == (2, 0, True)
+
+
+@pytest.mark.slow
+def test_a_judge_that_never_answered_is_not_named_in_the_evidence(mitigate):
+    assert "clerk gave no valid answer on 2" in mitigate("--judge", "clerk")[1]
+    assert "judge" not in load_policy(POLICY).mitigation["evidence"]
 
 
 def test_a_loss_is_not_written(mitigate, clerk):

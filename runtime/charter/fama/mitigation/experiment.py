@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from charter.domain import Domain
-from charter.errors import CharterError
+from charter.errors import CharterError, InputError
 from charter.evaluation import Comparison, Run, Settings, Task, compare, evaluate, is_run, read_run, score
 from charter.fama.diagnosis import Diagnosis, Judge, batch_of_run, diagnose
 from charter.fama.mitigation.choice import KS, sample, search_space, smallest_cover, split_tasks
@@ -71,6 +71,9 @@ class Experiment:
         block = self.policy.mitigation or {}
         self._helpers = block.get("helpers", {})
         self._present = _choice(block.get("modules", ()), block.get("memory_k", DEFAULT_K))
+        for run in self.earlier:
+            if {trial.task.id for trial in run.trials}.isdisjoint(task.id for task in self.tasks):
+                raise InputError(f"{run.folder}: this run has no trial of these tasks, so it is no baseline")
         for stage, tasks in self._tasks.items():
             adopt(
                 self.earlier, self.domain, self._with(_BARE), tasks, self.settings, self._place(stage, _BARE)
@@ -154,10 +157,12 @@ class Experiment:
         self, diagnosis: Diagnosis, check: Comparison, before: float, after: float
     ) -> dict[str, Any]:
         """It holds no date or path, so the same runs always give the same text."""
+        judge = self.judge.name if self.judge else None
+        judged = any(judge in each.verdicts for each in diagnosis.failures)
         return {
             "model": self.policy.model.name,
             "spec_hash": self.domain.hash,
-            **({"judge": self.judge.name} if self.judge else {}),
+            **({"judge": judge} if judged else {}),
             "failures": {cause.value: count for cause, count in diagnosis.causes.items() if count},
             "checked_tasks": check.tasks,
             "trials": self.settings.trials,
