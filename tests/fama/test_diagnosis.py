@@ -344,8 +344,8 @@ def test_a_tau2_simulation_is_diagnosed_by_its_message_numbers(cli):
 
     gold["actions"][0]["name"] = "withdraw_order"
     Path("tau2.json").write_text(json.dumps(results))
-    out = cli("diagnose", "tau2.json", "--domain", "bookshop")[1]
-    assert "(task 7): other\n  The task expects a call of withdraw_order" in out
+    [report] = json.loads(cli("diagnose", "tau2.json", "--domain", "bookshop", "--json")[1])["diagnoses"]
+    assert "The task expects withdraw_order, a tool that the spec lacks." in report["failures"][0]["facts"]
 
 
 @pytest.mark.slow

@@ -86,8 +86,6 @@ _MISFIT = "The recording does not fit this spec and data"
 def _replayed(domain: Domain, dataset: Dataset, recording: Recording, now: str | None) -> Case:
     trace, (task, obstacle) = recording.trace, _task_of(recording)
     task = dataclasses.replace(task, verified=trace.verified)
-    if unknown := [call.tool for call in task.expect.calls if call.tool not in domain.spec.tools]:
-        obstacle = f"The task expects a call of {unknown[0]}, and this spec has no such tool."
     key = answer_key(domain, dataset, task, domain.session(dataset, now or trace.now).now)
     store = MemoryStore(key.start)
     session = domain.session(now=key.now, verified=trace.verified, guarded=False, store=store)

@@ -34,7 +34,7 @@ class Evidence:
     findings: Sequence[Finding]
     """The root cause comes first."""
     harmless: Sequence[Finding]
-    """Refused or wrong calls that were repaired, or that left no mark."""
+    """Calls that were repaired or left no mark, and expected ones that grading passes over."""
 
 
 def gather(domain: Domain, case: Case) -> Evidence:
@@ -80,6 +80,11 @@ class _Inquiry:
             Finding(Symptom.UNEXPLAINED, each.index, f"{each.call.tool} was {fate}")
             for each in self._made
             if each.index not in blamed and (fate := self._harmless_fate(each))
+        ]
+        harmless += [
+            Finding(Symptom.UNEXPLAINED, None, f"The task expects {call.tool}, a tool that the spec lacks.")
+            for call in self._case.key.task.expect.calls
+            if call.tool not in self._spec.tools
         ]
         return Evidence(findings, harmless)
 
