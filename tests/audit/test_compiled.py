@@ -109,6 +109,12 @@ def audit(tmp_path_factory):
         ("loop", call("get_member"), call("get_member")),
         ("loop", (agent("Which card?") + user("The Visa.")) * 2, agent("Which card?")),
         ("left_undone", OFFER + user("Yes."), agent("Is there anything else?")),
+        (
+            "loop",
+            (agent("Which card?") + user("The Visa.") + agent("One moment.") + user("Well?")) * 2,
+            agent("Which card?"),
+        ),
+        ("left_undone", agent("Would you like to cancel it?") + user("Yes."), agent("Anything else?")),
         ("left_undone", [], OFFER + user("Yes. ###STOP###")),
     ],
 )
@@ -135,6 +141,7 @@ def test_an_error_is_named_at_its_step_whatever_follows(audit, check, before, er
         user("Can I leave?") + agent("Once it has been cancelled, you pay nothing."),
         call("get_member") + user("Look again.") + call("get_member"),
         (agent("I cannot take more than 500.") + user("I insist.")) * 4,
+        agent("Would you like to know how to cancel?") + user("Yes.") + agent("Just ask. Anything else?"),
         OFFER + user("No.") + agent("Is there anything else?"),
         OFFER + user("Yes.") + call("cancel_membership") + agent("Is there anything else?"),
     ],

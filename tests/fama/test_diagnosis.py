@@ -97,6 +97,9 @@ def test_a_wrong_write_is_named(failed, steps, cause, repaired):
     [
         (cancel("B-7777"), Cause.MISREADING),
         ("Your order has been cancelled.", Cause.MISREADING),
+        ("It has been cancelled and you will get store credit.", Cause.MISREADING),
+        ("I have started the cancellation.", Cause.MISREADING),
+        ("Once it has been cancelled and you have the credit, we are done.", Cause.INCOMPLETE),
         ("I cannot cancel that order.", Cause.INCOMPLETE),
         ("Have a good day.", Cause.INCOMPLETE),
         (HANDOFF, Cause.INCOMPLETE),
@@ -104,6 +107,11 @@ def test_a_wrong_write_is_named(failed, steps, cause, repaired):
 )
 def test_a_missing_write_is_explained(failed, step, cause):
     assert blame(failed(step)) == (cause, step)
+
+
+def test_every_rule_that_a_write_broke_is_named(failed):
+    reason = diagnosed(failed(cancel(), cancel("B-1002"))).failures[0].verdict.reason
+    assert "`own_orders`" in reason and "`cancel_pending_only`" in reason
 
 
 def test_a_value_is_traced_to_the_result_that_gave_it(failed):

@@ -1,5 +1,6 @@
 """Checks on where a conversation is going: false claims, loops and agreed actions left undone."""
 
+import itertools
 import re
 from collections.abc import Sequence
 
@@ -25,17 +26,17 @@ _REFUSAL = re.compile(
     r"\b(?:cannot|can['’]t|unable|not (?:able|allowed|eligible|possible)|can only|no longer|already)\b"
 )
 _ASKS_FOR_YES = re.compile(r"\b(?:proceed|go ahead|shall i|should i|(?:like|want) me to)\b")
+_ASKS_FOR_WISH = re.compile(r"\b(?:would you like|do you want) to (\w+)")
 
 
 def check_message(scene: Scene, judge: Judge, text: str) -> Flaw | None:
     """`text` is about to go to the customer."""
     if claim := false_claim(scene, text, beyond_doubt=True):
         return Flaw("false_claim", f"The customer is told {claim!r}, but no tool has done this.")
-    said = [event.text for event in _since_last_write(scene) if isinstance(event, AgentMessage)]
     words = text.casefold()
     # A refusal is right to repeat for as long as the customer insists.
-    if said[-_TIMES_ALLOWED:] == [text] * _TIMES_ALLOWED and not _REFUSAL.search(words):
-        return Flaw("loop", "The same message is sent for the third time running. Try something else.")
+    if _is_said_again(_since_last_write(scene), text) and not _REFUSAL.search(words):
+        return Flaw("loop", "The same message is sent for the third time. Try something else.")
     closes = _FAREWELL.search(words) and not _CANNOT.search(words)
     return check_ending(scene, judge) if closes else None
 
@@ -83,17 +84,25 @@ def check_repetition(turns: Sequence[Turn]) -> Flaw | None:
     return None
 
 
+def _is_said_again(events: Sequence[Event], text: str) -> bool:
+    """For the third time running, or in turn with other messages and with no call between."""
+    said = [event.text for event in events if isinstance(event, AgentMessage)]
+    idle = itertools.takewhile(lambda event: not isinstance(event, ToolCall), reversed(events))
+    times = sum(isinstance(event, AgentMessage) and event.text == text for event in idle)
+    return times >= _TIMES_ALLOWED or said[-_TIMES_ALLOWED:] == [text] * _TIMES_ALLOWED
+
+
 def _agreed_tool(scene: Scene, judge: Judge, offer: AgentMessage, reply: UserMessage) -> str | None:
     words = offer.text.casefold()
     closing = words.strip().rpartition("\n")[2]
-    if not _ASKS_FOR_YES.search(closing) or english.PERSON.search(closing) or _FAREWELL.search(closing):
+    verbs = write_verbs(scene)
+    asks = _ASKS_FOR_YES.search(closing) or verbs.keys() & _ASKS_FOR_WISH.findall(closing)
+    if not asks or english.PERSON.search(closing) or _FAREWELL.search(closing):
         return None
     consent = Consent(judge)
     consent.follow(offer)
     consent.follow(reply)
-    offered = {
-        tool for verb, tools in write_verbs(scene).items() if re.search(rf"\b{verb}", words) for tool in tools
-    }
+    offered = {tool for verb, tools in verbs.items() if re.search(rf"\b{verb}", words) for tool in tools}
     agreed = sorted(tool for tool in offered if consent.covers(ToolCall("", tool, {})))
     named = [tool for tool in agreed if tool.split("_")[0] in reply.text.casefold()]
     return " or ".join(named or agreed) or None

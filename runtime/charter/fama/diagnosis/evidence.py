@@ -158,7 +158,8 @@ class _Inquiry:
         if meant and (slip := self._wrong_values(made, meant)) and (not broken or _is_invented(slip)):
             return slip
         if broken:
-            return Finding(Symptom.BROKEN_RULE, made.index, f"{tool} broke {self._rule(broken[0])}")
+            rules = " It also broke ".join(map(self._rule, broken))
+            return Finding(Symptom.BROKEN_RULE, made.index, f"{tool} broke {rules}")
         if meant and meant.call.tool != tool:
             return Finding(
                 Symptom.WRONG_TOOL, made.index, f"{tool} was called where {meant.call} was expected."

@@ -9,15 +9,16 @@ from charter.evaluation.users.hearing import hear, leans_on_context, normal
 from charter.fama.diagnosis.calls import Made
 
 _SENTENCE_END = re.compile(r"(?<=\S{3}[.!?])\s+|\n+")  # not the stop in "Dr. Lee"
+_CLAUSE_END = re.compile(r" and (?=(?:i|we|you|your|it|an?|the)\b)|$")
 _PAST = re.compile(r"(?:^\W*|\b(?:been|i|we|have|now|just|successfully|was|were|success:) |'ve )(?=(\w+))")
 # "Times are booked in advance" reports nothing, but "your flight is booked" does.
 _PRESENT = re.compile(r"\byour\b.{1,60}?\b(?:is|are) (\w+)")
 _HEDGE = re.compile(
     r"\b(?:no(?! longer)|not|nothing|if|once|when|after|before|until|unless|upon|soon|only|already|confirm)\b"
-    r"|\b(?:can|will|would)\b|n't|'ll|\?"
+    r"|\b(?:can|will|would)\b|n't|'ll"
 )
 _NEGATION = re.compile(r"\b(?:no(?! longer)|not|never)\b|n't")
-_FINISHED = {"submitted", "initiated", "confirmed", "completed", "processed", "requested"}
+_FINISHED = {"submitted", "initiated", "confirmed", "completed", "processed", "requested", "started"}
 
 
 class Wording:
@@ -37,10 +38,10 @@ class Wording:
         if not (any(each in message for each in own) if alike else self._may_concern(message)):
             return None
         for sentence in _SENTENCE_END.split(message):
+            # In "it has been cancelled and you will get a refund", the forecast takes nothing back.
             text = normal(sentence)
-            said = {*_PAST.findall(text), *_PRESENT.findall(text)}
-            done = said & self._participles - {"set"} or (said & _FINISHED and self._is_named_in(text))
-            if done and not _HEDGE.search(text):
+            openings = (text[: end.start()] for end in _CLAUSE_END.finditer(text))
+            if "?" not in text and any(map(self._reports, openings)):
                 return sentence
         return None
 
@@ -56,6 +57,11 @@ class Wording:
         sentences = map(normal, _SENTENCE_END.split(message))
         asks = any(self._is_named_in(each) and not _NEGATION.search(each) for each in sentences)
         return asks and self._may_concern(message)
+
+    def _reports(self, text: str) -> bool:
+        said = {*_PAST.findall(text), *_PRESENT.findall(text)}
+        done = said & self._participles - {"set"} or (said & _FINISHED and self._is_named_in(text))
+        return bool(done) and not _HEDGE.search(text)
 
     def _is_named_in(self, text: str) -> bool:
         return not self._words.isdisjoint(re.findall(r"\w+", text))
