@@ -91,9 +91,8 @@ class Auditor(Hook):
         writes = any(gate.spec.tools[call.tool].writes for call in step.calls)
         if not self._tier or writes or self._config.when == "writes":
             return None
-        proposed = [ToolCall("", call.tool, call.arguments) for call in step.calls] or [
-            AgentMessage(step.text)
-        ]
+        calls: list[Event] = [ToolCall("", call.tool, call.arguments) for call in step.calls]
+        proposed = calls or [AgentMessage(step.text)]
         if self._config.when == "every_step":
             opinion = await self._tier.audit(_transcript(gate, proposed))
             await gate.record(opinion.cost)

@@ -43,7 +43,7 @@ def held_out_ids(folder: Path) -> set[str]:
 
 def arrow() -> Any:
     try:
-        import pyarrow.parquet
+        import pyarrow.parquet  # type: ignore[import-untyped]
     except ImportError:
         raise InputError("Parquet files need pyarrow: `pip install 'charter-agents[train]'`") from None
     return pyarrow

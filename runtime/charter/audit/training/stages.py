@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import trl
-from datasets import Dataset
+from datasets import Dataset  # type: ignore[import-untyped]
 from peft import LoraConfig
 from transformers import AutoModelForCausalLM, AutoTokenizer, TrainerCallback, set_seed
+from trl import DPOConfig, DPOTrainer, GRPOConfig, GRPOTrainer  # type: ignore[attr-defined]
 
 from charter.audit.offline.case import Case
 from charter.audit.prompt import Template
@@ -35,7 +35,7 @@ def train_on_pairs(
         "max_length": None,
         "per_device_train_batch_size": 1,
     }
-    return _train(trl.DPOTrainer, trl.DPOConfig, settings, source, target, rows, recipe)
+    return _train(DPOTrainer, DPOConfig, settings, source, target, rows, recipe)
 
 
 def train_on_reward(
@@ -55,9 +55,7 @@ def train_on_reward(
         "max_completion_length": recipe.max_tokens,
         "per_device_train_batch_size": recipe.rollouts,
     }
-    return _train(
-        trl.GRPOTrainer, trl.GRPOConfig, settings, source, target, rows, recipe, reward_funcs=verdict
-    )
+    return _train(GRPOTrainer, GRPOConfig, settings, source, target, rows, recipe, reward_funcs=verdict)
 
 
 def _train(
