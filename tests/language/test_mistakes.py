@@ -230,6 +230,12 @@ def field(line):
         (field("name: text (optional)"), "(optional)", "`optional text`"),
         (field("born: date (YYYY-MM-DD)"), "(YYYY-MM-DD)", "a description"),
         ('data more: map of Order from "more.json"', "from", "data/more.json"),
+        (field("optional name: text"), "name", "`name: optional text`"),
+        ('tool t "T" {\n  id: text\n}', "id", "`input id: text`"),
+        ("type A { a: int }\ntable B { b: A }\ndata b: B", "table", "`type`"),
+        ("guidance { Be polite. }", "{", '`guidance "Be polite."`'),
+        (rule("require order.price is positive"), "is positive", "`> 0`"),
+        (rule("require true").replace("on cancel", "on everything except greet"), "except", "`on all except"),
         ("currency €", "€", "$1,234.56"),
         # Services
         (service("http at https://shop.example/api"), "://", "`http at SHOP_URL`"),

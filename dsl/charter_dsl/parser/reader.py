@@ -22,6 +22,11 @@ MAX_BLOCK_NESTING = 12
 _MAX_SYNTAX_ERRORS = 50
 
 
+def _is_foreign(token: Token, parser: InteractiveParser) -> bool:
+    """A word at the margin that cannot go on with the declaration above, which is then not to blame."""
+    return token.column == 1 and token.isidentifier() and token.type not in parser.accepts()
+
+
 class Reader:
     def __init__(self, problems: Problems) -> None:
         self.problems = problems
@@ -71,8 +76,7 @@ class Reader:
             while not self._at_end:
                 token = self._classify(parser)
                 complete = start == "declaration" and not brackets and "$END" in parser.choices()
-                foreign = token.column == 1 and token.isidentifier() and token.type not in parser.choices()
-                if complete and (token in DECLARATIONS or foreign):
+                if complete and (token in DECLARATIONS or _is_foreign(token, parser)):
                     break
                 parser.feed_token(token)
                 if token in CLOSERS:

@@ -56,6 +56,8 @@ def _changes(stuck: Stuck, token: Token, line: list[Token]) -> Iterator[_Change]
     if rest[1:2] == [":"] and token in stuck.lines:
         yield _Change(span_of(rest[1]), "", f"`{token}` takes no `:`")
     if stuck.begins_line() and token not in stuck.lines:
+        if rest[1:2] == [":"] and "INPUT" in stuck.expected:
+            yield _Change(Span(here.start, here.start), "input ", "`input` is missing before this")
         for word in ("set", "require", "given", "expect"):
             if word in stuck.lines and (word in ("set", "given") or any(each in _TESTS for each in rest)):
                 yield _Change(Span(here.start, here.start), f"{word} ", f"`{word}` is missing before this")
@@ -65,6 +67,17 @@ def _changes(stuck: Stuck, token: Token, line: list[Token]) -> Iterator[_Change]
     gap, both = Span(before.end, here.start), Span(before.start, here.end)
     if f"{previous}_{token}" in stuck.declared:
         yield _Change(gap, "_", "a name is one word")
+    if previous == "optional" and rest[1:2] == [":"]:
+        yield _Change(
+            Span(before.start, span_of(rest[1]).end), f"{token}: optional", "`optional` is part of the type"
+        )
+    if token == "except" and stuck.token(-2) == "on":
+        yield _Change(before, "all", "`except` follows `on all`")
+    if token == "{" and rest[-1] == "}" and set(stuck.expected) == {"STRING"}:
+        braced = Span(here.start, span_of(rest[-1]).end)
+        yield _Change(
+            braced, f'"{text[braced.start + 1 : braced.end - 1].strip()}"', "a text is written between quotes"
+        )
     if previous in _FILLERS:
         yield _Change(Span(before.start, here.start), "", f"`{previous}` is a word too many")
     if previous == "each" and stuck.token(-2) == "for" and "each" in stuck.lines and "{" not in rest:
