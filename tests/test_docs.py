@@ -6,6 +6,7 @@ import json
 import re
 import shutil
 import sys
+from collections import defaultdict
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,6 +16,7 @@ import pytest
 import charter
 from charter import bundled, yamlfile
 from charter.checkup import check_target
+from charter.cli import main
 from charter.evaluation import load_tasks
 from charter.policy.loader import load_policy
 from scripts.write_builtins_page import page
@@ -156,3 +158,22 @@ def test_the_in_process_model_answers(capsys):
     [block] = blocks("python", "local-model.md")
     execute(block)
     assert "Usage(" in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_every_command_shown_has_the_options_shown(capsys):
+    lines = [
+        line.split()
+        for block in blocks()
+        for line in re.findall(r"^(?:\$ )?charter (.*?)(?: # .*)?$", block.text, re.MULTILINE)
+    ]
+    shown = defaultdict(set)
+    for words in lines:
+        command = words[: 2 if words[0] in ("auditor", "data") else 1]
+        shown[*command] |= {word for word in words if word.startswith("--")}
+    assert ("eval",) in shown
+    for command, options in shown.items():
+        with pytest.raises(SystemExit) as exit:
+            main([*command, "--help"])
+        assert exit.value.code == 0
+        assert options <= set(re.findall(r"--[\w-]+", capsys.readouterr().out)), command
