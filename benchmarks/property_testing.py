@@ -7,7 +7,7 @@ import argparse
 import time
 import tomllib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +15,9 @@ import charter
 from charter import Domain
 from charter.bundled import domain_paths
 from charter.testing import Report, check_properties
+from charter.testing.bench import Bench
 from charter.testing.blueprint import Blueprint
+from charter.testing.oracles import Checked
 from charter_dsl import compile_spec
 from charter_dsl import syntax as s
 
@@ -42,6 +44,20 @@ class Fault:
         path = domain_paths()[self.domain]
         return Domain(compile_spec(self.text(), str(path)), path)
 
+    def unhinted(self) -> Domain:
+        """Without the examples, but for those that allow a carer's calls, which would pass for the fault."""
+        return without(self.planted(), s.Example, keep=_excusing_examples(self.domain))
+
+
+def _excusing_examples(name: str) -> list[str]:
+    bench = Bench(charter.load(name))
+    titles = []
+    for example, script in zip(bench.spec.examples, bench.example_scripts, strict=True):
+        playback = Checked(bench.domain, bench.sources, bench.oracles)
+        playback.play(script)
+        titles += [example.title] if playback.problems.keys() & bench.excused else []
+    return titles
+
 
 def planted_faults() -> dict[str, Fault]:
     table = tomllib.loads(Path(__file__).with_name("planted_faults.toml").read_text(encoding="utf-8"))
@@ -49,11 +65,11 @@ def planted_faults() -> dict[str, Fault]:
     return {str(each): each for each in faults}
 
 
-def without(domain: Domain, kind: type[s.Declaration], keep: Iterable[str] = ()) -> Domain:
-    """The same spec with every declaration of one kind taken out, but for those named."""
+def without(domain: Domain, kind: type[s.Declaration], keep: Collection[str] = ()) -> Domain:
+    """The same spec with every declaration of one kind taken out, but for those whose heading has `keep`."""
     text = domain.spec.source.text
     for each in reversed(Blueprint(domain).model.all(kind)):
-        if not (isinstance(each, s.Named) and each.name.text in keep):
+        if not any(name in text[each.span.start : each.span.end].partition("\n")[0] for name in keep):
             text = text[: each.span.start] + text[each.span.end :]
     return Domain(compile_spec(text, domain.spec.source.path), domain.path)
 
@@ -79,7 +95,7 @@ def measure_faults(faults: list[Fault], seeds: int) -> None:
     _head("Fault", "Kind", "Found by", "Seeds", "Calls", "CPU s")
     found: Counter[str] = Counter()
     for fault in faults:
-        domain = fault.planted() if fault.kind == "too strict" else without(fault.planted(), s.Example)
+        domain = fault.planted() if fault.kind == "too strict" else fault.unhinted()
         runs = [timed(domain, seed=seed, fail_fast=True) for seed in range(seeds)]
         findings = [report.findings[0] for report, _ in runs if report.findings]
         found.update("example" if each.kind == "example" else "search" for each in findings)

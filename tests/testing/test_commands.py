@@ -51,6 +51,14 @@ def test_a_spec_with_no_tools_passes(run, tmp_path):
     assert run("test", tmp_path / "empty.charter", *FEW)[0] == 0
 
 
+def test_diff_shows_a_new_tool_once(run, bookshop):
+    added = ("tool list_orders", 'tool greet "Say hello." { return "Hello." }\ntool list_orders')
+    _, output, _ = run("diff", "bookshop", bookshop(added), "--conversations", 15, "--json")
+    assert [(each["kind"], each["tool"]) for each in json.loads(output)["differences"]] == [
+        ("allowed", "greet")
+    ]
+
+
 def test_diff_finds_nothing_between_a_spec_and_itself(run):
     assert run("diff", "bookshop", "bookshop", *FEW)[:2] == (
         0,

@@ -144,6 +144,22 @@ def test_taking_from_another_customer_is_found_and_giving_is_not(tmp_path):
     assert [(each.kind, each.tool) for each in report.findings] == [("ownership", "redeem")]
 
 
+def test_generated_lists_of_keys_keep_the_invariants(tmp_path):
+    (spec := tmp_path / "club.charter").write_text("""
+        domain club "A club."
+        data members: map of { adult: bool }
+        data trips: map of { party: list of key of members }
+        invariant adults_only "No children." {
+          each trip in trips
+          require all(members[m].adult for m in trip.party)
+        }
+    """)
+    sources = Bench(charter.load(spec)).sources
+    parties = [member for _, trip in sources["trips"].items() for member in trip["party"]]
+    assert not all(member["adult"] for _, member in sources["members"].items())
+    assert {sources["members"].get(member)["adult"] for member in parties} == {True}
+
+
 def test_a_call_that_only_prepares_a_record_is_shrunk_away_if_another_record_will_do(bookshop):
     bench = Bench(charter.load(bookshop(CANCEL_ANY_STATUS)))
     orders = bench.sources["orders"].items()

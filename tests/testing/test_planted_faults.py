@@ -32,5 +32,5 @@ def test_a_money_invariant_alone_leads_to_the_benchmarks_double_refund():
     ],
 )
 def test_the_search_finds_a_planted_fault_without_the_examples(name, kind):
-    report = check_properties(without(FAULTS[name].planted(), syntax.Example), fail_fast=True)
+    report = check_properties(FAULTS[name].unhinted(), fail_fast=True)
     assert kind in {finding.kind for finding in report.findings}

@@ -155,6 +155,11 @@ class _Compared(Playback):
         self.answers = old, new = answers
         kind = _kind_of_difference(old, new)
         self._parted = kind in ("allowed", "refused", "confirmation", "effect")
+        # Of a tool that one version lacks, it is enough to show that the other allows it.
+        if kind == "refusal" and not all(
+            new.tool in each.domain.spec.tools for each in (self, self._follower)
+        ):
+            return
         # Two calls together show nothing that one alone does not.
         if (
             kind

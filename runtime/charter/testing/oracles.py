@@ -9,7 +9,7 @@ from charter.stores.edits import edits_of
 from charter.stores.protocol import ABSENT, Change, Sources
 from charter.testing.blueprint import Blueprint
 from charter.testing.owners import Owners
-from charter.testing.places import places
+from charter.testing.places import Place, places
 from charter.testing.playback import Playback, Problem, Turn
 from charter.testing.script import Propose, Say, entry_type
 from charter.testing.search.facts import Address
@@ -144,14 +144,17 @@ class Oracles:
 
     def _parts_in(self, result: ToolResult, playback: Playback) -> Iterator[tuple[str, str]]:
         """The records that the call names, and whose fields it returns."""
-        shown = [result.result, *(result.result.values() if isinstance(result.result, dict) else ())]
+        shown = [
+            each for each in places(result.result, self.spec.tools[result.tool].result) if _is_outer(each)
+        ]
         events = reversed(playback.session.trace.events)
         call = next(each for each in events if isinstance(each, ToolCall) and each.id == result.id)
         for input, slot in self.spec.tools[call.tool].inputs.items():
             name, key = self.blueprint.collection_named(input, slot.type), call.arguments.get(input)
             record = playback.store.sources[name].get(key) if name in self._private and key else None
-            fields = record.values() if isinstance(record, dict) else ()
-            if any(each and each is not True and each != key and each in shown for each in fields):
+            parts = places(record, self._private[name]) if isinstance(record, dict) else ()
+            fields = [each for each in parts if each.path and _is_outer(each) and each.value != key]
+            if any(_is_copy(each, field) for each in shown for field in fields):
                 yield name, key
 
     def _stranger(self, result: ToolResult, verb: str, name: str, key: str) -> Problem:
@@ -173,6 +176,18 @@ class Checked(Playback):
 
     def inspect(self, turn: Turn) -> Iterator[Problem]:
         return (each for each in self.oracles.problems(self, turn) if each not in self._excused)
+
+
+def _is_outer(place: Place) -> bool:
+    """The whole value, or one of its fields."""
+    return not place.path or (len(place.path) == 1 and isinstance(place.path[0], str))
+
+
+def _is_copy(shown: Place, field: Place) -> bool:
+    """A flag or an empty value could come from anywhere, unless its type is a list of the same records."""
+    if field.value == [] and isinstance(listed := t.required(field.type), t.ListOf):
+        return isinstance(listed.item, t.Record) and (shown.value, t.required(shown.type)) == ([], listed)
+    return bool(field.value) and field.value is not True and shown.value == field.value
 
 
 def _sorted(edits: Collection[Edit]) -> list[Edit]:

@@ -45,13 +45,10 @@ def repair(maker: Maker) -> None:
 
 
 def _versions(maker: Maker, collection: str, key: str, clue: Clue | None) -> Iterator[Value]:
-    """The record with each number moved by what the comparison lacked; lastly with one part redrawn."""
+    """The record with a number moved by what the comparison lacked, fewer keys, or a part redrawn."""
     record = maker.tables[collection][key]
-    parts = [
-        each
-        for each in places(record, entry_type(maker.spec, collection), collection)
-        if each.value != key and not _holds_keys(each.type)
-    ]
+    everything = list(places(record, entry_type(maker.spec, collection), collection))
+    parts = [each for each in everything if each.value != key and not _holds_keys(each.type)]
     maker.random.shuffle(parts)
     if clue and all(type(side) in (int, Decimal) for side in (clue.left, clue.right)):
         gap = clue.left - clue.right
@@ -63,6 +60,11 @@ def _versions(maker: Maker, collection: str, key: str, clue: Clue | None) -> Ite
                     for each in fitting
                     if t.required(kind) != t.INT or isinstance(each, int)
                 )
+    # A customer's lists say what is theirs.
+    is_customer = collection in (maker.blueprint.identity or ())[1:]
+    for path, _, value, kind in () if is_customer else everything:
+        if value and isinstance(listed := t.required(kind), t.ListOf) and isinstance(listed.item, t.Key):
+            yield from (replaced(record, path, fewer) for fewer in [*([each] for each in value), []])
     yield replaced(record, parts[0].path, maker.value(parts[0].name, parts[0].type)) if parts else record
 
 
