@@ -7,6 +7,7 @@ The server is a second process on loopback. It answers every request after DELAY
 
 import asyncio
 import contextlib
+import gc
 import json
 import multiprocessing
 import re
@@ -18,6 +19,7 @@ import time
 from pathlib import Path
 
 import charter
+from charter.cli import GC_THRESHOLD
 from charter.evaluation import Settings, evaluate, load_tasks, own_tasks, score
 from charter.policy import ModelConfig, Policy
 
@@ -60,6 +62,7 @@ def serve(listener, delay, most_waiting):
 
 
 def main(delay):
+    gc.set_threshold(GC_THRESHOLD)
     listener = socket.create_server(("127.0.0.1", 0), backlog=4 * IN_FLIGHT)
     most_waiting = multiprocessing.Value("i", 0)
     multiprocessing.Process(target=serve, args=(listener, delay, most_waiting), daemon=True).start()

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import cache
 from itertools import product
 
 Words = tuple[str, ...]
@@ -60,10 +61,11 @@ def find(phrase: Words, words: Words) -> Iterator[int]:
     return (start for start in range(len(words)) if words[start : start + len(phrase)] == phrase)
 
 
-def expand(patterns: str) -> Iterator[Words]:
+@cache
+def expand(patterns: str) -> tuple[Words, ...]:
     """The phrases of a comma-separated list, in which "(a|b|) c" stands for "a c", "b c" and "c"."""
+    phrases: list[Words] = []
     for pattern in patterns.split(","):
         choices = [[split(choice) for choice in part.split("|")] for part in re.split("[()]", pattern)]
-        for chosen in product(*choices):
-            if phrase := sum(chosen, ()):
-                yield phrase
+        phrases += (sum(chosen, ()) for chosen in product(*choices))
+    return tuple(filter(None, phrases))

@@ -13,10 +13,13 @@ from charter import SpecError
 from charter.cli import commands
 from charter.errors import CharterError
 
+# At Python's default of 700 objects, looking for garbage is a tenth of a check and a third of a busy eval.
+GC_THRESHOLD = 50_000
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    gc.set_threshold(50_000)  # Looking for garbage every 700 objects is a tenth of the time of a check.
+    gc.set_threshold(GC_THRESHOLD)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack a character of the data.
     try:

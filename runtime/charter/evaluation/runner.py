@@ -20,6 +20,8 @@ from charter.models.protocol import ModelError, Request
 from charter.policy import Policy
 
 _ARE_YOU_THERE = Request(messages=[{"role": "user", "content": "Hello"}], max_tokens=1)
+# Seconds. Conversations that start together stay in step, and then the model and the runtime idle in turn.
+_STAGGER = 0.004
 
 
 async def evaluate(
@@ -81,6 +83,7 @@ async def _play_missing(
         async with asyncio.TaskGroup() as group:
             for _ in range(min(episodes.settings.concurrency, run.missing)):
                 group.create_task(work())
+                await asyncio.sleep(_STAGGER)
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
 

@@ -22,7 +22,16 @@ _COMPLETED = re.compile(r"(?:i|we)\b|(?:is|are) now|.*\bbeen")
 _DOUBT = re.compile(r"\b(?:not|cannot|after|until|before|that)\b|n['’]t")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _IDENTIFIER = re.compile(r"\b(?=[\w-]*\d{3})[a-z][\w-]+", re.A)
-_ANY_WRITE = {"processed", "initiated", "refunded", "credited", "issued", "submitted", "successful"}
+_ANY_WRITE = {
+    "processed",
+    "initiated",
+    "started",
+    "refunded",
+    "credited",
+    "issued",
+    "submitted",
+    "successful",
+}
 
 
 class FalseClaims(Hook):
