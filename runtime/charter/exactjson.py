@@ -35,9 +35,9 @@ def parse(text: str, path: Path, *, line: int | None = None) -> Any:
     try:
         return loads(text)
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"{path}:{line or error.lineno}:{error.colno}: not valid JSON: {error.msg}"
-        ) from None
+        trailing = text[: error.pos].rstrip().endswith(",") and text.startswith(("]", "}"), error.pos)
+        cause = "remove the comma after the last item" if trailing else error.msg
+        raise InputError(f"{path}:{line or error.lineno}:{error.colno}: not valid JSON: {cause}") from None
     except ValueError as error:
         line = line or _line_of_refusal(text)
         raise InputError(f"{path}:{line}: {error}" if line else f"{path}: {error}") from None

@@ -67,6 +67,8 @@ def test_a_runs_folder_is_never_read_as_something_that_it_is_not(charter_eval):
     Path("run/trials/0000-1.jsonl").unlink()
     status, _, err = charter_eval("run", "--export", "tau.json")
     assert (status, "resume the run" in err, Path("tau.json").exists()) == (2, True, False)
+    status, _, err = charter_eval("run", "run")
+    assert (status, "resume it before comparing" in err) == (2, True)
 
 
 def test_a_dry_run_calls_no_model_and_writes_nothing(charter_eval, tmp_path):

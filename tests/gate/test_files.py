@@ -54,10 +54,11 @@ def test_files_saved_on_windows_read_the_same(spec, bookshop):
         ('"2026-03-01"', '"01/03/2026"', 1, "delivered_on` must be a date"),
         ('"B-1002":', '"B-1001":', 2, 'orders.json:4: the key "B-1001" is given twice'),
         ("10.50", "10,50", 2, "not valid JSON"),
+        ('"quantity": 3}', '"quantity": 3,}', 2, "remove the comma after the last item"),
         ("10.50", "NaN", 2, "`NaN` is not a JSON number"),
         ("10.50", "[" * 100_000, 2, "nested too deeply"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_bad_data_is_reported_with_its_file_and_place(spec, capsys, old, new, status, message):
     edit(spec.parent / "data" / "orders.json", old, new)

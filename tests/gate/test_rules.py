@@ -40,6 +40,7 @@ def test_a_denial_names_the_rule_its_sentence_and_the_way_forward(bookshop):
         'rule own "Own." { on cancel  require owns(id) }',
         'rule own "Own." { on cancel  require any(k == id for k, o in orders if o.owner == session.who)'
         ' otherwise "It is {orders[id].status}." }',
+        f'rule own "Own." {{ on cancel  {STATUS}  if orders[id].owner != session.who {{ require false }} }}',
     ],
 )
 def test_an_unknown_id_and_someone_elses_get_the_same_answer(rules):

@@ -289,6 +289,14 @@ def test_a_message_shows_file_line_column_source_and_fix():
     )
 
 
+def test_an_unreadable_rule_causes_no_errors_about_what_it_would_have_required():
+    [mistake] = mistakes_in(
+        'session who: optional text\ntool t "T" { return lower(session.who) }\n'
+        'rule r "R" { on t require session.who != none ] ] }'
+    )
+    assert mistake.line == 4
+
+
 def test_syntax_and_type_errors_are_reported_together_without_echoes():
     found = mistakes_in(
         'type A { x: = }\ndata items: map of A\ntool t "T" { return 1 + "a" }\n'

@@ -57,6 +57,8 @@ class ExpressionChecker:
         self._check_key(expression, type, _keyed(wanted))
 
     def may_be_none(self, expression: s.Expression) -> None:
+        if "rule" in self.problems.excused:
+            return  # The rule that could not be read may be the one that requires it.
         text = self.problems.source.quote(expression.span)
         help = f"test it first with `{text} != none`, or give a fallback with `or`"
         if path_of(self.model, expression) is None:

@@ -6,7 +6,21 @@ from charter_dsl.checker.model import Model, Symbol
 from charter_dsl.checker.reads import Reads, reachable, reads_of
 
 
-def is_ownership_test(model: Model, condition: s.Expression) -> bool:
+def ownership_conditions(model: Model, rule: s.Rule) -> list[s.Require]:
+    """The lines that test ownership, and each `require false` under an `if` that does."""
+    refusals = {
+        line
+        for node in rule.walk()
+        if isinstance(node, s.If) and any(_is_ownership_test(model, each.condition) for each in node.branches)
+        for body in (*(each.body for each in node.branches), node.otherwise)
+        for line in body
+        if isinstance(line, s.Require) and isinstance(line.condition, s.Constant)
+    }
+    requires = (node for node in rule.walk() if isinstance(node, s.Require))
+    return [each for each in requires if each in refusals or _is_ownership_test(model, each.condition)]
+
+
+def _is_ownership_test(model: Model, condition: s.Expression) -> bool:
     """Whether a condition ties a record that the call names to the person whom the session serves."""
     nodes = list(reachable(model, [condition]))
     flow = _Flow(model, nodes)

@@ -8,7 +8,7 @@ from typing import Any
 from charter_dsl import spec
 from charter_dsl import syntax as s
 from charter_dsl.checker.model import Model
-from charter_dsl.checker.ownership import is_ownership_test
+from charter_dsl.checker.ownership import ownership_conditions
 from charter_dsl.checker.reads import reachable, reads_of
 from charter_dsl.compiler.expressions import ExpressionCompiler
 from charter_dsl.compiler.indexes import links_of
@@ -114,8 +114,7 @@ class DeclarationCompiler:
     def _rule(self, rule: s.Rule) -> spec.Rule:
         body = BodyCompiler(self.expressions, rule.name.text, probe=self.probe)
         check = self._function(body, rule.body, "return", rule.span)
-        requires = [node for node in rule.walk() if isinstance(node, s.Require)]
-        ownership = [each for each in requires if is_ownership_test(self.model, each.condition)]
+        ownership = ownership_conditions(self.model, rule)
         return spec.Rule(
             name=rule.name.text,
             sentence=rule.sentence.value,

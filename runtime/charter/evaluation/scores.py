@@ -102,6 +102,9 @@ def score(run: Run) -> Scores:
 
 
 def compare(base: Run, other: Run) -> Comparison:
+    if unfinished := next((run for run in (base, other) if run.missing), None):
+        # A trial that never ran would count as rescued or harmed.
+        raise InputError(f"{unfinished.folder} is not complete; resume it before comparing it")
     theirs = {task.id: task.to_mapping() for task in other.plan.tasks}
     ids = [task.id for task in base.plan.tasks if theirs.get(task.id) == task.to_mapping()]
     if not ids:

@@ -179,7 +179,6 @@ def _compare(groups: Sequence[Group]) -> None:
     for group, run in runs[1:]:
         first, base = runs[0]
         if base.missing or run.missing:
-            # A trial that never ran would count as rescued or harmed.
             group.notes.append(f"It is not compared with {first.name} until both runs are complete.")
             continue
         try:

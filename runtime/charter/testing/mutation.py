@@ -163,9 +163,8 @@ def _looser(source: Source, comparison: s.Binary) -> Iterator[_Change]:
     if operator in ("<", ">"):
         yield _becomes(source, comparison, f"{operator}=")
     elif operator in ("<=", ">=") and isinstance(amount, s.Constant) and amount.value is not None:
-        yield _becomes(
-            source, comparison, operator, f"{amount.value + (1 if operator == '<=' else -1)}{unit}"
-        )
+        moved = amount.value + (1 if operator == "<=" else -1)
+        yield _becomes(source, comparison, operator, f"{moved}{unit}{'s' if unit and moved != 1 else ''}")
 
 
 def _becomes(source: Source, comparison: s.Binary, operator: str, right: str | None = None) -> _Change:
