@@ -32,9 +32,6 @@ class Origins:
     def said(self, value: Any, before: int) -> bool:
         return any(isinstance(self._events[index], UserMessage) for index in self._giving(value, before))
 
-    def returned(self, value: Any, before: int) -> bool:
-        return any(isinstance(self._events[index], ToolResult) for index in self._giving(value, before))
-
     def _giving(self, value: Any, before: int) -> Iterator[int]:
         for index, event in enumerate(self._events[:before]):
             if index not in self._mentions:
