@@ -67,7 +67,8 @@ def _with_member(text: str, name: str, block: Mapping[str, Any]) -> str:
 
 def _comments(text: str, start: int, stop: int) -> list[str]:
     found = []
-    for token in yaml.scan(text, yaml.SafeLoader):
+    tokens: Any = yaml.scan(text, yaml.SafeLoader)
+    for token in tokens:
         if start <= token.start_mark.index < stop:
             found += _COMMENT.findall(text, start, token.start_mark.index)
             start = token.end_mark.index
