@@ -3,6 +3,7 @@ import pytest
 import charter
 from charter.models.scripted import calling
 from charter.trace.events import ToolCall
+from tests.support.specs import domain_of
 
 LIST = calling("list_bookings")
 
@@ -26,6 +27,15 @@ def test_a_made_up_value_is_sent_back_and_not_run(chat, call):
     talk = chat(call, "Which?")
     assert talk.say("I am kim@example.com, with an illness. It is K-1000 or so.") == "Which?"
     assert (talk.corrections, talk.events(ToolCall)) == (["made_up_value"], [])
+
+
+def test_a_made_up_value_for_an_optional_input_is_to_be_left_out(chat_on):
+    domain = domain_of('tool find_parcel "Find." { input ticket: optional text  return "Found." }')
+    steps = calling("find_parcel", ticket="T-5504"), calling("find_parcel"), "Here it is."
+    talk = chat_on(domain, *steps, verified=False)
+    assert talk.say("Where is my parcel?") == "Here it is."
+    assert "again without ticket" in talk.model.requests[1].messages[-1]["content"]
+    assert [call.arguments for call in talk.events(ToolCall)] == [{}]
 
 
 @pytest.mark.parametrize("typed", ["K-2000", "k2000", "K 2000", "#2000", "取消K-2000吧"])

@@ -25,10 +25,12 @@ class MadeUpValues(Hook):
     async def review(self, context: Context, step: Step) -> SendBack | None:
         for call in step.calls:
             for name, value in made_up_values(context.gate, call):
-                feedback = (
-                    f"{call.tool} was not called: nobody gave {name} {value!r}. "
-                    f"Find the real {name} with a tool, or ask the customer for it."
-                )
+                feedback = f"{call.tool} was not called: nobody gave {name} {value!r}. "
+                slot = context.gate.spec.tools[call.tool].inputs.get(name)
+                if slot and isinstance(slot.type, types.Optional):
+                    feedback += f"It is optional: call {call.tool} again without {name}."
+                    return SendBack("made_up_value", feedback)
+                feedback += f"Find the real {name} with a tool, or ask the customer for it."
                 # With one tool taken away, a model reaches for the nearest, so only lookups are left.
                 tools = context.gate.spec.tools.values()
                 acting = [tool.name for tool in tools if tool.writes or tool.hands_off]
