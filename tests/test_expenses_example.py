@@ -13,7 +13,7 @@ EXAMPLE = Path(__file__).parents[1] / "examples" / "expenses"
 @pytest.mark.parametrize(
     ("command", "said"),
     [
-        (["check", "policy.yaml"], "ok (8 tools, 12 rules, 4 invariants, 11 examples)"),
+        (["check", "policy.yaml"], "ok (8 tools, 12 rules, 4 invariants, 12 examples)"),
         (["eval", "policy.yaml", "--dry-run"], "8 tasks; 6 need a write, and doing nothing passes 2."),
     ],
 )
