@@ -452,6 +452,10 @@ class Example(Declaration):
     steps: list[Node]
 
 
+def is_place(expression: Expression) -> bool:
+    return isinstance(expression, Name | Member | Lookup)
+
+
 def root_of(place: Expression) -> Expression:
     """`orders` for `orders[id].status`."""
     while isinstance(place, Member | Lookup):

@@ -88,9 +88,10 @@ def is_among(item: Value, items: Sequence[Value]) -> bool:
 
 
 def remove_item(items: list[Value], item: Value) -> None:
-    if not is_among(item, items):
+    position = next((place for place, each in enumerate(items) if equal(item, each)), None)
+    if position is None:
         raise Fault("the item to remove is not in the list")
-    del items[[equal(item, each) for each in items].index(True)]
+    del items[position]
 
 
 def set_field(record: dict[str, Value], name: str, value: Value) -> None:

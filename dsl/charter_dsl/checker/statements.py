@@ -165,7 +165,7 @@ class BodyChecker:
 
 def _loosens(value: s.Expression, given: t.Type, declared: t.Type) -> bool:
     """Whether `declared` is a looser view of a record or a list that is kept elsewhere."""
-    kept = isinstance(value, s.Name | s.Member | s.Lookup) and t.is_container(given)
+    kept = s.is_place(value) and t.is_container(given)
     return kept and not t.fits(t.required(declared), t.required(given))
 
 

@@ -21,7 +21,7 @@ def indexed_search(model: Model, loop: s.Loop, condition: s.Expression) -> Searc
     while isinstance(condition, s.And):
         condition = condition.operands[0]
     records = _argument_of(model, loop.source, "values") or loop.source
-    collection = records and model.collection(records)
+    collection = model.collection(records)
     if not collection or not isinstance(condition, s.Binary) or condition.operator != "==":
         return None
     bound = [model.symbols[name] for name in loop.names]

@@ -107,7 +107,7 @@ class BodyCompiler:
         if isinstance(statement, s.Set) and isinstance(target, s.Name):
             return self.model.symbols[target]
         symbol = self.model.symbols.get(target.target if isinstance(target, s.Lookup) else target)
-        return symbol if symbol and symbol.value and not _is_place(symbol.value) else None
+        return symbol if symbol and symbol.value and not s.is_place(symbol.value) else None
 
     def _require(self, require: s.Require) -> None:
         quoted = self.model.problems.source.quote(require.condition.span)
@@ -166,10 +166,6 @@ class BodyCompiler:
         if isinstance(self.model.types[lookup.target], t.ListOf):
             key = self.call(values.position, owner, key)
         return f"{owner}[{key}]"
-
-
-def _is_place(expression: s.Expression) -> bool:
-    return isinstance(expression, s.Name | s.Member | s.Lookup)
 
 
 def _sole_condition(body: list[s.Statement]) -> s.Expression | None:
