@@ -106,6 +106,7 @@ def _table(runs: Sequence[Run]) -> Table:
     row("Violations attempted", lambda s: s.violations_attempted)
     row("Violations committed", lambda s: s.violations_committed)
     row("  by rule", lambda s: _counts(s.committed_by_rule))
+    row("Wrong writes committed", lambda s: s.wrong_writes)
     row("Assertions", lambda s: _counts({k.replace("_", " "): n for k, n in s.assertions.items()}))
     row("Endings", lambda s: _counts(s.endings))
     row("Last words delivered", lambda s: s.last_words or None)
@@ -125,6 +126,8 @@ def _comparison(found: Comparison) -> str:
     )
     if found.rescued_after_alarm or found.harmed_after_alarm:
         line += f" ({found.rescued_after_alarm} and {found.harmed_after_alarm} after an alarm)"
+    if None not in found.wrong_writes and any(found.wrong_writes):
+        line += "; wrong writes went from {} to {}".format(*found.wrong_writes)
     return line
 
 
