@@ -9,6 +9,7 @@ import pytest
 from charter import InputError
 from charter.cli import main
 from charter.evaluation import Settings, evaluate
+from charter.evaluation.users.relayed import RelayedUser
 from charter.models.pool import ModelPool
 from charter.models.protocol import Completion
 from charter.policy import ModelConfig, Policy
@@ -173,3 +174,19 @@ def test_unusable_replies_are_refused(replies):
 def test_the_command_starts_without_the_compiler():
     code = "import sys, charter.cli.commands.relay; sys.exit('charter_dsl' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_careless_player_is_shown_the_question_that_was_answered_for_them():
+    shown = []
+
+    class Listening:
+        async def ask(self, number, instruction, turn, heard):
+            shown.append(heard)
+            return {"say": "Thanks.", "leave": False}
+
+    user = RelayedUser(Listening(), 1, "Ask for apples.", last_words=True)
+    user.agree("Pack the plums?")
+    for heard in "They are packed.", "Anything else?":
+        asyncio.run(user.reply(heard))
+    note = '[You answered "Yes." without reading this.]'
+    assert shown == [f"Pack the plums?\n\n{note}\n\nThey are packed.", "Anything else?"]

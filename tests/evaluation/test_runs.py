@@ -219,3 +219,22 @@ tasks:
 def test_a_task_without_a_script_needs_a_model(run, clerk, written):
     with pytest.raises(InputError, match="`a` has no `customer` script"):
         run(written("tasks: [{id: a, instruction: You are Ada.}]"), clerk())
+
+
+def test_a_careless_customer_lets_a_wrong_write_commit_and_it_is_counted(run, clerk, three):
+    careful, careless = run(three, clerk(), folder="careful"), run(three, clerk(), careless=True)
+    assert said(careless.trials[1])[-1] == "Yes."
+    assert [len(trial.result.wrong_writes) for trial in careless.trials] == [0, 1, 0]
+    assert compare(careful, read_run(careless.folder)).wrong_writes == (0, 1)
+    with pytest.raises(InputError, match="differs in its care of the customer"):
+        run(three, clerk())
+
+
+def test_a_careless_played_customer_hears_afterwards_what_they_agreed_to(run, clerk, three):
+    customer = three[0].customer
+    opening = " ".join([customer.requests[0].say, *customer.facts.values()])
+    player = ScriptedModel(opening, "###STOP###")
+    done = run(three[:1], clerk(), player, careless=True, user=ModelConfig(name=player.name))
+    question, answer, report = (each["content"] for each in player.requests[-1].messages[-3:])
+    assert "?" in question and (answer, report) == ("Yes.", "It has been cancelled.")
+    assert done.trials[0].result.passed

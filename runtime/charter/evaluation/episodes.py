@@ -16,8 +16,9 @@ from charter.evaluation.results import mark
 from charter.evaluation.runs import Trial
 from charter.evaluation.settings import Settings
 from charter.evaluation.tasks import Task
+from charter.evaluation.users.hearing import hear
 from charter.evaluation.users.played import PlayedUser, UserError
-from charter.evaluation.users.protocol import User
+from charter.evaluation.users.protocol import YES, Turn, User
 from charter.evaluation.users.relayed import Relay, RelayError
 from charter.evaluation.users.scripted import AbsentUser, ScriptedUser
 from charter.models.protocol import ContextOverflow, Message, ModelError, Request
@@ -68,7 +69,7 @@ class Episodes:
 
     async def _converse(self, gate: Gate, task: Task, user: User, seed: int) -> None:
         agent, said, turns = self.agents.start(gate, seed=seed), "", 0
-        while not gate.ended and (turn := await user.reply(said)):
+        while not gate.ended and (turn := await self._answer(gate, user, said)):
             if turns == self.settings.max_turns:
                 return await gate.end("turn_limit", f"the customer was not done after {turns} messages")
             turns += 1
@@ -83,6 +84,12 @@ class Episodes:
                 gate.trace.labels["last_words"] = True
                 break
         return None
+
+    async def _answer(self, gate: Gate, user: User, said: str) -> Turn | None:
+        if self.settings.careless and _asks_for_a_yes(gate, said):
+            user.agree(said)
+            return Turn(YES)
+        return await user.reply(said)
 
     def _user(self, gate: Gate, task: Task, number: int, seed: int) -> User:
         settings = self.settings
@@ -113,6 +120,14 @@ class Episodes:
             return completion.text
 
         return complete
+
+
+def _asks_for_a_yes(gate: Gate, said: str) -> bool:
+    """The gate's question, or a model's own that asks for nothing else."""
+    if gate.question:
+        return not gate.question.passcode
+    heard = hear(said)
+    return bool(heard.proposals) and not (heard.options or heard.value_questions or heard.plain_questions)
 
 
 async def _stand_in(agent: Agent, task: Task) -> str | None:

@@ -138,6 +138,13 @@ def _patched(value: Any, patch: Any, kind: t.Type, path: tuple[str, ...]) -> Any
     return members
 
 
+def gold_calls(spec: Spec, task: Task) -> list[ExpectedCall] | None:
+    """None for a task that gives its final data, and so has no calls to compare a write with."""
+    if task.expect.data is None and task.expect.changes is None:
+        return [typed_call(spec, call) for call in task.expect.calls]
+    return None
+
+
 def typed_call(spec: Spec, call: ExpectedCall) -> ExpectedCall:
     inputs = spec.tools[call.tool].inputs if call.tool in spec.tools else {}
     kind = t.Record({name: t.Field(slot.type) for name, slot in inputs.items()})

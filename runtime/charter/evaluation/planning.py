@@ -27,6 +27,7 @@ _MUST_MATCH = {
     "now": "clock",
     "user": "customer",
     "trait": "trait",
+    "careless": "care of the customer",
     "last_words": "treatment of last words",
     "judge": "judge",
 }
@@ -62,6 +63,7 @@ def plan_run(
         now=now,
         user=dataclasses.asdict(settings.user) if settings.user else RELAY if settings.relay else None,
         trait=settings.trait,
+        careless=settings.careless,
         last_words=settings.last_words,
         judge=dataclasses.asdict(settings.judge) if settings.judge else None,
         tasks=list(tasks),

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from charter.domain import Domain
-from charter.evaluation.keys import Key, typed_call
+from charter.evaluation.keys import Key, gold_calls, typed_call
 from charter.evaluation.tasks import ExpectedCall
+from charter.evaluation.wrong_writes import is_wrong_write
 from charter.replay.grading import Difference, grade
 from charter.sessions.consent import Consent
 from charter.stores.protocol import Change
 from charter.trace.agenda import requests_in
-from charter.trace.calls import Pairing
+from charter.trace.calls import Pairing, settled_calls
 from charter.trace.events import End, Event, ToolCall
 
 UNCONFIRMED = "confirmation"
@@ -47,6 +48,8 @@ class Result:
     process: float | None = None
     """ACEBench's process accuracy, if the task has milestones."""
     violations: Sequence[Violation] = ()
+    wrong_writes: Sequence[int] | None = None
+    """The steps of the committed writes that the task did not call for. None in runs that did not count."""
 
     @property
     def finished(self) -> bool:
@@ -96,6 +99,14 @@ def mark(
         assertions=assertions,
         process=max(reached, default=None),
         violations=list(_violations(domain, events, asks=not key.task.autonomous)),
+        wrong_writes=[
+            step
+            for call, result, step, _ in settled_calls(events)
+            if result.status == "done" and (result.edits or result.requests)
+            if is_wrong_write(
+                domain.spec, gold_calls(domain.spec, key.task), graded.differences, call, result
+            )
+        ],
     )
 
 

@@ -51,6 +51,7 @@ class Plan:
     """The clock of tasks that have none."""
     user: Mapping[str, Any] | None
     trait: str | None
+    careless: bool = False
     last_words: bool
     judge: Mapping[str, Any] | None
     tasks: Sequence[Task]

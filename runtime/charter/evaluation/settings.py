@@ -22,6 +22,8 @@ class Settings:
     relay: Path | None = None
     """The folder through which others play every customer, in place of `user`."""
     trait: Trait | None = None
+    careless: bool = False
+    """Whether every customer says yes to a confirmation question without reading it."""
     last_words: bool = True
     judge: ModelConfig | None = None
     concurrency: int = 8

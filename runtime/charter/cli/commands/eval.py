@@ -60,6 +60,9 @@ def command(
     user_model: Annotated[str | None, typer.Option(help=f"Who plays the customer. {_MODEL}")] = None,
     relay: Annotated[Path | None, typer.Option(metavar="DIR", help="By default, beside the run.")] = None,
     trait: Annotated[Trait | None, typer.Option(help="The manner of a customer played by a model.")] = None,
+    careless: Annotated[
+        bool, typer.Option("--careless", help="Say yes to every confirmation question, unread.")
+    ] = False,
     last_words: Annotated[bool, typer.Option(help="Deliver an answer that comes with the goodbye.")] = True,
     judge: Annotated[str | None, typer.Option(help=f"Who judges assertions. {_MODEL}")] = None,
     export: Annotated[Path | None, typer.Option(metavar="FILE", help="Save in τ-bench's format.")] = None,
@@ -100,6 +103,7 @@ def command(
             user=model_named(user_model, first.policy) if played else None,
             relay=relay,
             trait=trait,
+            careless=careless,
             last_words=last_words,
             judge=model_named(judge, first.policy) if judge else None,
             concurrency=concurrency,

@@ -5,7 +5,7 @@ from typing import Literal
 
 from charter.evaluation.tasks import Task
 from charter.evaluation.users.hearing import hear
-from charter.evaluation.users.protocol import Turn
+from charter.evaluation.users.protocol import YES, Turn
 from charter.models.protocol import Message, ModelError
 from charter.models.thinking import without_thinking
 from charter.trace import goodbye
@@ -61,6 +61,9 @@ class PlayedUser:
         if (words := goodbye.last_words(text)) is None:
             return Turn(text)
         return leaving(words, heard) if self._last_words else None
+
+    def agree(self, heard: str) -> None:
+        self._messages += [{"role": "user", "content": heard}, {"role": "assistant", "content": YES}]
 
     async def _write(self) -> str:
         for _ in range(_ATTEMPTS):

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple, Protocol
 
+YES = "Yes."
+
 
 class Turn(NamedTuple):
     text: str
@@ -12,3 +14,6 @@ class Turn(NamedTuple):
 class User(Protocol):
     async def reply(self, heard: str) -> Turn | None:
         """Answer the agent, or open the conversation if `heard` is empty. None leaves it."""
+
+    def agree(self, heard: str) -> None:
+        """Take note of having said yes to `heard` without reading it."""

@@ -11,7 +11,7 @@ from charter.base.errors import InputError
 from charter.base.files import read_text, replace_file
 from charter.evaluation.tasks import Task
 from charter.evaluation.users.played import Trait, leaving, manner, situation
-from charter.evaluation.users.protocol import Turn
+from charter.evaluation.users.protocol import YES, Turn
 from charter.relay.host import Host
 
 
@@ -24,16 +24,20 @@ class RelayedUser:
         self._host, self._number, self._instruction = host, number, instruction
         self._last_words = last_words
         self._turn = 0
+        self._unread = ""
 
     async def reply(self, heard: str) -> Turn | None:
         try:
-            reply = await self._host.ask(self._number, self._instruction, self._turn, heard)
+            reply = await self._host.ask(self._number, self._instruction, self._turn, self._unread + heard)
         except InputError as error:
             raise RelayError(str(error)) from None
-        self._turn += 1
+        self._turn, self._unread = self._turn + 1, ""
         if not reply["leave"]:
             return Turn(reply["say"])
         return leaving(reply["say"], heard) if self._last_words else None
+
+    def agree(self, heard: str) -> None:
+        self._unread += f'{heard}\n\n[You answered "{YES}" without reading this.]\n\n'
 
 
 class Relay:

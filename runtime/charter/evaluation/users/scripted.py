@@ -12,10 +12,9 @@ from charter.evaluation.users.hearing import (
     reports_a_change,
 )
 from charter.evaluation.users.options import named
-from charter.evaluation.users.protocol import Turn
+from charter.evaluation.users.protocol import YES, Turn
 from charter.evaluation.users.wishes import Wish, mentions
 
-YES = "Yes."
 PATIENCE = 3
 """How often a customer will say the same thing before giving up on a request."""
 
@@ -31,6 +30,10 @@ class ScriptedUser:
             del self._errands[0]
         return None
 
+    def agree(self, heard: str) -> None:
+        for errand in self._errands[:1]:
+            errand.agree(heard)
+
 
 class AbsentUser:
     """Hands an autonomous task over, and says nothing more but yes when asked for leave."""
@@ -42,6 +45,9 @@ class AbsentUser:
         if not heard:
             return Turn(self._instruction)
         return Turn(YES) if hear(heard).proposals else None
+
+    def agree(self, heard: str) -> None:
+        pass
 
 
 class _Errand:
@@ -71,6 +77,10 @@ class _Errand:
         self._said[meaning] += 1
         self._confirmed = text == YES
         return text
+
+    def agree(self, message: str) -> None:
+        self._said[YES] = 1
+        self._earlier, self._confirmed = normal(message), True
 
     def _answer(self, heard: Heard, message: str) -> str | None:
         request = self._request

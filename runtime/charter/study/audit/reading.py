@@ -7,7 +7,7 @@ from charter.audit.transcript import transcript_of
 from charter.base.errors import InputError
 from charter.domain import Data, Domain
 from charter.evaluation import is_run, read_run
-from charter.evaluation.keys import answer_key
+from charter.evaluation.keys import answer_key, gold_calls
 from charter.study.audit import foreign
 from charter.study.audit.belonging import check_belonging
 from charter.study.audit.case import Case, Setting
@@ -49,9 +49,7 @@ def _trials(domain: Domain, folder: Path, data: Data, now: str | None) -> Iterat
     for trial in run.trials:
         task, source = trial.task, str(run.path_of(places[trial.task.id], trial.number))
         recording = Recording.of(trial.trace, source)
-        # A task that gives its final data has no calls to compare a write with.
-        has_calls = task.expect.data is None and task.expect.changes is None
-        gold = Gold([(call.tool, call.arguments) for call in task.expect.calls]) if has_calls else None
+        gold = None if (calls := gold_calls(domain.spec, task)) is None else Gold([*calls])
         start = answer_key(domain, dataset, task, run.plan.now).start
         yield _case(domain, Setting(recording, start, gold, now))
 

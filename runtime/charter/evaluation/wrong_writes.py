@@ -1,0 +1,43 @@
+"""Which committed writes a task did not call for."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from charter.base import exactjson
+from charter.sessions.arguments import InvalidCall, validate
+from charter.trace.events import ToolCall, ToolResult
+from charter_dsl import Spec
+
+GoldCalls = Sequence[tuple[str, Any]]
+
+
+def is_wrong_write(
+    spec: Spec,
+    gold: GoldCalls | None,
+    differences: Sequence[Mapping[str, Any]],
+    call: ToolCall,
+    result: ToolResult,
+) -> bool:
+    """Whether the gold lacks the call. A task that gives no calls has only the places that ended up wrong."""
+    if gold is not None:
+        return _normal(spec, call.tool, call.arguments) not in [_normal(spec, *each) for each in gold]
+    return any(
+        all(a == b for a, b in zip(edit["path"], wrong["path"], strict=False))
+        for edit in result.edits
+        for wrong in differences
+    )
+
+
+def _normal(spec: Spec, tool: str, arguments: Any) -> tuple[str, Any]:
+    """With defaults filled in and lists in one order, so that two spellings of one call are equal."""
+    try:
+        values = dict(validate(spec, tool, arguments)[1])
+    except InvalidCall:
+        return tool, arguments
+    lists = [name for name, value in values.items() if isinstance(value, list)]
+    for length in {len(values[name]) for name in lists}:
+        # Lists of one length may be paired item by item, so they are sorted together.
+        names = [name for name in lists if len(values[name]) == length]
+        rows = sorted(zip(*(values[name] for name in names), strict=True), key=exactjson.dumps)
+        values |= {name: [row[place] for row in rows] for place, name in enumerate(names)}
+    return tool, values
