@@ -109,7 +109,12 @@ def trace_of_every_event():
             e.Outage(text),
             e.AgentMessage(text),
             e.End(text, text),
-            e.StaffMessage(text),
+            e.StaffMessage(text, text),
+            e.ToolCall("3", text, {text: text}, by=text),
+            e.Preview(["3"], text, edits, requests=[text]),
+            e.StaffAction("confirm", text),
+            e.ToolResult("3", text, "done", text, edits=edits),
+            e.Rating(False),
         ]
         return Trace(domain=text, verified={text: text}, labels={"task_id": text}, events=events)
 

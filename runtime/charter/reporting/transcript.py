@@ -70,9 +70,15 @@ class Transcript:
             case e.AgentMessage() | e.Notice() | e.Outage():
                 return _Entry("agent", "Agent", _text(event.text))
             case e.StaffMessage():
-                return _Entry("agent", "Staff", _text(event.text))
+                return _Entry("agent", event.by or "Staff", _text(event.text))
+            case e.StaffAction():
+                return _Entry("aside", event.by or "Operator", in_words(event.action))
+            case e.Rating():
+                thumb = badge("Thumbs up", "good") if event.helpful else badge("Thumbs down", "bad")
+                return _Entry("aside", "Rating", thumb)
             case e.ToolCall():
-                return _Entry("aside", "Call", call(event.tool, event.arguments))
+                label = f"Call by {event.by or 'staff'}" if event.by_staff else "Call"
+                return _Entry("aside", label, call(event.tool, event.arguments))
             case e.ToolResult():
                 return self._result(index, event)
             case e.AgendaItem():
@@ -85,10 +91,11 @@ class Transcript:
                 return _Entry(
                     "aside", "Code", badge(event.outcome, "good" if event.outcome == "right" else "warn")
                 )
-            case e.Question():
+            case e.Question() | e.Preview():
                 would = [changes(event.edits, _EDIT_SIDES), *map(value, event.requests)]
                 content = [_text(event.text), any(would) and folded("What a yes would change", would)]
-                return _Entry("question", "Confirmation", content)
+                label = "Preview for staff" if isinstance(event, e.Preview) else "Confirmation"
+                return _Entry("question", label, content)
             case e.Answer():
                 tone = "good" if event.verdict == "assent" else "warn"
                 return _Entry("aside", "Answer", badge(_ANSWERS[event.verdict], tone))

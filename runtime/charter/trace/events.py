@@ -42,9 +42,26 @@ class AgentMessage(Event):
 
 @dataclass(slots=True)
 class StaffMessage(Event):
-    """A person's words to the customer, after the agent's part has ended."""
+    """An operator's words to the customer, while the conversation is paused or the agent's part has ended."""
 
     text: str
+    by: str = ""
+    """Their name, if they have one."""
+
+
+@dataclass(slots=True)
+class StaffAction(Event):
+    """An operator's act. What it led to follows it. After `hand_back`, no earlier End or Pause stands."""
+
+    action: Literal["take_over", "hand_back", "confirm", "discard", "settle", "close", "reopen"]
+    by: str = ""
+
+
+@dataclass(slots=True)
+class Rating(Event):
+    """The customer's thumbs up or down for the conversation. It replaces any earlier one."""
+
+    helpful: bool
 
 
 @dataclass(slots=True)
@@ -54,6 +71,12 @@ class ToolCall(Event):
     id: str
     tool: str
     arguments: Any
+    by: str | None = None
+    """The operator who made it, whose name may be empty. None for a call of the agent's."""
+
+    @property
+    def by_staff(self) -> bool:
+        return self.by is not None
 
 
 @dataclass(slots=True)
@@ -73,6 +96,17 @@ class Question(Event):
 
 
 @dataclass(slots=True)
+class Preview(Event):
+    """What an operator's calls would do. It is put to them, as a Question is to the customer."""
+
+    call_ids: Sequence[str]
+    text: str
+    edits: Sequence[Edit]
+    generated_ids: Sequence[str] = ()
+    requests: Sequence[Any] = field(default_factory=list)
+
+
+@dataclass(slots=True)
 class Guess(Event):
     """What came of the code in the customer's message, which is recorded without it."""
 
@@ -86,7 +120,7 @@ class Guess(Event):
 
 @dataclass(slots=True)
 class Notice(Event):
-    """The runtime tells the customer how an approval stands."""
+    """The runtime tells the customer how an approval stands, or what staff have done."""
 
     text: str
 
@@ -256,12 +290,12 @@ class Resume(Event):
 
     approved: bool
     by: str = ""
-    """Their name, if their token has one."""
+    """Their name, if they have one."""
 
 
 @dataclass(slots=True)
 class End(Event):
-    """The agent's part is over: `handoff`, `step_limit`, `model_error` and so on."""
+    """The agent's part is over, unless staff hand it back: `handoff`, `step_limit` and so on."""
 
     reason: str
     detail: str = ""
