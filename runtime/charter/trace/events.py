@@ -266,6 +266,8 @@ class Alarm(Event):
     reason: str
     source: str
     action: str
+    inputs: Sequence[str] = ()
+    """The inputs of the write that are in doubt, where the auditor can tell."""
 
 
 @dataclass(slots=True)
