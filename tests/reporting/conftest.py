@@ -104,6 +104,7 @@ def trace_of_every_event():
             e.ToolResult("2", text, "denied", rule=text, message=text, fault=text, condition=text),
             e.AgendaItem(1, text, "open", [text], {text: text}, {text: text}),
             e.Prompt(1, text, [text], [text]),
+            e.Screened(1, text, {text: text}, text),
             e.Guess(text, text, "wrong"),
             e.Notice(text),
             e.Outage(text),

@@ -85,6 +85,9 @@ class Transcript:
                 return _Entry("aside", "Agenda", agenda.amendment(event, self._earlier[index]))
             case e.Prompt():
                 return _Entry("aside", "Asks for", agenda.prompt(event))
+            case e.Screened():
+                by = tag("p", "By ", tag("code", tag("b", event.rule)), ", before any call was made")
+                return _Entry("denial", "Denied", [call(event.tool, event.inputs), by])
             case e.Question() if event.passcode:
                 return _Entry("question", "Asks for a code", _text(event.text))
             case e.Guess():

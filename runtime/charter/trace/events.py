@@ -231,6 +231,16 @@ class Prompt(Event):
 
 
 @dataclass(slots=True)
+class Screened(Event):
+    """A rule denied an agenda item on the inputs known so far, so that no call was made."""
+
+    item: int
+    tool: str
+    inputs: Mapping[str, Any]
+    rule: str
+
+
+@dataclass(slots=True)
 class ModelCall(Event):
     role: str
     model: str
