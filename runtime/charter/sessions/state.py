@@ -15,6 +15,7 @@ from charter.trace.events import (
     Resume,
     Sending,
     Sent,
+    StaffAction,
     ToolCall,
     ToolResult,
     UserMessage,
@@ -104,3 +105,5 @@ class State:
                 self.sending = None
             case End():
                 self.ended, self.paused = event, None
+            case StaffAction(action="hand_back"):
+                self.ended = self.paused = None

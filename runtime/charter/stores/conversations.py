@@ -12,8 +12,9 @@ from charter.stores.protocol import Superseded
 from charter.stores.schema import escaped, unescaped
 from charter.stores.sql import Connection, Engine
 from charter.trace import Trace
-from charter.trace.events import OUTCOME_UNKNOWN, End, Event, Pause, Resume, Sending, Sent
+from charter.trace.events import OUTCOME_UNKNOWN, End, Event, Pause, Resume, Sending, Sent, StaffAction
 from charter.trace.log import decode_event, encode_event
+from charter.trace.staff import ending_of
 
 Standing = Literal["open", "paused", "ended", "closed"]
 
@@ -125,7 +126,7 @@ def append(connection: Connection, trace: Trace, events: Sequence[Event]) -> Non
         raise Superseded
 
 
-def standing_after(events: Sequence[Event]) -> tuple[Standing, str, str] | None:
+def standing_after(earlier: Sequence[Event], events: Sequence[Event]) -> tuple[Standing, str, str] | None:
     """The state, reason and time to list a conversation under, if these events alter them."""
     for event in reversed(events):
         match event:
@@ -136,8 +137,10 @@ def standing_after(events: Sequence[Event]) -> tuple[Standing, str, str] | None:
             case Sending(deadline=deadline):
                 # If its sender dies, the conversation comes up for a person by itself.
                 return "ended", OUTCOME_UNKNOWN, deadline
-            case Resume() | Sent():
-                return "open", "", _now()
+            case Resume() | Sent() | StaffAction(action="hand_back"):
+                # A change that staff make leaves the conversation with them.
+                end = ending_of([*earlier, *events])
+                return ("ended", end.reason, _now()) if end else ("open", "", _now())
     return None
 
 

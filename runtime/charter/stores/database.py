@@ -137,7 +137,7 @@ class Database:
     def commit(
         self, trace: Trace, events: Sequence[Event], changes: Sequence[Change], basis: Sources | None = None
     ) -> None:
-        standing = conversations.standing_after(events)
+        standing = conversations.standing_after(trace.events, events)
         with self._engine.writing() if changes or standing else self._engine.appending() as connection:
             conversations.append(connection, trace, events)
             if standing:
