@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from charter.services.secrets import Secrets
 from charter.sessions.conversation import Conversation
+from charter.stores.protocol import Sources
+from charter.stores.watching import watched
 from charter.trace import Trace
 from charter.trace.events import (
     Answer,
@@ -54,6 +56,10 @@ class State:
     def append(self, event: Event) -> None:
         self.trace.events.append(event)
         self._follow(event, len(self.trace.events) - 1)
+
+    def watching(self, data: Sources) -> Sources:
+        """What is read through these is stored with the conversation's next step."""
+        return watched(data, self.trace.reads, self._secrets.hide if self._secrets else None)
 
     def agreed_to(self, calls: Sequence[ToolCall]) -> Question | None:
         """The question to which the customer said yes, if it was about exactly these calls."""

@@ -38,9 +38,10 @@ class Conversations:
         self._engine = engine
 
     def add(self, trace: Trace) -> None:
-        sql = "INSERT INTO charter_conversations VALUES (?, ?, 'open', '', ?) ON CONFLICT DO NOTHING"
+        sql = "INSERT INTO charter_conversations VALUES (?, ?, 'open', '', ?, ?) ON CONFLICT DO NOTHING"
+        now = _now()
         with self._engine.appending() as connection:
-            if not connection.execute(sql, escaped(trace.id), exactjson.dumps(trace.header()), _now()):
+            if not connection.execute(sql, escaped(trace.id), exactjson.dumps(trace.header()), now, now):
                 raise InputError(f"there is already a conversation {trace.id}")
 
     def trace(self, id: str) -> Trace:
@@ -120,9 +121,10 @@ class Conversations:
 
 def append(connection: Connection, trace: Trace, events: Sequence[Event]) -> None:
     """Only one step can take each position, so that two workers cannot both go on from one place."""
-    sql = "INSERT INTO charter_steps VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+    sql = "INSERT INTO charter_steps VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
     step = exactjson.dumps([encode_event(event) for event in events])
-    if not connection.execute(sql, escaped(trace.id), len(trace.events), step):
+    reads = trace.reads.take(trace.events, events)
+    if not connection.execute(sql, escaped(trace.id), len(trace.events), step, reads):
         raise Superseded
 
 

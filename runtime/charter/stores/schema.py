@@ -32,7 +32,13 @@ MIGRATIONS = [
     );
     CREATE INDEX charter_tags_by_value ON charter_tags (name, value)
     """,
-    "CREATE TABLE charter_layouts (name TEXT PRIMARY KEY, layout TEXT NOT NULL)",
+    """
+    CREATE TABLE charter_layouts (name TEXT PRIMARY KEY, layout TEXT NOT NULL);
+    ALTER TABLE charter_steps ADD COLUMN reads TEXT NOT NULL DEFAULT '';
+    ALTER TABLE charter_conversations ADD COLUMN began TEXT NOT NULL DEFAULT '';
+    UPDATE charter_conversations SET began = since;
+    CREATE INDEX charter_conversations_by_start ON charter_conversations (began, id)
+    """,
 ]
 
 

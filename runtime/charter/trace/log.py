@@ -14,6 +14,7 @@ from charter.base.errors import InputError
 from charter.base.files import read_text, replace_file
 from charter.trace import events
 from charter.trace.events import Event
+from charter.trace.reads import Reads
 
 FORMAT = "charter-trace"
 VERSION = 1
@@ -41,10 +42,11 @@ class Trace:
     labels: dict[str, Any] = field(default_factory=dict)
     """What the host knows about the conversation, such as its task and trial."""
     events: list[Event] = field(default_factory=list)
+    reads: Reads = field(default_factory=Reads, init=False, compare=False, repr=False)
 
     def header(self) -> dict[str, Any]:
         return {"format": FORMAT, "version": VERSION} | {
-            name: value for name, value in vars(self).items() if name != "events"
+            name: value for name, value in vars(self).items() if name not in ("events", "reads")
         }
 
     def variables(self) -> dict[str, Any]:
@@ -104,7 +106,7 @@ def decode_event(fields: Any) -> Event:
 
 
 def _build(kind: type[_Stored], values: dict[str, Any]) -> _Stored:
-    declared = {each.name: each for each in dataclasses.fields(kind)}
+    declared = {each.name: each for each in dataclasses.fields(kind) if each.init}
     for name, value in values.items():
         if name not in declared:
             raise ValueError(f"`{name}` is not a field of this line")
