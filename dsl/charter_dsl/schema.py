@@ -19,7 +19,9 @@ _SIMPLE: dict[t.Type, dict[str, Any]] = {
 def input_schema(tool: Tool) -> dict[str, Any]:
     properties = {}
     for name, slot in tool.inputs.items():
-        properties[name] = _described(slot.type, slot.description)
+        sample = slot.unmasked and slot.unmasked.stand_in("1234")
+        hint = f" Where the conversation has a stand-in such as {sample}, give that." if sample else ""
+        properties[name] = _described(slot.type, f"{slot.description}{hint}".lstrip())
         if isinstance(slot.default, str | int):
             properties[name]["default"] = slot.default
     required = [name for name, slot in tool.inputs.items() if slot.required]

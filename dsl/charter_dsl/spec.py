@@ -12,6 +12,8 @@ from charter_dsl.context import Context, Index, Writing, Written
 from charter_dsl.diagnostics import Diagnostic, Source, Span
 from charter_dsl.display import Locale
 from charter_dsl.languages import LanguageLines
+from charter_dsl.masks import Mask
+from charter_dsl.patterns import Form
 from charter_dsl.safeguards import Allowance, Need, Passcode
 from charter_dsl.services import Service
 from charter_dsl.stored import Changes, SheetLines
@@ -88,6 +90,8 @@ class Slot:
     has_default: bool = False
     default: Value = None
     guide: Guide = Guide()
+    unmasked: Mask | None = None
+    """The kind of masked value that this input is given as it is."""
 
     @property
     def required(self) -> bool:
@@ -244,6 +248,9 @@ class Spec:
     passcodes: Mapping[str, Passcode]
     roles: Sequence[str]
     """Those whose approval a rule can need."""
+    masks: Mapping[str, Mask]
+    patterns: Sequence[Form]
+    """Those of all its `text like` types."""
     guidance: Sequence[str]
     help: str | None
     """The folder or file of the help centre, from the spec's own folder."""

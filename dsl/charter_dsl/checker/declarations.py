@@ -8,6 +8,7 @@ from charter_dsl import types as t
 from charter_dsl.checker.examples import check_example
 from charter_dsl.checker.expressions import ExpressionChecker
 from charter_dsl.checker.guides import check_guides
+from charter_dsl.checker.masks import check_masks
 from charter_dsl.checker.model import Model, Scope, Signature, Symbol, SymbolKind
 from charter_dsl.checker.ownership import ownership_conditions
 from charter_dsl.checker.reads import Reads, reads_of
@@ -32,6 +33,7 @@ _NAMESPACES = [
     (s.Apology,),
     (s.Service,),
     (s.Passcode,),
+    (s.Mask,),
 ]
 _SINGLE: dict[type[s.Declaration], str] = {
     s.Domain: "domain",
@@ -63,6 +65,7 @@ class DeclarationChecker:
         if self.model.all(s.Help):
             self.model.tools[HELP_TOOL].result = FINDINGS
         self._check_subjects()
+        check_masks(self.model)
         ServiceChecker(self.expressions, self.types).check_services()
         for passcode in self.model.all(s.Passcode):
             check_passcode(self._body(passcode), passcode)

@@ -9,6 +9,7 @@ from charter_dsl import syntax as s
 from charter_dsl import types as t
 from charter_dsl.diagnostics import Problems, Span
 from charter_dsl.library import Builtin
+from charter_dsl.masks import Mask
 from charter_dsl.spellings import Spelling
 
 SymbolKind = Literal["data", "variable", "define", "input", "parameter", "let", "loop", "each", "clock"]
@@ -51,6 +52,7 @@ class Model:
     globals: dict[str, Symbol] = field(default_factory=dict)
     variables: dict[str, Symbol] = field(default_factory=dict)
     tools: dict[str, Signature] = field(default_factory=dict)
+    masks: dict[str, Mask] = field(default_factory=dict)
     covered: dict[s.Rule, list[str]] = field(default_factory=dict)
     types: dict[s.Expression, t.Type] = field(default_factory=dict)
     symbols: dict[s.Expression, Symbol] = field(default_factory=dict)

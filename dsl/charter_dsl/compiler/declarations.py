@@ -25,6 +25,7 @@ from charter_dsl.compiler.translations import Translator
 from charter_dsl.diagnostics import Span
 from charter_dsl.display import Locale
 from charter_dsl.languages import LanguageLines
+from charter_dsl.patterns import Form
 from charter_dsl.values import ARITHMETIC, FAULTS, Value
 
 DEFAULT_LAPSE = timedelta(minutes=15)
@@ -56,6 +57,7 @@ class DeclarationCompiler:
         invariants = [self._invariant(each) for each in model.all(s.Invariant)]
         services = ServiceCompiler(self.expressions, self._of_inputs, self._evaluate)
         services.check_scans(invariants)
+        patterns = [node for node in model.nodes() if isinstance(node, s.PatternType)]
         return spec.Spec(
             source=model.problems.source,
             name=domain.name.text,
@@ -72,6 +74,8 @@ class DeclarationCompiler:
             services={each.name.text: services.compile(each) for each in model.all(s.Service)},
             passcodes={each.name.text: self.safeguards.passcode(each) for each in model.all(s.Passcode)},
             roles=roles_of(model),
+            masks=model.masks,
+            patterns=list(dict.fromkeys(Form.read(form.value) for each in patterns for form in each.forms)),
             guidance=[each.sentence.value for each in model.all(s.Guidance)],
             help=next((line.value.value for line in model.all(s.Help)), None),
             phrases=phrases,
@@ -185,7 +189,9 @@ class DeclarationCompiler:
         )
         fields = {
             field.name.text: replace(
-                self._slot(field), guide=compile_guide(self.expressions, self._returning, field)
+                self._slot(field),
+                guide=compile_guide(self.expressions, self._returning, field),
+                unmasked=self.model.masks[line.mask.text] if (line := field.line(s.Unmasked)) else None,
             )
             for field in tool.fields
         }

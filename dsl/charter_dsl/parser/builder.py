@@ -54,6 +54,7 @@ _ONE_FIELD_A_CHILD: dict[str, Callable[..., s.Node]] = {
     "when": s.When,
     "usual": s.Usual,
     "computed": s.Computed,
+    "unmasked": s.Unmasked,
     "key_column": s.KeyColumn,
     "tab": s.Tab,
     "dates_like": s.DatesLike,
@@ -183,6 +184,10 @@ class Builder:
                 return (s.LookUp if rule == "look_up" else s.Search)(span, name, request, by)
             case "passcode", [name, question, subject, *lines]:
                 return s.Passcode(span, name, question, subject, lines)
+            case "mask", [name, *forms, shown]:
+                return s.Mask(span, name, forms, shown)
+            case "no_mask", [name]:
+                return s.Mask(span, name, [], None)
             case "enter" | "enter_wrong", _:
                 return s.Enter(span, wrong=rule == "enter_wrong")
             case "example", [title, *steps]:

@@ -17,6 +17,7 @@ DECLARATIONS = {
     "invariant": 'invariant name "What always holds." { each order in orders  require a == b }',
     "service": 'service shop "What it is." { http at SHOP_URL  look up books by id with get "/books/{id}" }',
     "passcode": 'passcode texted "Your code?" { for session.id  send post "/sms" {text: code} to sms }',
+    "mask": 'mask passport like "{2 letters}{7 digits}" showing last 3',
     "guidance": 'guidance "A sentence for the model."',
     "help": 'help "articles"',
     "confirmations": 'confirmations { accept "yes"  decline "no" }',
@@ -126,6 +127,7 @@ GUIDES = {
     "when": "when condition",
     "usually": "usually value",
     "computed": "computed as value",
+    "unmasked": "unmasked card",
 }
 """The lines that can follow an input or a detail."""
 CONTINUATIONS = ("otherwise", "else", "and", "or", "reported", "refused", *GUIDES)

@@ -15,7 +15,7 @@ from charter_dsl.parser.stuck import Stuck
 # In this order, whatever is open is closed before anything new is begun.
 _ENDINGS = """
     ) ] } _ "" 1 then else to as each in on of by with at from up key after
-    like when saying client secret body waiting approval passcode for : = { (
+    like when saying client secret body waiting approval passcode last for : = { (
 """
 _MAX_ENDINGS = 100
 _BETWEEN_LINES = {"REQUIRE", "EXPECT", "TIMEOUT", "ACCEPT", "TAB", "RENAME"}

@@ -2,5 +2,6 @@
 
 from charter_dsl.syntax.declarations import *  # noqa: F403
 from charter_dsl.syntax.expressions import *  # noqa: F403
+from charter_dsl.syntax.masks import *  # noqa: F403
 from charter_dsl.syntax.safeguards import *  # noqa: F403
 from charter_dsl.syntax.stored import *  # noqa: F403

@@ -13,6 +13,7 @@ from decimal import Decimal
 
 from charter.base import exactjson
 from charter.stores.protocol import ABSENT, CLAIMS, Change, Source
+from charter.trace.masks import masked
 from charter_dsl import Spec
 from charter_dsl.clock import is_datetime
 from charter_dsl.context import Index
@@ -115,6 +116,7 @@ class Claims:
 
     def __init__(self, spec: Spec, source: Source, own: Mapping[str, OwnData]) -> None:
         self.source = source
+        self._spec = spec
         self.holders: dict[str, OpenWrite] = {}
         self._remote = {name: data for each in spec.services.values() for name, data in each.data.items()}
         self._separators = {k: v for each in spec.services.values() for k, v in each.separators.items()}
@@ -155,7 +157,7 @@ class Claims:
                         self.need_records(collection, field, record[field])
         for request in requests:
             if not request.follows:
-                self._need("#" + hashlib.sha256(exactjson.dumps(request.outline()).encode()).hexdigest()[:32])
+                self._need("#" + self._digest(exactjson.dumps(request.outline())))
             for value in request.subjects:
                 if value not in self._values:
                     self._need_anything_named(value)
@@ -189,7 +191,11 @@ class Claims:
         if isinstance(value, str) and is_datetime(value):
             value = self._zone.instant(value).isoformat()
         text = as_text(value.normalize() if isinstance(value, Decimal) else value)
-        return f"{collection}.{field}={text.lower()[:200]}"
+        return f"{collection}.{field}={self._digest(text.lower())}"
+
+    def _digest(self, text: str) -> str:
+        """A claim outlasts its conversation, so it must not hold what a customer wrote."""
+        return hashlib.sha256(masked(self._spec, text).encode(errors="surrogatepass")).hexdigest()[:32]
 
 
 def _plain_values(value: Value) -> Iterator[Value]:

@@ -1,8 +1,8 @@
 """Keeps the services' addresses and secrets out of whatever is shown or recorded."""
 
 import re
-from collections.abc import Callable
 
+from charter.base.text import each_text
 from charter_dsl.values import Value
 
 HIDDEN = "[hidden]"
@@ -43,7 +43,7 @@ class Secrets:
         def secret(reference: re.Match[str]) -> str:
             return self._values.get(reference[1], [reference[0]])[0] if reference[1] else _OPENING
 
-        return _each_text(value, lambda text: _REFERENCE.sub(secret, text))
+        return each_text(value, lambda text: _REFERENCE.sub(secret, text))
 
 
 def _replacing(value: Value, texts: dict[str, str]) -> Value:
@@ -51,12 +51,4 @@ def _replacing(value: Value, texts: dict[str, str]) -> Value:
         found = [re.escape(each) for each in texts if each in text]
         return re.sub("|".join(found), lambda match: texts[match[0]], text) if found else text
 
-    return _each_text(value, replace)
-
-
-def _each_text(value: Value, change: Callable[[str], str]) -> Value:
-    if isinstance(value, dict):
-        return {_each_text(name, change): _each_text(item, change) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_each_text(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value
+    return each_text(value, replace)

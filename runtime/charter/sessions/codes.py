@@ -26,6 +26,10 @@ def digest(salt: str, code: str) -> str:
     return hmac.digest(salt.encode(), code.encode(), "sha256").hex()
 
 
+def is_code(text: str) -> bool:
+    return len(_digits(text)) == DIGITS and bool(_RUN.fullmatch(text))
+
+
 def guess_in(text: str) -> str | None:
     """None if nothing in it is like a code. Several different ones make one wrong guess."""
     found = _WHOLE.findall(text) or _RUN.findall(text)
@@ -37,11 +41,11 @@ def without_codes(text: str) -> str:
     return _RUN.sub(MASK, text)
 
 
-def without_known(text: str, is_code: Callable[[str], bool]) -> str:
+def without_known(text: str, was_sent: Callable[[str], bool]) -> str:
     def masked(run: re.Match[str]) -> str:
         digits = _digits(run[0])
         windows = (digits[start : start + DIGITS] for start in range(len(digits) - DIGITS + 1))
-        return MASK if any(map(is_code, windows)) else run[0]
+        return MASK if any(map(was_sent, windows)) else run[0]
 
     return _RUN.sub(masked, text)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from charter.sessions.arguments import InvalidCall, validate
 from charter.trace.calls import Pairing
 from charter.trace.events import AgendaItem, Event, Prompt, ToolCall, ToolResult, UserMessage
+from charter.trace.masks import without_stand_ins
 from charter.wording import Mentions, languages_of
 from charter.wording.detection import detect
 from charter_dsl import Spec
@@ -116,7 +117,7 @@ class Conversation:
             settled = self._pairing.follow(event)
             if isinstance(event, UserMessage):
                 self._by_user.add(event.text)
-                self._undetected.append(event.text)
+                self._undetected.append(without_stand_ins(self._spec, event.text))
             elif isinstance(event, Prompt):
                 self._listed = event.values
             elif isinstance(event, AgendaItem):

@@ -21,6 +21,7 @@ from charter.sessions.outcome import EXPLAIN_INSTEAD, Stopped, denial
 from charter.sessions.prepare import outage
 from charter.sessions.questions import is_older, plain, real_time
 from charter.sessions.state import State
+from charter.stores.protocol import CODES
 from charter.trace.events import Event, Guess, Pause, Question, ToolCall
 from charter.wording.phrasebook import phrasebook
 from charter_dsl import Spec
@@ -51,7 +52,7 @@ class Passcodes:
     def __init__(self, spec: Spec, state: State) -> None:
         self._spec = spec
         self._state = state
-        self._key = f"codes of {state.trace.id}"
+        self._key = CODES + state.trace.id
 
     def has_passed(self, need: Need, context: Reading, call: ToolCall, coming: Sequence[Event]) -> bool:
         """A call that waited for staff is judged as of then, however long they took."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from charter.services.secrets import Secrets
 from charter.sessions.conversation import Conversation
+from charter.sessions.masking import Masker
 from charter.stores.protocol import Sources
 from charter.stores.watching import watched
 from charter.trace import Trace
@@ -23,12 +24,14 @@ from charter.trace.events import (
     UserMessage,
 )
 from charter_dsl import Spec
+from charter_dsl.values import Value
 
 
 class State:
     def __init__(self, spec: Spec, trace: Trace, secrets: Secrets | None = None) -> None:
         self.trace = trace
         self._secrets = secrets
+        self.masker = Masker(spec, trace.events)
         self.conversation = Conversation(spec, trace.events)
         self.variables = {
             name: trace.verified.get(name, slot.default) for name, slot in spec.variables.items()
@@ -59,7 +62,11 @@ class State:
 
     def watching(self, data: Sources) -> Sources:
         """What is read through these is stored with the conversation's next step."""
-        return watched(data, self.trace.reads, self._secrets.hide if self._secrets else None)
+
+        def hide(value: Value) -> Value:
+            return self.masker.hide(self._secrets.hide(value) if self._secrets else value, data)
+
+        return watched(data, self.trace.reads, hide)
 
     def agreed_to(self, calls: Sequence[ToolCall]) -> Question | None:
         """The question to which the customer said yes, if it was about exactly these calls."""

@@ -26,7 +26,9 @@ ABSENT = _Absent()
 CLAIMS = "(claims)"
 """A collection that a shared store keeps for itself: which of a service's records are being written."""
 ATTEMPTS = "(attempts)"
-"""Another: the counts of failed attempts, and the digests of one-time codes."""
+"""Another: the counts of failed attempts, the digests of one-time codes, and masked values under seal."""
+CODES, SEALED = "codes of ", "sealed of "
+"""With a conversation's id, the keys of its own entries there."""
 
 
 class Change(NamedTuple):

@@ -66,6 +66,8 @@ def _meaning(model: Model, name: s.Name, parent: s.Node, outer: s.Node | None) -
             return of_declaration(model, text, s.Rule, s.Invariant)
         case s.Passcode() | s.NeedsPasscode() | s.ExpectWaiting(), _:
             return of_declaration(model, text, s.Passcode)
+        case s.Mask() | s.Unmasked(), _:
+            return of_declaration(model, text, s.Mask)
         case s.Send() | s.Service(), _:
             return of_declaration(model, text, s.Service)
     return None
@@ -126,6 +128,6 @@ def of_declaration(model: Model, name: str, *kinds: type[s.Named]) -> Meaning | 
         case s.Passcode(subject=subject):
             whose = model.problems.source.quote(subject.span)
             return Meaning(f"passcode {name}", f"A one-time code for `{whose}`.", found.name.span)
-        case s.TypeDeclaration(span=(start, end)):
+        case s.TypeDeclaration(span=(start, end)) | s.Mask(span=(start, end)):
             return Meaning(model.problems.source.text[start:end], "", found.name.span)
     return None

@@ -1,0 +1,91 @@
+"""Puts stand-ins for personal values into whatever a conversation shows or records, and alters no data."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+
+from charter.stores.protocol import ABSENT, Sources
+from charter.trace.events import Event, ToolResult
+from charter.trace.masks import Found, replacing
+from charter_dsl import Spec
+from charter_dsl import types as t
+from charter_dsl.masks import CARD
+from charter_dsl.patterns import bare
+from charter_dsl.values import Value
+
+_HOLDS_AN_ID = re.compile(
+    r"(?!.*card)(?:.*_)?(?:ids?|tracking|phone|imei|sku|barcode|serial|reference)(?:_.*)?", re.IGNORECASE
+)
+_OWN_FIELDS = frozenset(
+    {"at", "real_time", "deadline", "id", "call_ids", "key", "status", "verdict", "outcome", "model", "by"}
+)
+"""Of events. The runtime writes them, and a pattern could match a part of a time or an id."""
+
+
+class Masker:
+    """Each method takes the data in which to look for keys: a step's own snapshot, where there is one."""
+
+    def __init__(self, spec: Spec, events: Sequence[Event]) -> None:
+        self._spec = spec
+        self._events = events
+        self._read = 0
+        self._ids: set[str] = set()
+        """Numbers that look like cards, and that a record has shown to be something else."""
+        self.revealed: dict[str, str] = {}
+        """The values that the calls in hand were given, with their stand-ins."""
+
+    def hide(self, value: Value, data: Sources, field: str = "") -> Value:
+        if isinstance(value, str):
+            return self._hide_text(value, data, field)
+        if isinstance(value, dict):
+            return {self.hide(name, data): self.hide(item, data, name) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            items = [self.hide(item, data, field) for item in value]
+            return items if isinstance(value, list) else tuple(items)
+        return self.revealed.get(str(value), value) if self.revealed and isinstance(value, int) else value
+
+    def hide_in(self, event: Event, data: Sources) -> None:
+        for each in dataclasses.fields(event):
+            value = getattr(event, each.name)
+            if value and each.name not in _OWN_FIELDS and (hidden := self.hide(value, data)) != value:
+                setattr(event, each.name, hidden)
+
+    def is_an_id(self, found: Found, data: Sources) -> bool:
+        """Whether what looks like a card is one of the domain's own numbers."""
+        if found.mask.name != CARD:
+            return False
+        typed, digits, groups = found.typed, found.value, found.typed.split()
+        spellings = filter(None, (form.canonical(digits) for form in self._spec.patterns))
+        return (
+            any(typed in (digits, each) for each in spellings)
+            or digits in self._shown_as_ids()
+            or any(self._is_key(each, data) for each in {typed, digits, f"#{typed}"})
+            or (len(groups) > 1 and all(self._is_key(each, data) for each in groups))
+        )
+
+    def _hide_text(self, text: str, data: Sources, field: str) -> str:
+        def stand_in(found: Found) -> str | None:
+            if found.mask.name == CARD and found.typed == text and _HOLDS_AN_ID.fullmatch(field):
+                self._ids.add(found.value)
+            return None if self.is_an_id(found, data) else found.mask.stand_in(found.value)
+
+        for value, shown in list(self.revealed.items()):
+            # A tool or a service may have respelt it, or run it into other text.
+            text = re.sub(r"(?:[\W_]|%[0-9A-F]{2}){0,3}".join(bare(value)), shown, text, flags=re.IGNORECASE)
+        return replacing(self._spec, text, stand_in)
+
+    def _shown_as_ids(self) -> set[str]:
+        """Also to another worker: what a recorded result holds unmasked was taken for an id."""
+        unread, self._read = self._events[self._read :], len(self._events)
+        for event in unread:
+            if isinstance(event, ToolResult):
+                replacing(self._spec, str(event.result), lambda found: self._ids.add(found.value))
+        return self._ids
+
+    def _is_key(self, key: str, data: Sources) -> bool:
+        """A service is not asked, since that would send it the number."""
+        return any(
+            data[name].get(key) is not ABSENT
+            for name, slot in self._spec.data.items()
+            if isinstance(slot.type, t.MapOf) and name not in self._spec.remote and name in data
+        )

@@ -1,0 +1,193 @@
+"""A masked value's way through the gate: taken out as it arrives, and put back for one input of one call."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+
+from charter.base.text import each_text
+from charter.sessions import codes
+from charter.sessions.attempts import Tally
+from charter.sessions.clock import Clock
+from charter.sessions.contexts import Reading
+from charter.sessions.outcome import Stopped
+from charter.sessions.prepare import Prepared
+from charter.sessions.state import State
+from charter.sessions.vault import Vault
+from charter.stores.protocol import Change, Sources
+from charter.trace.events import Event, Sending, ToolCall, UserMessage
+from charter.trace.masks import Found, made_up, replacing, stand_ins_in
+from charter_dsl import Spec
+from charter_dsl import types as t
+from charter_dsl.conform import is_left_out
+from charter_dsl.context import Conversation
+from charter_dsl.masks import Mask
+from charter_dsl.spec import Slot
+from charter_dsl.values import Value
+
+_GONE = "is no longer kept, so nothing was done. Ask the customer to type it again."
+_IN_THE_SESSION = "the session is kept in the trace, so it cannot hold a masked value"
+
+
+class MaskedValues:
+    def __init__(self, spec: Spec, state: State, clock: Clock, tally: Tally) -> None:
+        self._spec = spec
+        self._state = state
+        self._clock = clock
+        self._tally = tally
+        self._masker = state.masker
+        slots = (slot for tool in spec.tools.values() for slot in tool.inputs.values())
+        self._needed = {slot.unmasked.name for slot in slots if slot.unmasked}
+        self._vault = Vault(spec, state) if self._needed else None
+        self._arrived: dict[str, str] = {}
+        self._arrived_at = 0
+        self.makes_up = not state.trace.guarded
+        """For replays: a value that is gone is made up from its stand-in."""
+
+    def heard(self, text: str, data: Sources) -> str:
+        """A customer's message as it is recorded. A one-time code that is awaited is left to be judged."""
+        awaits_code = bool(self._state.question and self._state.question.passcode)
+        return replacing(
+            self._spec,
+            text,
+            lambda found: None if awaits_code and codes.is_code(found.typed) else self._take(found, data),
+        )
+
+    def given(self, tool: str, arguments: Value, data: Sources) -> Value:
+        """A call's arguments as they are recorded."""
+
+        def take(value: Value, type: t.Type) -> Value:
+            if isinstance(value, dict):
+                return {take(name, t.TEXT): take(item, t.part(type, name)) for name, item in value.items()}
+            if isinstance(value, list):
+                return [take(item, t.part(type)) for item in value]
+            if isinstance(value, str) or (isinstance(value, int) and t.required(type) not in t.NUMERIC):
+                text = replacing(self._spec, str(value), lambda found: self._take(found, data))
+                return value if text == str(value) else text
+            return value
+
+        slots = self._spec.tools[tool].inputs if tool in self._spec.tools else {}
+        return take(arguments, t.Record({name: t.Field(slot.type) for name, slot in slots.items()}))
+
+    def at_hand(self, data: Sources) -> dict[str, str]:
+        """By their stand-ins, the values that a call could be given now."""
+        kept = self._vault.values(self._tally.read(data, self._clock), self._now) if self._vault else {}
+        return kept | self._just_arrived()
+
+    def unmasked(self, call: ToolCall, context: Reading, data: Sources) -> tuple[ToolCall, Reading]:
+        """The call as its rules and its body get it. Raises Stopped if a value is gone, or is not one."""
+        tool = self._spec.tools.get(call.tool) if self._needed else None
+        if not (tool and isinstance(call.arguments, dict)):
+            return call, context
+        arguments, revealed = dict(call.arguments), dict[str, str]()
+        for name, slot in tool.inputs.items():
+            if slot.unmasked and not is_left_out(arguments.get(name), slot.type):
+                arguments[name] = self._reveal(arguments[name], slot, slot.unmasked, data, revealed)
+        if not revealed:
+            return call, context
+        self._masker.revealed |= revealed
+        as_recorded = _AsRecorded(context.conversation, lambda text: revealed.get(text, text))
+        reading = Reading(context.sources, context.variables, as_recorded, context.moment)
+        return replace(call, arguments=arguments), reading
+
+    def for_showing(self, prepared: Prepared, call: ToolCall, before: Reading, data: Sources) -> Prepared:
+        """Its changes and its requests stay as they are."""
+        result = replace(prepared.result)
+        self._masker.hide_in(result, data)
+        if result.variables != prepared.result.variables:
+            stop = Stopped(
+                "failed", "The tool could not be used, and nothing was changed.", fault=_IN_THE_SESSION
+            )
+            return Prepared(call, stop.result_for(call), before)
+        return replace(
+            prepared, call=call, result=result, question=self._masker.hide(prepared.question, data)
+        )
+
+    def before_commit(self, events: Sequence[Event], data: Sources) -> list[Change]:
+        """Masks whatever these events still hold. Returns what is to change in the vault with them."""
+        for event in events:
+            self._masker.hide_in(event, data)
+        if not (events and isinstance(events[-1], Sending)):
+            self._masker.revealed = {}
+        if not self._vault:
+            return []
+        attempts, recorded = self._tally.read(data, self._clock), self._stand_ins(events)
+        arrived = {name: value for name, value in self._just_arrived().items() if name in recorded}
+        self._arrived = {}
+        self._vault.follow(events, arrived, attempts, self._now)
+        return attempts.changes
+
+    @property
+    def _now(self) -> str:
+        return self._clock.read().now
+
+    def _just_arrived(self) -> dict[str, str]:
+        """Those of the step that is being planned. Another worker's step may have taken their stand-ins."""
+        if self._arrived_at != len(self._state.trace.events):
+            self._arrived, self._arrived_at = {}, len(self._state.trace.events)
+        return self._arrived
+
+    def _take(self, found: Found, data: Sources) -> str | None:
+        """One value keeps its stand-in while it is at hand, and no stand-in is ever given to a second."""
+        mask, value = found.mask, found.value
+        if self._masker.is_an_id(found, data):
+            return None
+        if mask.name not in self._needed:
+            return mask.stand_in(value)
+        at_hand = self.at_hand(data)
+        stand_in = next((name for name, each in at_hand.items() if each == value), None)
+        if stand_in is None:
+            taken = self._stand_ins(self._state.trace.events) | at_hand.keys()
+            stand_in = next(
+                each for number in count(1) if (each := mask.stand_in(value, number)) not in taken
+            )
+        self._just_arrived()[stand_in] = value
+        return stand_in
+
+    def _stand_ins(self, events: Sequence[Event]) -> set[str]:
+        given = [each.text for each in events if isinstance(each, UserMessage)]
+        given += [each.arguments for each in events if isinstance(each, ToolCall)]
+        return {each.text for each in stand_ins_in(self._spec, given)}
+
+    def _reveal(self, given: Value, slot: Slot, mask: Mask, data: Sources, revealed: dict[str, str]) -> Value:
+        at_hand = self.at_hand(data)
+
+        def real(text: str) -> str:
+            found = [each for each in stand_ins_in(self._spec, text) if each.mask == mask]
+            if len(found) != 1 or found[0].text != text.strip():
+                return text
+            value = at_hand.get(found[0].text) or (self.makes_up and made_up(found[0]))
+            if not value:
+                raise Stopped("invalid", f"`{slot.name}`: {found[0].text} {_GONE}")
+            revealed[value] = found[0].text
+            return value
+
+        def is_whole(found: Found) -> str | None:
+            return "" if found.mask == mask else None
+
+        value = each_text(given, real)
+        # A number that was spared as one of the domain's own may be a card all the same.
+        if isinstance(value, str) and replacing(self._spec, value, is_whole).strip():
+            message = f"`{slot.name}` must be a valid {mask.name} number, or the stand-in for one."
+            raise Stopped("invalid", f"{message} Ask the customer to type it.")
+        return value
+
+
+class _AsRecorded:
+    """Answers a rule's questions about real values from a conversation that holds their stand-ins."""
+
+    def __init__(self, conversation: Conversation, recorded: Callable[[str], str]) -> None:
+        self._conversation = conversation
+        self._recorded = recorded
+
+    @property
+    def language(self) -> str:
+        return self._conversation.language
+
+    def said(self, value: Value) -> bool:
+        return self._conversation.said(each_text(value, self._recorded))
+
+    def seen(self, value: Value) -> bool:
+        return self._conversation.seen(each_text(value, self._recorded))
+
+    def called(self, tool: str, inputs: Mapping[str, Value]) -> bool:
+        return self._conversation.called(tool, each_text(dict(inputs), self._recorded))

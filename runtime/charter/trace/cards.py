@@ -1,0 +1,86 @@
+"""Finds payment card numbers in text, as people type them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+
+SHORTEST = 14
+"""Cards with fewer digits are all but gone, and phone numbers and bar codes have up to 13."""
+
+# The commonest first: 16 digits and a security code are likelier than a card of 19.
+_LENGTHS = (16, 15, 14, 19, 18, 17)
+_LONG_RUN = re.compile(rf"[0-9](?:[\s.\-]{{0,3}}[0-9]){{{SHORTEST - 1},}}")
+_GROUP = re.compile(r"[0-9]+")
+_JOINED_BEFORE = re.compile(r"[A-Za-z0-9_]*[A-Za-z_][#\-]?\Z|\+ ?\Z")
+_JOINED_AFTER = re.compile(r"[A-Za-z_]")
+_NAMES_A_CARD = re.compile(
+    r"(?:my)?(?:card|cc|pan|visa|mastercard|amex|no|nr|number|is)[#\-]?", re.IGNORECASE
+)
+_IBAN = re.compile(r"(?<![A-Za-z])[A-Za-z]{2}[0-9]{2}(?: [A-Za-z0-9]{4})* ?\Z")
+_REACH = 40
+
+
+def find_cards(text: str) -> Iterator[tuple[int, int, str]]:
+    """The start, the end and the digits of each, in text of ordinary width."""
+    for run in _LONG_RUN.finditer(text):
+        groups = list(_GROUP.finditer(text, *run.span()))
+        before = text[max(0, run.start() - _REACH) : run.start()]
+        if _IBAN.search(before + groups[0][0]) and len(groups) > 1:
+            continue
+        joined = _JOINED_BEFORE.search(before)
+        is_joined = bool(joined and not _NAMES_A_CARD.fullmatch(joined[0]))
+        at, may_begin = 0, not is_joined
+        while at < len(groups):
+            if may_begin and (card := _card_from(text, groups[at : at + max(_LENGTHS)], is_whole=at == 0)):
+                yield card[0].start(), card[-1].end(), "".join(each[0] for each in card)
+                at += len(card)
+            else:
+                may_begin = _may_follow(text, groups, at, is_joined and at == 0)
+                at += 1
+
+
+def is_card(digits: str) -> bool:
+    """Whether an issuer has numbers that begin like this and are this long, and the check digit is right."""
+    from pydantic_extra_types.payment import PaymentCardBrand, PaymentCardNumber
+
+    try:
+        return PaymentCardNumber(digits).brand != PaymentCardBrand.other
+    except ValueError:
+        return False
+
+
+def made_up_card(ending: str) -> str:
+    """A valid number that ends in these digits."""
+    return next(filter(is_card, (f"4{digit}{ending:0>14}" for digit in range(10))))
+
+
+def _may_follow(text: str, groups: Sequence[re.Match[str]], at: int, ends_an_id: bool) -> bool:
+    """Whether a card can begin after this group, which is then no part of one long number or a fraction."""
+    near = groups[at : at + 3]
+    gaps = [text[one.end() : other.start()] for one, other in pairwise(near)]
+    if not gaps or gaps[0] in (".", "-"):
+        return False
+    return ends_an_id or len(near[0][0]) != len(near[1][0]) or gaps[:1] != gaps[1:]
+
+
+def _card_from(text: str, groups: list[re.Match[str]], *, is_whole: bool) -> list[re.Match[str]]:
+    ends = list(accumulate(len(each[0]) for each in groups))
+    for length in (each for each in _LENGTHS if each in ends):
+        card = groups[: ends.index(length) + 1]
+        typed = text[card[0].start() : card[-1].end()]
+        is_loose = (
+            is_whole and card == groups and length == _LENGTHS[0] and "-" not in typed and "." not in typed
+        )
+        if (
+            (is_loose or _is_grouped_like_a_card(ends[: len(card) - 1]))
+            and not (len(card) == 1 and _JOINED_AFTER.match(text, card[0].end()))
+            and is_card("".join(each[0] for each in card))
+        ):
+            return card
+    return []
+
+
+def _is_grouped_like_a_card(breaks: list[int]) -> bool:
+    """Unlike a phone number with more digits after it, or an order's 302-1234567-1234567."""
+    evenly = any(breaks == list(range(size, size * len(breaks) + 1, size)) for size in (1, 2))
+    return evenly or breaks in ([4, 10], [6]) or all(each % 4 == 0 for each in breaks)
