@@ -139,7 +139,9 @@ def standing_after(earlier: Sequence[Event], events: Sequence[Event]) -> tuple[S
             case Sending(deadline=deadline):
                 # If its sender dies, the conversation comes up for a person by itself.
                 return "ended", OUTCOME_UNKNOWN, deadline
-            case Resume() | Sent() | StaffAction(action="hand_back"):
+            case StaffAction(action="close") if end := ending_of(earlier):
+                return "closed", end.reason, _now()
+            case Resume() | Sent() | StaffAction(action="hand_back" | "reopen"):
                 # A change that staff make leaves the conversation with them.
                 end = ending_of([*earlier, *events])
                 return ("ended", end.reason, _now()) if end else ("open", "", _now())
