@@ -5,10 +5,13 @@ import pytest
 import charter
 from charter.assembly import Agents
 from charter.cli import main
+from charter.guided.reader import QUESTION
 from charter.models.pool import ModelPool
 from charter.models.scripted import ScriptedModel
 from charter.policy import ModelConfig, Policy
+from charter.trace.agenda import requests_in
 from charter.trace.events import Advice, Correction
+from tests.support.reader import StandInReader
 
 
 @pytest.fixture(scope="session")
@@ -16,12 +19,24 @@ def bookshop():
     return charter.load("bookshop")
 
 
+class Leader(ScriptedModel):
+    """Its steps are scripted, and a stand-in answers the reader's questions."""
+
+    def __init__(self, *answers):
+        super().__init__(*answers, name="agent")
+        wants = {"cancel": "Cancel", "return": "Return", "?": QUESTION}
+        self.reader = StandInReader(wants, {"ada@": {"email": "ada@example.com"}})
+
+    async def complete(self, request):
+        return await (self.reader.complete(request) if request.logprobs else super().complete(request))
+
+
 class Chat:
     """An agent with modules. `helper` holds the answers of the model that then serves all of them."""
 
     def __init__(self, domain, modules, *answers, helper=None, who="ada", mode="native", k=6, **session):
         self.modules = modules
-        self.model = ScriptedModel(*answers, name="agent")
+        self.model = Leader(*answers)
         self.helper = ScriptedModel(*helper or (), name="helper")
         block = {"modules": modules, "memory_k": k}
         if helper is not None:
@@ -42,6 +57,10 @@ class Chat:
     @property
     def corrections(self):
         return [event.kind for event in self.gate.trace.events if isinstance(event, Correction)]
+
+    @property
+    def agenda(self):
+        return [(each.item.tool, each.item.status) for each in requests_in(self.gate.trace.events)]
 
     @property
     def last_message(self):

@@ -9,21 +9,21 @@ from charter.fama.modules.memory import NEAR
 from charter.models.protocol import Completion, ContextOverflow, ModelError
 from charter.models.scripted import calling
 from charter.trace.events import ModelCall, ToolResult
+from tests.support.reader import StandInReader
 from tests.support.specs import domain_of
 
-COMPILED = ["constraints", "reformulator", "tool_suggestion", "memory"]
+COMPILED = ["constraints", "reformulator", "memory"]
 LONG = "The shop has many books. " * (NEAR // 20) + "What do you need?"
 CANCEL = calling("cancel_order", order_id="B-1001", reason="changed mind")
 RIGHT = '{"reason": "It fits.", "right": true}'
 WRONG = '{"reason": "They named another order.", "right": false}'
 
 
-def test_compiled_forms_call_no_model(chat):
+def test_these_compiled_forms_call_no_model(chat):
     talk = chat(COMPILED, calling("list_orders"), "Which one?", who="cleo")
     talk.say("I want to send a book back.")
     assert {event.role for event in talk.gate.trace.events if isinstance(event, ModelCall)} == {"agent"}
     assert len(talk.model.requests) == 2
-    assert [name for name, module in all_modules().items() if not module.needs_model] == COMPILED
 
 
 def test_constraints_state_the_present_truth(chat):
@@ -53,16 +53,6 @@ def test_constraints_say_only_what_is_new(chat):
     assert "Order B-1001 is cancelled." in talk.notes[1]
 
 
-def test_tool_suggestion_follows_the_rules(chat):
-    talk = chat(["tool_suggestion"], calling("find_customer", email="ada@example.com"), "Why?", who=None)
-    talk.say("ada@example.com here. Cancel B-1001.")
-    assert talk.notes == [
-        "Tools that the rules allow now: find_customer.",
-        "Changes in the tools that the rules allow: "
-        "list_orders; cancel_order on B-1001; return_order but not on B-1001.",
-    ]
-
-
 @pytest.mark.parametrize("guarded", [True, False])
 @pytest.mark.parametrize("who", ["ada", None])
 def test_anothers_record_looks_like_an_unknown_one(chat, who, guarded):
@@ -90,9 +80,12 @@ def test_a_record_behind_a_pin_is_not_described(chat, tmp_path):
           require lockers[locker_id].state == "full" otherwise "It is {lockers[locker_id].state}." }
     """)
     (tmp_path / "lockers.json").write_text('{"L1": {"pin": "4711", "state": "empty"}}')
-    talk = chat(COMPILED, "What is the PIN?", domain=domain, who=None, data=tmp_path)
+    talk = chat(list(all_modules()), "What is the PIN?", domain=domain, who=None, data=tmp_path)
+    talk.model.reader = StandInReader({"clear": "Clear"}, {"L1": {"locker_id": "L1"}})
     talk.say("Clear L1.")
-    assert talk.notes == ["Tools that the rules allow now: clear."]
+    [note] = talk.notes
+    assert note.endswith("What is the pin?")
+    assert "empty" not in note
 
 
 def test_a_helper_sees_no_data_that_the_agent_has_not(chat):
@@ -149,7 +142,7 @@ def test_memory_does_not_bring_back_a_spent_yes(chat):
     assert talk.notes == ['Earlier, the customer wrote:\n"Cancel B-1001, I changed my mind."']
 
 
-@pytest.mark.parametrize("name", [*COMPILED, "planner"])
+@pytest.mark.parametrize("name", [*COMPILED, "tool_suggestion", "planner"])
 def test_a_helpers_note_reaches_the_agent(chat, name):
     talk = chat(
         [name], calling("list_orders"), "Which?", helper=["<think>Hm.</think>Mind this."] * 2, who="cleo"
@@ -168,8 +161,8 @@ def test_helpers_share_their_prefix(chat):
     assert one[1].rpartition("\n\n")[0] == other[1].rpartition("\n\n")[0] != ""
 
 
-def test_the_planner_uses_the_agents_model_once_a_turn(chat):
-    talk = chat(["planner"], "1. list_orders", calling("list_orders"), "Which?")
+def test_without_the_gate_the_planner_asks_the_agents_model_once_a_turn(chat):
+    talk = chat(["planner"], "1. list_orders", calling("list_orders"), "Which?", guarded=False)
     assert talk.say("Cancel an order.") == "Which?"
     assert talk.notes == ["1. list_orders"]
 
@@ -241,6 +234,6 @@ def test_each_prompt_begins_with_the_one_before(chat, mode, helped):
     for text in "I am cleo.varga@example.com.", "Cancel B-2011, I changed my mind.", "yes", "Thanks.":
         talk.say(text)
     assert (len(talk.model.requests), talk.corrections) == (len(steps), [])
-    assert len(talk.notes) > 3
+    assert len(talk.notes) > 2
     for before, after in pairwise(request.messages for request in talk.model.requests):
         assert after[: len(before)] == before

@@ -5,7 +5,7 @@ import pytest
 from charter.models.scripted import calling
 from tests.services.conftest import domain, shop, variant  # noqa: F401
 
-MODULES = ["constraints", "tool_suggestion"]
+MODULES = ["constraints"]
 
 
 @pytest.fixture

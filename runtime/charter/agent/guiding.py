@@ -1,13 +1,12 @@
 """Guided mode's turn, with each of its steps passed by the agent's hooks."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 
 from charter.agent.hooks import Context, SendBack, Stop, Verdict
 from charter.agent.steps import Call, Step
+from charter.guided.scene import Scene
 from charter.guided.turn import Turn
 from charter.models.protocol import Completion, Request
-from charter.models.thinking import json_answer
 from charter.trace.calls import settled_calls
 from charter.trace.events import Prompt, ToolResult
 from charter_dsl.spec import Arguments
@@ -30,16 +29,13 @@ class GuidedTurn:
 
     async def take(self, will_retry: bool) -> Stop | None:
         try:
-            await Turn(self._gate, self, self._say).take(will_retry)
+            await Turn(Scene(self._gate, self, self._context.lessons), self._say).take(will_retry)
         except _Stopped as stopped:
             return stopped.stop
         return None
 
     async def complete(self, request: Request) -> Completion:
-        config = self._context.config
-        request = replace(request, temperature=config.temperature, seed=config.seed)
-        completion = await self._context.complete(request, role="agent")
-        return replace(completion, text=json_answer(completion.text))
+        return await self._context.read(request, role="agent")
 
     async def call(self, tool: str, arguments: Arguments) -> ToolResult | None:
         if not await self._passes(Step(calls=[Call(tool, arguments)])):

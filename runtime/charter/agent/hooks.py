@@ -1,14 +1,19 @@
 """The two points at which checks, mitigation modules and the auditor join the agent's loop."""
 
 import time
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from charter.agent.steps import Step
+from charter.guided.lookahead import Lookahead, Plan
 from charter.models.protocol import Completion, Model, Request
-from charter.policy import ModelConfig
+from charter.models.thinking import json_answer
+from charter.policy import Lessons, ModelConfig
 from charter.sessions.gate import Gate
+from charter.trace.agenda import READER
 from charter.trace.events import Advice, Event, ModelCall
+from charter_dsl.values import Value
 
 
 @dataclass
@@ -23,6 +28,27 @@ class Context:
     """The history that the model will be shown. The whole of it is `gate.trace.events`."""
     withheld: set[str] = field(default_factory=set)
     """Tools, or `REPLY`, that constrained decoding will not offer for this step."""
+    lessons: Lessons = field(default_factory=Lessons)
+    plan: Plan | None = None
+    """What `look_ahead` found. It is kept for as long as nothing is called and the customer is silent."""
+    follows_plan: bool = False
+    """Whether the plan's question is put after the model's message, and its call follows any notes."""
+    required: str | None = None
+    """The tool that this step must call, as far as the model can be held to that."""
+    allowed: dict[str, Sequence[Value]] = field(default_factory=dict)
+    """By input, the values that the required call can have."""
+
+    async def look_ahead(self) -> Plan:
+        """Read the conversation into the agenda, with the agent's model, and find what it calls for next."""
+        if self.plan is None:
+            self.plan = await Lookahead(self.gate, partial(self.read, role=READER), self.lessons).plan()
+        return self.plan
+
+    async def read(self, request: Request, *, role: str) -> Completion:
+        """Put one of the reader's short questions to the agent's model."""
+        request = replace(request, temperature=self.config.temperature, seed=self.config.seed)
+        completion = await self.complete(request, role=role)
+        return replace(completion, text=json_answer(completion.text))
 
     async def advise(self, source: str, text: str) -> None:
         """Add text at the end of the model's latest message, and keep it in the trace."""

@@ -1,15 +1,17 @@
 """The agent's loop: ask the model, review its step, then pass it to the gate or the customer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from charter.agent import history, recovery
-from charter.agent.checks import CHECKS
+from charter.agent import history, planned, recovery
+from charter.agent.checks import CHECKS, CHECKS_OF_A_PLANNED_STEP
 from charter.agent.guiding import GuidedTurn
 from charter.agent.hooks import Context, Hook, SendBack, Stop, Verdict
 from charter.agent.modes import REPLY, mode_for
 from charter.agent.prompt import system_prompt
 from charter.agent.steps import Step, Unreadable
 from charter.base.logs import get_logger
+from charter.guided.lookahead import Plan
 from charter.models.protocol import ContextOverflow, Model, ModelError, ModelUnavailable, Request
 from charter.policy import AgentConfig, Policy
 from charter.sessions.gate import Gate
@@ -28,7 +30,9 @@ class Agent:
         self._config = policy.model
         self._settings = policy.agent
         self._guided = policy.mode(guarded=gate.trace.guarded) == "guided"
-        self._hooks = [*(CHECKS if gate.trace.guarded and not self._guided else ()), *hooks]
+        self._lessons = policy.lessons
+        self._checks = CHECKS if gate.trace.guarded and not self._guided else ()
+        self._hooks = hooks
 
     async def reply(self, text: str, *, seen: int | None = None) -> str:
         """Take the customer's message; return the agent's answer or the runtime's question.
@@ -67,32 +71,45 @@ class Agent:
         return "\n\n".join(filter(None, [*turn.said, *last]))
 
     async def _follow_model(self) -> str:
+        if handoff := recovery.chosen_person(self.gate):
+            await self.gate.call([handoff])
+        said: list[str] = []
+        last = await self._take_steps(said)
+        return "\n\n".join([*said, last])
+
+    async def _take_steps(self, said: list[str]) -> str:
+        """Returns the turn's last message, and adds any earlier ones to `said`."""
         gate, settings = self.gate, self._settings
         steps = retries = 0
         withheld: set[str] = set()
-        if handoff := recovery.chosen_person(gate):
-            await gate.call([handoff])
+        plan = None
         while not self._is_waiting:
             if steps == settings.max_steps:
                 return await self._stop(Stop("step_limit", f"no answer after {steps} steps"))
-            if retries > settings.max_retries:
-                return await self._answer(self._message("retry"))
             steps += 1
-            decision = await self._decide(set(withheld))
+            context = await self._prepare(set(withheld), plan)
+            decision, plan = await self._decide(context), context.plan
             withheld.discard(REPLY)
             if isinstance(decision, Stop):
                 return await self._stop(decision)
             if isinstance(decision, SendBack):
                 retries += 1
+                if retries > settings.max_retries:
+                    return await self._answer(context, "" if planned.ask(context) else self._message("retry"))
                 withheld.update(decision.withhold)
                 continue
             if decision.thought:
                 await gate.record(Advice(history.THOUGHT, decision.thought))
-            if not decision.calls:
-                return await self._answer(decision.text)
-            outcomes = await gate.call([(call.tool, call.arguments) for call in decision.calls])
-            if any(outcome.status == "done" for outcome in outcomes):
-                retries, withheld = 0, set()
+            if decision.calls:
+                plan = None
+                outcomes = await gate.call([(call.tool, call.arguments) for call in decision.calls])
+                if any(outcome.status == "done" for outcome in outcomes):
+                    retries, withheld = 0, set()
+            elif context.follows_plan and plan and plan.call and plan.notes:
+                said.append(await self._say(decision.text))
+                plan = replace(plan, notes=())
+            else:
+                return await self._answer(context, decision.text)
         return await self._wait()
 
     @property
@@ -112,9 +129,12 @@ class Agent:
         closing = self._message("handoff" if handed_off else "stop")
         return await self._say(" ".join([*recovery.unfinished_write(gate), closing]))
 
-    async def _answer(self, text: str) -> str:
+    async def _answer(self, context: Context, text: str) -> str:
         """Say the model's words, or the ways out if they get nowhere. Then ask what was put off."""
         gate = self.gate
+        if ask := planned.ask(context):
+            await gate.record(ask.prompt)
+            return await self._say(planned.with_question(text, ask))
         kept = recovery.kept_calls(gate)
         if (
             not kept
@@ -124,6 +144,8 @@ class Agent:
             ask = recovery.way_out(gate)
             await gate.record(ask.prompt)
             return await self._say(ask.message)
+        if context.plan:
+            await gate.record(context.plan.prompt)
         await self._say(text)
         if kept:
             await gate.call(kept)
@@ -136,15 +158,14 @@ class Agent:
         book = phrasebook(self.gate.spec, self.gate.conversation.language)
         return book.say(name) if text == getattr(AgentConfig, setting) else text
 
-    async def _prepare(self, withheld: set[str]) -> Context:
+    async def _prepare(self, withheld: set[str], plan: Plan | None = None) -> Context:
         events = history.within_window(self.gate.trace.events)
-        context = Context(self.gate, self._model, self._config, events, withheld)
-        for hook in self._hooks:
+        context = Context(self.gate, self._model, self._config, events, withheld, self._lessons, plan)
+        for hook in *self._checks, *self._hooks:
             await hook.before(context)
         return context
 
-    async def _decide(self, withheld: set[str]) -> Step | Verdict:
-        context = await self._prepare(withheld)
+    async def _decide(self, context: Context) -> Step | Verdict:
         decision: Step | Verdict = await self._propose(context)
         if isinstance(decision, Step):
             decision = await self._review(context, decision) or decision
@@ -154,15 +175,18 @@ class Agent:
     async def _propose(self, context: Context) -> Step | SendBack:
         config = context.config
         mode = mode_for(config.calling_mode, self.gate.spec)
-        system = {"role": "system", "content": system_prompt(self.gate, mode, self._settings.instructions)}
+        system = system_prompt(self.gate, mode, self._settings.instructions, context.lessons.examples)
         request = Request(
-            messages=[system, *history.render(context.events, mode)],
+            messages=[{"role": "system", "content": system}, *history.render(context.events, mode)],
             max_tokens=config.max_tokens,
             temperature=config.temperature,
             seed=config.seed,
         )
+        request = mode.shape(request, context.withheld)
+        if context.required:
+            request = mode.requiring(request, context.required, context.allowed)
         try:
-            completion = await context.complete(mode.shape(request, context.withheld), role="agent")
+            completion = await context.complete(request, role="agent")
         except ContextOverflow:
             if not history.can_shorten(self.gate.trace.events):
                 raise
@@ -178,7 +202,8 @@ class Agent:
         return step
 
     async def _review(self, context: Context, step: Step) -> Verdict | None:
-        for hook in self._hooks:
+        checks = CHECKS_OF_A_PLANNED_STEP if planned.is_planned(context, step) else self._checks
+        for hook in *checks, *self._hooks:
             verdict = await hook.review(context, step)
             if isinstance(verdict, SendBack):
                 return await self._send_back(verdict, str(step))

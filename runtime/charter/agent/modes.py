@@ -3,15 +3,15 @@
 import dataclasses
 import functools
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from charter.agent import handback
 from charter.agent.parsing import calls_in_text, read_call
-from charter.agent.schemas import reduced, signature
+from charter.agent.schemas import narrowed, reduced, signature
 from charter.agent.steps import Call, Step, Unreadable
 from charter.base import exactjson
-from charter.models.protocol import Completion, Message, RawCall, Request, object_schema
+from charter.models.protocol import Completion, Message, RawCall, Request, call_schema, object_schema
 from charter.models.thinking import json_answer, without_thinking
 from charter.policy import Mode
 from charter_dsl import Spec
@@ -41,6 +41,13 @@ class Native:
         # The tools open the prompt, so leaving one out would cost the server's whole prefix cache.
         tools = [{"type": "function", "function": each} for each in self._functions]
         return dataclasses.replace(request, tools=tools)
+
+    def requiring(self, request: Request, tool: str, allowed: Mapping[str, Sequence[Any]]) -> Request:
+        """A shaped request that only a call of `tool` can answer, with values that are `allowed`."""
+        parameters = narrowed(self._tools[tool], allowed)
+        if request.tools:
+            return dataclasses.replace(request, must_call={"name": tool, "parameters": parameters})
+        return dataclasses.replace(request, schema=call_schema(tool, parameters))
 
     def write_reply(self, text: str, thought: str) -> str:
         return text
@@ -121,7 +128,8 @@ class React(Native):
         ]
 
     def _read_text(self, text: str) -> Step:
-        _, *pieces = self._LABEL.split(text)
+        # A required call is held to a schema, so it comes without a label.
+        _, *pieces = self._LABEL.split(f"Action: {text}" if text.startswith('{"name"') else text)
         if not pieces:
             return super()._read_text(text)
         parts: dict[str, str] = {}
@@ -165,10 +173,7 @@ class Constrained(Native):
         names = [name for name in self._tools if name not in withheld and name not in talk]
         if REPLY not in withheld or not names:
             names += talk
-        choices = [
-            object_schema({"name": {"type": "string", "enum": [name]}, "arguments": self._tools[name]})
-            for name in names
-        ]
+        choices = [call_schema(name, self._tools[name]) for name in names]
         return dataclasses.replace(request, schema={"anyOf": choices})
 
     def write_reply(self, text: str, thought: str) -> str:

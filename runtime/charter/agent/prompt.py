@@ -1,5 +1,8 @@
 """The system message. It stays the same for a whole conversation."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 from charter.agent.modes import Native
 from charter.base import exactjson
 from charter.sessions.gate import Gate
@@ -23,13 +26,16 @@ _UNGUARDED = (
     "Check the rules yourself before each call. "
     "Before any call that changes something, tell the customer what you will do and wait for their yes."
 )
+_EXAMPLES = "Examples from other customers. Their values are not this customer's."
 
 
 def rules_text(spec: Spec) -> str:
     return f"Rules:\n{spec.policy_text}".strip()
 
 
-def system_prompt(gate: Gate, mode: Native, instructions: str) -> str:
+def system_prompt(
+    gate: Gate, mode: Native, instructions: str, examples: Sequence[Mapping[str, Any]] = ()
+) -> str:
     trace = gate.trace
     began = trace.events[0].at
     # A running clock is given by its date alone, so that conversations share a cached prefix.
@@ -42,6 +48,12 @@ def system_prompt(gate: Gate, mode: Native, instructions: str) -> str:
         _METHOD.format(changes=_GUARDED if trace.guarded else _UNGUARDED),
         instructions,
         mode.instructions(),
+        "\n".join([_EXAMPLES, *map(_worked, examples)]) if examples else "",
         " ".join(facts),
     ]
     return "\n\n".join(part.strip() for part in parts if part)
+
+
+def _worked(example: Mapping[str, Any]) -> str:
+    call = {"name": example["tool"], "arguments": example["arguments"]}
+    return f"Customer: {exactjson.dumps(example['customer'])}\nThe call for it: {exactjson.dumps(call)}"

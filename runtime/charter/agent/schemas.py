@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -29,6 +29,26 @@ def reduced(schema: Schema) -> dict[str, Any]:
     if "anyOf" in schema:
         kept["anyOf"] = [reduced(each) for each in schema["anyOf"]]
     return kept
+
+
+def narrowed(parameters: Schema, allowed: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
+    """A tool's parameters, in which a text, or each text of a list, is one of those allowed for it."""
+
+    def among(schema: Schema, values: Sequence[Any]) -> Schema:
+        if "items" in schema:
+            return {**schema, "items": among(schema["items"], values)}
+        are_texts = values and all(isinstance(each, str) for each in values)
+        return (
+            {**schema, "enum": list(dict.fromkeys(values))}
+            if are_texts and _types(schema) == ["string"]
+            else schema
+        )
+
+    properties = parameters["properties"]
+    return {
+        **parameters,
+        "properties": {name: among(each, allowed.get(name, ())) for name, each in properties.items()},
+    }
 
 
 def signature(schema: Schema) -> str:

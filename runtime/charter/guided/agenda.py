@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import replace
 
+from charter.guided.catalogue import collection_of
 from charter.trace.events import AgendaItem, Event, Prompt
+from charter_dsl.spec import Arguments, Tool
 from charter_dsl.values import Value
 
 QUESTION = "(question)"
@@ -69,6 +71,26 @@ class Agenda:
 
 def _progress(items: Iterable[AgendaItem]) -> list[object]:
     return [(item.tool, item.status, item.inputs) for item in items]
+
+
+def departures(item: AgendaItem, tool: Tool, arguments: Arguments) -> list[str]:
+    """The inputs in which a call has another record, or another text, than the customer gave the request.
+
+    Amounts and dates are not compared, since an agenda may hold them in another form than a call does.
+    """
+    return [
+        name
+        for name, slot in tool.inputs.items()
+        if name in item.inputs and name in arguments and (collection_of(slot) or item.sources.get(name))
+        if (wanted := _texts(item.inputs[name])) and wanted != _texts(arguments[name])
+    ]
+
+
+def _texts(value: Value) -> list[str]:
+    if isinstance(value, dict | list):
+        parts = value.values() if isinstance(value, dict) else value
+        return sorted(text for part in parts for text in _texts(part))
+    return [value] if isinstance(value, str) else []
 
 
 def put(item: AgendaItem, name: str, value: Value, source: str) -> None:

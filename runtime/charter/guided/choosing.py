@@ -12,9 +12,8 @@ from charter.trace.events import AgendaItem
 from charter_dsl import types as t
 
 # How sure the model must be. A wrong guess costs a refused confirmation, and a question costs one message.
-_SURE_WITH_GROUNDS = 0.6
-_SURE_OF_A_REPLY = 0.85
-_SURE_OF_A_REMARK = 0.97
+# Each row is for a choice that the words point to, for one from a reply, and for one from a remark.
+_SURE = {"seldom": (0.4, 0.6, 0.85), "normally": (0.6, 0.85, 0.97), "readily": (0.9, 0.97, 0.995)}
 _MOST_WEIGHED = 12
 
 
@@ -76,6 +75,8 @@ class Chooser:
     async def from_remarks(self, words: str, question: str) -> list[Option]:
         """From what the customer said without having been asked."""
         blank = self._blank
+        if self._scene.asks == "readily" and (blank.several or blank.partners):
+            return []
         if blank.several:
             named = self._several(words)
             return named if await self._are_all_meant(named, words, question) else []
@@ -245,7 +246,7 @@ class Chooser:
                 return []
             again, _ = await self._scene.reader.choose(question, labels[::-1], words)
             return [options[place]] if again == len(labels) - 1 - place else []
-        level = _SURE_WITH_GROUNDS if has_grounds else _SURE_OF_A_REPLY if is_reply else _SURE_OF_A_REMARK
+        level = _SURE[self._scene.asks][0 if has_grounds else 1 if is_reply else 2]
         return [options[place]] if confidence >= level else []
 
     @property

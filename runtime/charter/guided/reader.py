@@ -34,9 +34,11 @@ class Reading(NamedTuple):
 
 
 class Reader:
-    def __init__(self, complete: Complete, about: str) -> None:
+    def __init__(self, complete: Complete, about: str, wordings: Mapping[str, Sequence[str]]) -> None:
+        """`wordings` are sentences in which customers have asked for each change."""
         self._complete = complete
         self._about = about
+        self._wordings = wordings
 
     async def sort(self, sentence: str, in_hand: str | None, changes: Sequence[str]) -> Reading:
         """What one sentence does: it asks for some of `changes`, or does one of the general things."""
@@ -51,7 +53,12 @@ class Reader:
         )
         schema = {"type": "array", "items": {"enum": kinds}, "minItems": 1, "maxItems": 3}
         text = _in_context(sentence, in_hand)
-        answer, confidence = await self._ask(system, _sorted_examples(changes), text, {"wants": schema})
+        examples = _sorted_examples(changes) + [
+            (_in_context(wording, None), {"wants": [change]})
+            for change in changes
+            for wording in self._wordings[change]
+        ]
+        answer, confidence = await self._ask(system, examples, text, {"wants": schema})
         wants = answer["wants"] if isinstance(answer.get("wants"), list) else []
         return Reading(list(dict.fromkeys(each for each in wants if each in kinds)) or [DETAIL], confidence)
 

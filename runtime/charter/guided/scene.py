@@ -16,6 +16,7 @@ from charter.guided.reader import MOST_WORDS, Reader
 from charter.guided.records import Records
 from charter.guided.values import Evidence
 from charter.models.protocol import Completion, Request
+from charter.policy import Lessons
 from charter.sessions.gate import Gate
 from charter.trace.events import AgendaItem, Prompt, ToolResult
 from charter.wording import Mentions, language_for
@@ -91,11 +92,13 @@ class Setting:
 
 
 class Scene(Setting):
-    def __init__(self, gate: Gate, host: Host) -> None:
+    def __init__(self, gate: Gate, host: Host, lessons: Lessons) -> None:
         super().__init__(gate)
         self.host = host
+        self.asks = lessons.asks
         self.agenda = Agenda(gate.trace.events)
-        self.reader = Reader(host.complete, gate.spec.description)
+        wordings = {offer: lessons.wordings.get(name, ()) for offer, name in self.catalogue.by_offer.items()}
+        self.reader = Reader(host.complete, gate.spec.description, wordings)
         self.notes: list[str] = []
         """What the customer is to be told before the next question."""
         self.questions: list[str] = []

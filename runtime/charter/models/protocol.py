@@ -19,6 +19,8 @@ class Request:
     tools: Sequence[Mapping[str, Any]] = ()
     schema: Mapping[str, Any] | None = None
     """A JSON Schema that the whole answer must fit. Never given together with `tools`."""
+    must_call: Mapping[str, Any] | None = None
+    """The one of `tools` that the answer must call: its `name`, and `parameters` that may be narrower."""
     stop: Sequence[str] = ()
     max_tokens: int = 512
     temperature: float = 0.0
@@ -64,6 +66,10 @@ def object_schema(properties: Mapping[str, Any]) -> dict[str, Any]:
         "required": list(properties),
         "additionalProperties": False,
     }
+
+
+def call_schema(name: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
+    return object_schema({"name": {"type": "string", "enum": [name]}, "arguments": parameters})
 
 
 class ModelError(CharterError):

@@ -1,7 +1,7 @@
 """A policy's settings and their defaults. `policy.schema.json` describes each one."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -48,6 +48,15 @@ class AgentConfig:
 
 
 @dataclass(frozen=True)
+class Lessons:
+    """The parts of a `mitigation` block that are learned from failed conversations."""
+
+    examples: Sequence[Mapping[str, Any]] = ()
+    wordings: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    asks: Literal["seldom", "normally", "readily"] = "normally"
+
+
+@dataclass(frozen=True)
 class Policy:
     domain: str | None = None
     model: ModelConfig = field(default_factory=ModelConfig)
@@ -69,6 +78,13 @@ class Policy:
             auditor=values.get("auditor"),
             embeddings=values.get("embeddings"),
             path=path,
+        )
+
+    @property
+    def lessons(self) -> Lessons:
+        block = self.mitigation or {}
+        return Lessons(
+            **{each.name: block[each.name] for each in dataclasses.fields(Lessons) if each.name in block}
         )
 
     def mode(self, *, guarded: bool = True) -> Mode:

@@ -1,9 +1,12 @@
-"""The customer's requests, as guided mode leaves them in a trace."""
+"""The customer's requests, as guided mode and the mitigation modules leave them in a trace."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from charter.trace.events import AgendaItem, Event
+from charter.trace.events import AgendaItem, Event, ModelCall
+
+READER = "reader"
+"""The role of the model calls that keep an agenda for a model that leads."""
 
 
 class Request(NamedTuple):
@@ -12,6 +15,12 @@ class Request(NamedTuple):
     first: int
     last: int
     """The indexes of the events that opened it and last changed it."""
+
+
+def is_guided(events: Sequence[Event]) -> bool:
+    """Whether the runtime leads. The policy cannot say: a host's own agent may use a guided one's gate."""
+    has_reader = any(isinstance(event, ModelCall) and event.role == READER for event in events)
+    return not has_reader and any(isinstance(event, AgendaItem) for event in events)
 
 
 def requests_in(events: Iterable[Event]) -> list[Request]:

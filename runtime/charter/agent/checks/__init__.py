@@ -19,3 +19,6 @@ CHECKS = (
     Stalling(),
     UntriedRequests(),
 )
+
+CHECKS_OF_A_PLANNED_STEP = (Repeats(), FalseClaims())
+"""The others guess at what the customer wants, which the agenda knows better."""

@@ -56,7 +56,7 @@ class Module(Hook):
 
     async def before(self, context: Context) -> None:
         note = None
-        if self._helper and not self._has_failed(context):
+        if self.is_helped(context):
             note = (
                 await self.ask(context, self.task.format(**self.fields()))
                 if self.wants_helper(context)
@@ -68,6 +68,9 @@ class Module(Hook):
             note = await self.compiled(context)
         if note:
             await context.advise(self.name, note)
+
+    def is_helped(self, context: Context) -> bool:
+        return bool(self._helper) and not self.has_failed(context)
 
     def fields(self) -> dict[str, object]:
         """Values for the braces in `task`."""
@@ -92,7 +95,7 @@ class Module(Hook):
 
     async def ask(self, context: Context, task: str, schema: Mapping[str, Any] | None = None) -> str | None:
         """The helper's answer, or None if it fails. It sees only what the agent sees."""
-        if self._has_failed(context):
+        if self.has_failed(context):
             return None
         spec = context.gate.spec
         tools = "\n".join(f"- {t.name}({', '.join(t.inputs)}): {t.description}" for t in spec.tools.values())
@@ -104,7 +107,7 @@ class Module(Hook):
                 "content": f"Today is {context.gate.now[:10]}.\n{transcript(context.events)}\n\n{task}",
             },
         ]
-        own = self._helper == "agent"
+        own = self._helper in ("agent", None)
         config = context.config if own else model_config(self._helper)
         # A model that may think keeps its whole allowance.
         thinks = config.template_options.get("enable_thinking", bool(config.base_url))
@@ -133,6 +136,6 @@ class Module(Hook):
         log.warning("helper failed", module=self.name, reason=reason, trace=context.gate.trace.id)
         await context.gate.record(Correction(HELPER_FAILED, f"{self.name}: {reason}"))
 
-    def _has_failed(self, context: Context) -> bool:
+    def has_failed(self, context: Context) -> bool:
         failures = corrections(this_turn(context.gate.trace.events), HELPER_FAILED)
         return any(each.output.startswith(f"{self.name}: ") for each in failures)

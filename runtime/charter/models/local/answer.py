@@ -9,7 +9,7 @@ import torch
 from llguidance import LLMatcher
 from torch import Tensor
 
-from charter.models.protocol import ModelError, Request
+from charter.models.protocol import ModelError, Request, call_schema
 
 # One line, with no choice of whitespace. The spaces are forced, so they cost no passes; without them, models
 # stumble at the start of a string and write such things as ",Ada".
@@ -39,7 +39,8 @@ class Answer:
         """By position. A token that the schema forced has none, and is certain."""
         self._request = request
         self._vocabulary = vocabulary
-        self._matcher = None if request.schema is None else vocabulary.matcher(request.schema)
+        schema = call_schema(**request.must_call) if request.must_call else request.schema
+        self._matcher = None if schema is None else vocabulary.matcher(schema)
         # A stop string inside a JSON string must not cut the JSON short.
         self._stops = [] if self._matcher else [stop for stop in request.stop if stop]
         self._random = torch.Generator()

@@ -12,7 +12,7 @@ from charter.policy import ModelConfig
 WRAPPER = "answer"
 """The one property of the object that is put around a schema whose root is something else."""
 
-_UNASKED = ("logprobs", "reasoning_effort")
+_UNASKED = ("logprobs", "reasoning_effort", "tool_choice")
 """What Charter adds by itself, and so gives up first when a server does not say what it objects to."""
 _DISPENSABLE = (*_UNASKED, "max_tokens", "temperature", "seed", "stop", "chat_template_kwargs")
 _BLANK_REASONING = "messages without reasoning_content"
@@ -38,6 +38,8 @@ class Dialect:
             "seed": request.seed,
             # Servers reject empty lists, and some reject any field that they do not know.
             "tools": request.tools or None,
+            "tool_choice": request.must_call
+            and {"type": "function", "function": {"name": request.must_call["name"]}},
             "stop": request.stop or None,
             "logprobs": request.logprobs or None,
             "response_format": None if request.schema is None else _format(request.schema),
