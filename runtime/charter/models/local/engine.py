@@ -24,14 +24,17 @@ PREFIX_BYTES = 2 << 30
 # A prompt's end is always computed, since the answer starts from its logits. With this many tokens it goes
 # through the same 8-bit weights as it did uncached, so that the cache does not change the answer.
 _FRESH_TOKENS = 5
+# Room for a conversation's next turn, so that the memory serves again.
+_SLACK = 384
 
 
-@dataclass
+@dataclass(eq=False)
 class _Job:
     result: Future[Completion]
     prompt: list[int]
     answer: Answer
     memory: Tensor
+    most_tokens: int
     cached: int
     computed: int
     phrases: Phrases = field(default_factory=Phrases)
@@ -66,6 +69,7 @@ class Engine:
         self._threads = ThreadShare()
         self._waiting: deque[tuple[Request, Future[Completion]]] = deque()
         self._active: list[_Job] = []
+        self._spare: list[Tensor] = []
         self._closed = False
         self._worker = ThreadPoolExecutor(1, "charter-model")
 
@@ -91,7 +95,9 @@ class Engine:
                     if plan := self._plan():
                         self._threads.adjust()
                         self._step(plan)
-                self._active = [job for job in self._active if not job.result.done()]
+                finished = [job for job in self._active if job.result.done()]
+                self._spare += [job.memory for job in finished]
+                self._active = [job for job in self._active if job not in finished]
 
     def _plan(self) -> list[tuple[_Job, Chunk]]:
         """Share out one pass, oldest request first.
@@ -113,7 +119,7 @@ class Engine:
         job.learned = len(tokens)
         # Alone, a request does not guess from earlier answers, so that asking again gives the same answer.
         sources = [job.phrases, self._phrases] if len(self._active) > 1 else [job.phrases]
-        guessed = guess(tokens, sources, min(room - len(due), job.memory.shape[-2] - len(tokens)))
+        guessed = guess(tokens, sources, min(room - len(due), job.most_tokens - len(tokens)))
         return Chunk(due + guessed, job.computed, job.memory, outputs=1 + len(guessed))
 
     def _admit(self) -> bool:
@@ -133,9 +139,20 @@ class Engine:
         room = max(0, self._context - request.max_tokens)
         prompt = self._prompter.encode(request.messages, request.tools, room)
         answer = Answer(request, self._vocabulary)
-        memory = self._network.memory(len(prompt) + request.max_tokens)
+        memory = self._memory_for(len(prompt) + request.max_tokens)
         cached = self._prefixes.restore(prompt[:-_FRESH_TOKENS], memory)
-        return _Job(result, prompt, answer, memory, cached, computed=cached)
+        return _Job(result, prompt, answer, memory, len(prompt) + request.max_tokens, cached, computed=cached)
+
+    def _memory_for(self, tokens: int) -> Tensor:
+        """That of a finished request if one fits, since the first touch of new memory is slow."""
+        for place, memory in enumerate(self._spare):
+            if tokens <= memory.shape[-2] <= 2 * (tokens + _SLACK):
+                return self._spare.pop(place)
+        memory = self._network.memory(tokens + _SLACK)
+        held = sum(each.nbytes for each in [memory, *self._spare, *(job.memory for job in self._active)])
+        while self._spare and held > ACTIVE_BYTES:
+            held -= self._spare.pop(0).nbytes
+        return memory
 
     def _step(self, plan: list[tuple[_Job, Chunk]]) -> None:
         outputs = self._network.run([chunk for _, chunk in plan])

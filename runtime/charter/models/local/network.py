@@ -15,6 +15,9 @@ from transformers import AttentionInterface
 
 from charter.models.protocol import ModelError
 
+_MANY_SCORES = 6000
+"""For one head. From here on, attention is worth a matrix product for each."""
+
 
 @dataclass(frozen=True)
 class Chunk:
@@ -95,9 +98,22 @@ def _attend(
         grouped = asking.reshape(1, keys.shape[1], -1, keys.shape[3])
         if (shape := (size, end - first, sliding_window)) not in masks:
             masks[shape] = _causal_mask(*shape, query.shape[1] // key.shape[1], query)
-        output = scaled_dot_product_attention(grouped, keys, values, masks[shape], scale=scaling)
+        output = _weighted(grouped, keys, values, masks[shape], scaling or keys.shape[3] ** -0.5)
         outputs.append(output.reshape(asking.shape).transpose(1, 2))
     return torch.cat(outputs, 1), None
+
+
+def _weighted(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, scale: float) -> Tensor:
+    is_large = queries.shape[2] * keys.shape[2] >= _MANY_SCORES
+    if not (is_large and queries.is_cpu and queries.dtype == torch.bfloat16):
+        return scaled_dot_product_attention(queries, keys, values, mask, scale=scale)
+    # The fused kernel leaves the processor's bfloat16 instructions unused, and takes two or three times as
+    # long. A batched product would copy the keys, which lie in a larger tensor.
+    bias = queries.new_zeros(()) if mask is None else mask
+    heads = zip(queries[0], keys[0], values[0], strict=True)
+    return torch.stack(
+        [torch.addmm(bias, query, key.T, alpha=scale).softmax(-1) @ value for query, key, value in heads]
+    )
 
 
 def _causal_mask(size: int, seen: int, window: int | None, repeats: int, like: Tensor) -> Tensor | None:
