@@ -31,7 +31,8 @@ class Editor:
                 put(another, blank.name, option.value, source)
         elif denied := [option for option in chosen if option.refusal]:
             if not blank.allowed:
-                raise Refused(denied[0].refusal, frozenset())
+                raise Refused(denied[0].refusal, frozenset(), denied[0].screened)
+            self._scene.screened += filter(None, [denied[0].screened])
             self._scene.tell("not_possible", reason=f"{denied[0].label}: {denied[0].refusal}")
             return False
         self.store(blank, [each.value for each in chosen] if blank.several else chosen[0].value, source)

@@ -10,7 +10,7 @@ from charter.guided.catalogue import Catalogue, collection_of, is_owned
 from charter.guided.options import Offering, Option, Options
 from charter.guided.records import Records
 from charter.guided.values import missing_fields
-from charter.trace.events import AgendaItem
+from charter.trace.events import AgendaItem, Screened
 from charter_dsl import types as t
 from charter_dsl.spec import Arguments, Slot, Tool
 from charter_dsl.values import FAULTS, Value
@@ -60,8 +60,9 @@ class Blank:
 class Refused(Exception):
     """The rules deny the request as it stands. Its text is for the customer."""
 
-    def __init__(self, reason: str, inputs: frozenset[str]) -> None:
+    def __init__(self, reason: str, inputs: frozenset[str], screened: Screened | None = None) -> None:
         super().__init__(reason)
+        self.screened = screened
         self.inputs = inputs
         """Those that the denial depends on."""
 
@@ -148,13 +149,18 @@ class Form:
 
     def _refuse(self, denial: screening.Denial | None) -> None:
         if denial:
-            raise Refused(self._options.reason(denial, self._given), denial.rule.reads.inputs)
+            screened = self._screened(denial, self._given)
+            raise Refused(self._options.reason(denial, self._given), denial.rule.reads.inputs, screened)
+
+    def _screened(self, denial: screening.Denial, given: Arguments) -> Screened:
+        inputs = {name: value for name, value in given.items() if name in self._tool.inputs}
+        return Screened(self._item.id, self._tool.name, inputs, denial.rule.name)
 
     def _completed(self, blank: Blank) -> Blank:
         offering = self._options.offered(self._tool, blank.slot, blank.type, blank.given)
         options = offering.options
         if self._options.is_vouched_for(self._tool, blank.given):
-            judged = [replace(each, refusal=self._refusal(blank, each, offering)) for each in options]
+            judged = [self._judged(blank, each, offering) for each in options]
             # A rule on a list as a whole, such as its length, denies each item that is taken alone.
             if not (offering.several and all(each.refusal for each in judged)):
                 options = judged
@@ -167,7 +173,7 @@ class Form:
             partners=self._partners(blank),
         )
 
-    def _refusal(self, blank: Blank, option: Option, offering: Offering) -> str:
+    def _judged(self, blank: Blank, option: Option, offering: Offering) -> Option:
         given = {**blank.given, blank.name: [option.value] if offering.several else option.value}
         if (pairing := blank.slot.guide.pairing) and blank.position is not None:
             given |= {pairing.source: [given[pairing.name]], blank.name: [given[blank.name]]}
@@ -177,8 +183,9 @@ class Form:
         tools = self._catalogue.twins(self._tool) if is_subject else [self._tool]
         denials = [screening.denial(tool, given, self._options.reading) for tool in tools]
         if not (denials[0] and all(denials)):
-            return ""
-        return self._options.reason(denials[0], given)
+            return option
+        reason = self._options.reason(denials[0], given)
+        return replace(option, refusal=reason, screened=self._screened(denials[0], given))
 
     def _compute_rest(self, given: dict[str, Value]) -> None:
         for slot in self._catalogue.fields(self._tool):

@@ -12,6 +12,7 @@ from charter.guided.describing import Describer, Typed, parts_of
 from charter.guided.records import Records
 from charter.sessions.contexts import Reading
 from charter.sessions.gate import Gate
+from charter.trace.events import Screened
 from charter.wording.phrasebook import Phrasebook
 from charter_dsl import types as t
 from charter_dsl.context import Context
@@ -27,6 +28,7 @@ class Option:
     label: str
     refusal: str = ""
     """Why the rules deny it, if they do."""
+    screened: Screened | None = None
 
 
 class Offering(NamedTuple):

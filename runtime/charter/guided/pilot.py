@@ -140,6 +140,8 @@ class Pilot(ABC):
     async def _record_agenda(self) -> None:
         for item in self._scene.agenda.changes():
             await self._scene.gate.record(item)
+        while self._scene.screened:
+            await self._scene.gate.record(self._scene.screened.pop(0))
 
 
 def may_wait(tool: Tool) -> bool:

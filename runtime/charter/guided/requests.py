@@ -40,6 +40,7 @@ async def prepare(scene: Scene, item: AgendaItem) -> Ask | Ready | None:
     try:
         return await _fill(scene, item)
     except Refused as refused:
+        scene.screened += filter(None, [refused.screened])
         return await refuse(scene, item, str(refused), refused.inputs)
     except (*FAULTS, Unavailable) as error:
         item.status = "refused"

@@ -18,7 +18,7 @@ from charter.guided.values import Evidence
 from charter.models.protocol import Completion, Request
 from charter.policy import Lessons
 from charter.sessions.gate import Gate
-from charter.trace.events import AgendaItem, Prompt, ToolResult
+from charter.trace.events import AgendaItem, Prompt, Screened, ToolResult
 from charter.wording import Mentions, language_for
 from charter.wording.phrasebook import phrasebook
 from charter_dsl.spec import Arguments, Tool
@@ -101,6 +101,8 @@ class Scene(Setting):
         self.reader = Reader(host.complete, gate.spec.description, wordings)
         self.notes: list[str] = []
         """What the customer is to be told before the next question."""
+        self.screened: list[Screened] = []
+        """The denials that the customer is being told of, which the trace does not have yet."""
         self.questions: list[str] = []
         """Those that this turn has answered."""
         self.first_option = 0
