@@ -1,4 +1,4 @@
-"""What the compiled modules add to the recorded retail conversations, counted with a real tokenizer.
+"""What the modules that call no model add to the recorded retail conversations, counted with a real tokenizer.
 
     python benchmarks/module_tokens.py ../shared/benchmarks
 
@@ -31,9 +31,8 @@ SETS = (
     ["constraints", "memory"],
     ["constraints"],
     ["memory"],
-    ["tool_suggestion"],
     ["reformulator"],
-    ["constraints", "reformulator", "tool_suggestion", "memory"],
+    ["constraints", "reformulator", "memory"],
 )
 
 

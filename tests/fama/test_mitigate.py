@@ -8,12 +8,14 @@ import pytest
 from charter.evaluation import Settings, Task, read_run
 from charter.fama.modules.memory import NEAR
 from charter.models.pool import ModelPool
+from charter.models.protocol import Completion
 from charter.models.scripted import ScriptedModel
 from charter.policy import ModelConfig, Policy
 from charter.policy.loader import load_policy
-from charter.study.mitigation import Experiment
+from charter.study.mitigation import Experiment, report
 from tests.audit.answering import record
 from tests.support.openai_server import FakeOpenAI, Reply, completion
+from tests.support.reader import StandInReader
 
 ORDERS = {
     "development": [("ada@example.com", "B-1001"), ("cleo.varga@example.com", "B-2011")],
@@ -44,7 +46,7 @@ class Clerk:
     def __call__(self, request):
         if self.conversations == self.down_after:
             return Reply("down", 400)
-        messages = request["messages"][1:]
+        self.system, messages = request["messages"][0]["content"], request["messages"][1:]
         self.conversations += len(messages) == 1
         text = " ".join(each["content"] or "" for each in messages)
         results = sum(each["role"] == "tool" for each in messages)
@@ -73,7 +75,9 @@ def clerk(cli):
 
 @pytest.fixture
 def mitigate(cli, clerk):
-    return lambda *options: cli("mitigate", POLICY, "--tasks", "tasks.yaml", "--out", "out", *options)
+    return lambda *options: cli(
+        "mitigate", POLICY, "--tasks", "tasks.yaml", "--out", "out", "--no-lessons", *options
+    )
 
 
 def test_the_loop_writes_its_evidence_once(mitigate, clerk, cli, bookshop):
@@ -109,9 +113,9 @@ def test_a_dry_run_prints_the_diff(mitigate, clerk):
     status, out, _ = mitigate("--dry-run")
     assert (status, POLICY.read_bytes()) == (0, clerk.policy)
     assert "+mitigation:\n+  modules: [constraints]\n" in out
-    report = json.loads(mitigate("--json")[1])
-    assert (report["written"], report["modules"], clerk.conversations) == (True, ["constraints"], 6)
-    assert report["diff"] in out
+    told = json.loads(mitigate("--json")[1])
+    assert (told["written"], told["modules"], clerk.conversations) == (True, ["constraints"], 6)
+    assert told["diff"] in out
 
 
 def test_a_run_of_other_tasks_is_not_silently_passed_over(mitigate, clerk):
@@ -139,15 +143,15 @@ def test_no_gain_is_not_written(mitigate, clerk, able):
     clerk.able = able
     status, out, _ = mitigate()
     assert (status, POLICY.read_bytes()) == (0, clerk.policy)
-    assert "No module has shown a gain." in out
+    assert "No treatment has shown a gain." in out
 
 
 @pytest.mark.parametrize(
     ("present", "able", "modules"),
     [
-        ("constraints, tool_suggestion", lambda text: "By the rules now" in text, ["constraints"]),
+        ("constraints, reformulator, memory", lambda text: "By the rules now" in text, ["constraints"]),
         ("constraints", lambda text: False, []),
-        ("tool_suggestion", lambda text: True, []),
+        ("memory", lambda text: True, []),
     ],
 )
 def test_of_sets_that_do_as_well_the_cheaper_wins(mitigate, clerk, present, able, modules):
@@ -157,17 +161,104 @@ def test_of_sets_that_do_as_well_the_cheaper_wins(mitigate, clerk, present, able
     assert load_policy(POLICY).mitigation["modules"] == modules
 
 
-def test_a_guided_policy_is_refused_before_any_run(mitigate, clerk):
-    POLICY.write_text("domain: bookshop\n")
-    status, _, err = mitigate()
-    assert (status, "guided mode" in err, Path("out").exists()) == (2, True, False)
+def test_an_example_from_a_failed_choosing_task_is_written_if_it_helps(mitigate, clerk):
+    clerk.able = lambda text: "The call for it" in clerk.system
+    status, out, _ = mitigate("--lessons")
+    assert (status, "Chosen: constraints, examples" in out) == (0, True)
+    [example] = load_policy(POLICY).mitigation["examples"]
+    assert example == {
+        "customer": "I am ada@example.com and I changed my mind. Cancel B-1001.",
+        "tool": "cancel_order",
+        "arguments": {"order_id": "B-1001", "reason": "changed mind"},
+    }
+    assert not any(order.encode() in POLICY.read_bytes() for _, order in ORDERS["test"])
+
+
+@pytest.mark.slow
+def test_lessons_that_help_only_where_they_came_from_are_left_out(mitigate, clerk):
+    clerk.able = lambda text: (
+        "The call for it" in clerk.system if "B-1001" in text else "By the rules" in text
+    )
+    status, out, _ = mitigate("--lessons")
+    assert (status, "left out for want of a gain: examples" in out) == (0, True)
+    assert load_policy(POLICY).mitigation.keys() == {"modules", "evidence"}
+
+
+@pytest.mark.slow
+def test_present_lessons_that_show_no_gain_are_cleared(mitigate, clerk):
+    POLICY.write_bytes(clerk.policy + b"mitigation:\r\n  wordings: {cancel_order: [Scrap it.]}\r\n")
+    assert mitigate()[0] == 0
+    block = load_policy(POLICY).mitigation
+    assert (block["modules"], block["wordings"]) == (["constraints"], {})
+
+
+@pytest.mark.slow
+def test_the_tasks_that_choose_and_check_can_be_named(mitigate):
+    assert mitigate("--task", "B-2022", "--check", "B-1001,B-2011")[0] == 0
+    chose, checked = (read_run(Path("out", name)).plan.tasks for name in ("choose-bare", "check-bare"))
+    assert [[each.id for each in tasks] for tasks in (chose, checked)] == [["B-2022"], ["B-1001", "B-2011"]]
+    assert "--check B-9: there is no such task" in mitigate("--check", "B-9")[2]
+
+
+class Learner(StandInReader):
+    """It knows a request only by a word that a worked example has."""
+
+    async def complete(self, request):
+        is_taught = any("Scrap" in each["content"] for each in request.messages[:-1])
+        self._known["wants"] = {"scrap": "Cancel"} if is_taught else {}
+        return await super().complete(request)
+
+
+def scrapping(split, who, order):
+    request = {"say": f"Scrap {order}, I changed my mind.", "agree_to": ["cancel", order]}
+    calls = [{"cancel_order": {"order_id": order, "reason": "changed mind"}}]
+    given = {"id": order, "split": split, "verified": {"customer_id": who}}
+    return Task.from_mapping(given | {"customer": {"requests": [request]}, "expect": {"calls": calls}})
+
+
+def experiment_on(bookshop, folder, model, mode, **options):
+    tasks = [scrapping("development", "ada", "B-1001"), scrapping("test", "cleo", "B-2011")]
+    policy = Policy(model=ModelConfig(name=model.name, mode=mode))
+    settings = Settings(max_turns=2, now="2026-04-15T12:00:00")
+    experiment = Experiment(
+        domain=bookshop, policy=policy, tasks=tasks, folder=folder, settings=settings, **options
+    )
+    return asyncio.run(experiment.run(ModelPool(model)))
+
+
+def test_guided_mode_learns_the_customers_wordings(bookshop, tmp_path):
+    block = experiment_on(bookshop, tmp_path, Learner(), "guided").block
+    assert (block["modules"], block["wordings"]) == (
+        [],
+        {"cancel_order": ["Scrap B-1001, I changed my mind."]},
+    )
+    assert (block["evidence"]["before"], block["evidence"]["after"]) == (0, 1)
+
+
+def test_a_better_mode_is_proposed_and_not_written(bookshop, tmp_path):
+    class Talker(StandInReader):
+        async def complete(self, request):
+            return await super().complete(request) if request.logprobs else Completion("I cannot do that.")
+
+    outcome = experiment_on(
+        bookshop, tmp_path, Talker({"scrap": "Cancel"}), "native", other_modes=["guided"], learns=False
+    )
+    assert outcome.block is None
+    assert "  Proposed: set `mode: guided`" in "\n".join(report.to_text(outcome))
+
+
+def test_check_warns_of_a_lesson_about_no_tool(cli):
+    POLICY.write_text("domain: bookshop\nmitigation: {wordings: {cancel_ordr: [Scrap it.]}}\n")
+    assert "did you mean `cancel_order`" in "".join(cli("check", POLICY)[1:]).lower()
 
 
 def test_a_policy_whose_modules_decide_its_mode_keeps_that_mode(bookshop, tmp_path):
     policy = Policy(model=ModelConfig(name="idle"), mitigation={"modules": ["constraints"]})
     tasks = [Task.from_mapping(task(split, *orders[0])) for split, orders in ORDERS.items()]
     settings = Settings(max_turns=1, now="2026-04-15T12:00:00")
-    experiment = Experiment(domain=bookshop, policy=policy, tasks=tasks, folder=tmp_path, settings=settings)
+    experiment = Experiment(
+        domain=bookshop, policy=policy, tasks=tasks, folder=tmp_path, settings=settings, learns=False
+    )
     outcome = asyncio.run(experiment.run(ModelPool(ScriptedModel(*["Hello."] * 99, name="idle"))))
     assert read_run(tmp_path / "check-bare").plan.policy["model"]["mode"] == "constrained"
     assert (outcome.winner, outcome.block, outcome.has_idle_modules) == ("none", None, True)
@@ -175,8 +266,9 @@ def test_a_policy_whose_modules_decide_its_mode_keeps_that_mode(bookshop, tmp_pa
 
 @pytest.mark.slow
 def test_a_better_present_block_is_kept(mitigate, clerk):
-    clerk.able = lambda text: "Tools that the rules allow" in text
-    POLICY.write_bytes(present := clerk.policy + b"mitigation: {modules: [tool_suggestion]}\r\n")
+    clerk.able = lambda text: "The call for it" in clerk.system
+    example = "{customer: Cancel it., tool: cancel_order, arguments: {}}"
+    POLICY.write_bytes(present := clerk.policy + f"mitigation: {{examples: [{example}]}}\r\n".encode())
     status, out, _ = mitigate()
     assert (status, POLICY.read_bytes()) == (1, present)
     assert "Against the present block: -100.0 points" in out
@@ -213,7 +305,9 @@ def test_a_server_that_goes_down_costs_only_the_unfinished_trials(mitigate, cler
 def test_earlier_runs_serve_as_both_baselines(mitigate, clerk, cli):
     for split in ORDERS:
         cli("eval", POLICY, "--tasks", "tasks.yaml", "--split", split, "--out", split)
-    status, _, err = cli("mitigate", POLICY, "--run", "development", "--run", "test", "--budget", 2)
+    status, _, err = cli(
+        "mitigate", POLICY, "--run", "development", "--run", "test", "--budget", 2, "--no-lessons"
+    )
     assert (status, clerk.conversations) == (0, 6)
     assert "baseline 0, search over k 6, check 2." in err
 

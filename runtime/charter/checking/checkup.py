@@ -13,6 +13,7 @@ from charter.help import ArticleError
 from charter.stores.dataset import DataError
 from charter.targets import Target, resolve
 from charter_dsl import Diagnostic, SpecError
+from charter_dsl.diagnostics import suggest
 from charter_dsl.includers import is_part, specs_including
 from charter_dsl.includes import Files, Unreadable
 
@@ -55,7 +56,7 @@ def check_target(target: str, data: Path | None = None) -> Checkup:
     try:
         found = resolve(target)
         domain = found.domain
-        checkup.warnings += [*_stale_mitigation(found), *_auditor_advice(found)]
+        checkup.warnings += [*_stale_mitigation(found), *_stale_lessons(found), *_auditor_advice(found)]
         spec = domain.spec
         checkup.diagnostics += [*spec.warnings, *language_diagnostics(spec)]
         checkup.warnings += ignored_courtesies(spec, domain.judge)
@@ -85,6 +86,14 @@ def _auditor_advice(target: Target) -> Iterator[str]:
 
         if advice := AuditorConfig.of(target.policy).template_advice:
             yield f"{target.policy.path}: {advice}"
+
+
+def _stale_lessons(target: Target) -> Iterator[str]:
+    lessons, tools = target.policy.lessons, target.domain.spec.tools
+    for name in dict.fromkeys([*lessons.wordings, *(each["tool"] for each in lessons.examples)]):
+        if name not in tools:
+            problem = f"`mitigation` teaches `{name}`, which is no tool"
+            yield f"{target.policy.path}: {problem}; {suggest(name, tools)}"
 
 
 def _stale_mitigation(target: Target) -> Iterator[str]:

@@ -9,6 +9,7 @@ from charter.base.errors import InputError
 from charter.evaluation import Run, Task, score
 from charter.fama.modules import all_modules
 from charter.fama.modules.memory import faded
+from charter.policy import Lessons, Policy
 from charter.study.diagnosis import Diagnosis
 from charter.trace.events import Event, ToolResult, UserMessage
 
@@ -21,13 +22,13 @@ _NOT_THE_AGENTS = {"user", "judge"}
 _Name = TypeVar("_Name")
 
 
-def split_tasks(tasks: Sequence[Task]) -> tuple[list[Task], list[Task]]:
-    """Those that choose, and those that check: the `test` split, or else a half that depends only on ids."""
-    if len(tasks) < 2:
+def split_tasks(tasks: Sequence[Task], ids: Sequence[str] = ()) -> tuple[list[Task], list[Task]]:
+    """Those that choose, and those that check: the `ids`, the `test` split, or a half that depends on ids."""
+    checking = [task for task in tasks if (task.id in ids if ids else task.split == CHECK_SPLIT)]
+    if len(tasks) < 2 or (ids and len(checking) == len(tasks)):
         raise InputError(
             "this needs at least two tasks: some to choose the modules, and others to check them"
         )
-    checking = [task for task in tasks if task.split == CHECK_SPLIT]
     if len(checking) in (0, len(tasks)):
         checking = sample(tasks, len(tasks) // 2)
     return [task for task in tasks if task not in checking], checking
@@ -58,16 +59,18 @@ def smallest_cover(diagnosis: Diagnosis) -> list[str]:
 
 
 def best(runs: Mapping[_Name, Run]) -> _Name:
-    """The run that passes most. A tie goes to no modules, and then to fewer tokens, calls and modules."""
+    """The run that passes most. A tie goes to no treatment, no lessons, then fewer tokens and calls."""
     spent = {name: score(run).costs for name, run in runs.items()}
     costs = {name: [each[role] for role in each.keys() - _NOT_THE_AGENTS] for name, each in spent.items()}
     counted = all(None not in (c.prompt_tokens, c.completion_tokens) for each in costs.values() for c in each)
 
-    def rank(name: _Name) -> tuple[float, bool, int, int, int]:
-        modules = (runs[name].plan.policy.get("mitigation") or {}).get("modules", ())
+    def rank(name: _Name) -> tuple[float, bool, bool, int, int, int]:
+        policy = Policy.from_mapping(runs[name].plan.policy)
+        modules, is_taught = (policy.mitigation or {}).get("modules", ()), policy.lessons != Lessons()
         tokens = sum((each.prompt_tokens or 0) + (each.completion_tokens or 0) for each in costs[name])
         calls = sum(each.calls for each in costs[name])
-        return -round(pass_rate(runs[name]), 9), bool(modules), tokens * counted, calls, len(modules)
+        rate = round(pass_rate(runs[name]), 9)
+        return -rate, bool(modules) or is_taught, is_taught, tokens * counted, calls, len(modules)
 
     return min(runs, key=rank)
 

@@ -14,7 +14,7 @@ def cost(experiment: Experiment) -> Iterator[str]:
     parts = experiment.cost()
     shares = ", ".join(f"{name} {count}" for name, count in parts.items())
     yield f"This takes at most {sum(parts.values())} conversations: {shares}."
-    yield "k is searched only if memory is chosen, and what the folder holds is not run again."
+    yield "A stage is run only if the one before calls for it, and what the folder holds is not run again."
     if experiment.judge:
         yield f"The judge is called {CALLS_PER_FAILURE} times for each failure in the baseline."
     if experiment.budget is not None:
@@ -24,10 +24,16 @@ def cost(experiment: Experiment) -> Iterator[str]:
 def to_text(outcome: Outcome) -> Iterator[str]:
     yield from summary(outcome.diagnosis)
     yield from _check(outcome)
+    if outcome.dropped_lessons:
+        yield f"Learned, and left out for want of a gain: {', '.join(outcome.dropped_lessons)}."
+    for mode, found in outcome.other_modes.items():
+        yield f"The mode {mode}, with no treatment, against the best of these: {_change(found)}"
+        if found.difference.value > 0:
+            yield f"  Proposed: set `mode: {mode}` under `model`, take out `mitigation`, and run this again."
     if outcome.winner == "present":
-        yield "The present modules stay: nothing did better, or as well for less."
+        yield "The present block stays: nothing did better, or as well for less."
     elif outcome.winner == "none" and (outcome.check or outcome.against_present):
-        yield "No module has shown a gain" + (
+        yield "No treatment has shown a gain" + (
             ", so the present ones are taken out." if outcome.block else "."
         )
         if outcome.has_idle_modules:
@@ -37,18 +43,21 @@ def to_text(outcome: Outcome) -> Iterator[str]:
 def _check(outcome: Outcome) -> Iterator[str]:
     if not outcome.check:
         yield (
-            "No module treats these failures." if outcome.diagnosis.failures else "There is nothing to treat."
+            "Nothing was found that treats these failures."
+            if outcome.diagnosis.failures
+            else "There is nothing to treat."
         )
         if outcome.against_present:
-            yield f"  No modules, against the present block: {_change(outcome.against_present)}"
+            yield f"  No treatment, against the present block: {_change(outcome.against_present)}"
         return
     if outcome.by_k:
         yield "pass^1 by k: " + ", ".join(f"{rate:.1%} at {k}" for k, rate in outcome.by_k.items())
     k = f" (k {outcome.choice['memory_k']})" if "memory_k" in outcome.choice else ""
-    yield f"Chosen: {', '.join(outcome.choice['modules'])}{k}"
+    lessons = [name for name in outcome.choice if name not in ("modules", "memory_k")]
+    yield f"Chosen: {', '.join([*outcome.choice['modules'], *lessons])}{k}"
     before, after = outcome.evidence["before"], outcome.evidence["after"]
     yield f"Checked on {outcome.check.tasks} other tasks: pass^1 {before:.1%} without, {after:.1%} with."
-    yield f"  Against no modules: {_change(outcome.check)}"
+    yield f"  Against no treatment: {_change(outcome.check)}"
     if outcome.against_present:
         yield f"  Against the present block: {_change(outcome.against_present)}"
     if outcome.check.difference.low <= 0 <= outcome.check.difference.high:
@@ -63,6 +72,8 @@ def to_json(outcome: Outcome) -> dict[str, Any]:
         "winner": outcome.winner,
         "by_k": outcome.by_k,
         **{name: each and dataclasses.asdict(each) for name, each in checks.items()},
+        "dropped_lessons": outcome.dropped_lessons,
+        "other_modes": {mode: dataclasses.asdict(each) for mode, each in outcome.other_modes.items()},
         "evidence": outcome.evidence,
     }
 

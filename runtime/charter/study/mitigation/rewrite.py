@@ -87,9 +87,12 @@ def _end(node: Any) -> int:
 
 
 def _written(name: str, value: Any, margin: str) -> str:
+    inner = margin + "  "
+    if isinstance(value, list) and any(" " in _inline(each) for each in value):
+        # A line for each sentence or example, so that each can be reviewed and deleted alone.
+        return "\n".join([f"{_inline(name)}:", *(f"{inner}- {_inline(each)}" for each in value)])
     if not (isinstance(value, Mapping) and value):
         return f"{_inline(name)}: {_inline(value)}"
-    inner = margin + "  "
     return "\n".join([f"{_inline(name)}:", *(inner + _written(*member, inner) for member in value.items())])
 
 
