@@ -33,6 +33,7 @@ def test_a_customer_reaches_nothing_but_their_own_conversation(shop, token):
         "messages": {"text": "yes", "seen": before["seen"]},
         "answers": {"question": before["question"], "confirm": True},
         "decision": {"approve": True, "seen": 0},
+        "rating": {"helpful": False},
     }
     routes = [
         (method, path) for path, item in ok(host.get("/openapi.json"))["paths"].items() for method in item

@@ -31,6 +31,8 @@ def next_step(messages):
         if each["role"] == "user" and not each["content"].startswith("[Note")
     )
     text = messages[start]["content"].split("\n\n[Note")[0]
+    if messages[-1]["role"] == "user" and "handed the conversation back" in messages[-1]["content"]:
+        return "Is there anything else?"
     results = [each["content"] for each in messages[start:] if each["role"] == "tool"]
     if text.startswith("Say "):
         return text[4:]
@@ -96,6 +98,27 @@ class Customer:
     def read(self):
         self.view = ok(self.client.get(self.path, headers=self.headers))
         return self.view
+
+
+class Operator:
+    """An operator with one conversation open."""
+
+    def __init__(self, client, id, token):
+        self.client, self.path, self.headers = client, f"/v1/operator/conversations/{id}", bearer(token)
+
+    def read(self):
+        return ok(self.client.get(self.path, headers=self.headers))
+
+    @property
+    def seen(self):
+        return self.read()["seen"]
+
+    def post(self, what, **body):
+        return self.client.post(f"{self.path}/{what}", json=body, headers=self.headers)
+
+    def do(self, what, **body):
+        """Having read everything."""
+        return ok(self.post(what, seen=self.seen, **body))
 
 
 def bearer(token):

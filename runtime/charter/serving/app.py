@@ -15,13 +15,14 @@ from charter.models import Model
 from charter.policy import Policy
 from charter.services.errors import Unavailable
 from charter.serving.desk import Desk
-from charter.serving.problems import Problem
+from charter.serving.problems import Problem, conflict
 from charter.serving.routes import completions, conversations, gate, operator, site
 from charter.serving.settings import Settings
-from charter.serving.staff import STAFF_VARIABLE, roles_among
+from charter.serving.staff import STAFF_VARIABLE
 from charter.serving.telemetry import MeasuredDatabase, MeasuredPool, Telemetry
 from charter.serving.wire import respond
 from charter.sessions.approvals import NotPermitted
+from charter.sessions.staff import NotNow
 from charter.stores.protocol import StoreError
 
 log = get_logger(__name__)
@@ -34,7 +35,7 @@ def create_app(
 ) -> FastAPI:
     """Its lifespan opens the store, the services and the models. `models` stand in for their names."""
     telemetry = Telemetry(domain.spec)
-    for role in sorted(set(domain.spec.roles) - roles_among(settings.staff)):
+    for role in () if settings.roles is None else sorted(set(domain.spec.roles) - settings.roles):
         log.warning(f"calls that need this role are denied: nobody in {STAFF_VARIABLE} has it", role=role)
 
     @asynccontextmanager
@@ -82,6 +83,8 @@ def _as_problem(error: Exception) -> Problem:
             return error
         case NotPermitted():
             return Problem(403, "forbidden", str(error))
+        case NotNow():
+            return conflict(error.code, str(error))
         case StoreError():
             log.error("the store failed", cause=str(error))
             return Problem(

@@ -7,11 +7,13 @@ from fastapi.security import HTTPBearer
 from pydantic import Field
 
 from charter.serving.access import TOKEN_VARIABLE, bearer, foreign_site, is_same_secret
-from charter.serving.conversation import TOKEN, Conversation
-from charter.serving.desk import Desk, conversation_of
+from charter.serving.conversation import Conversation
+from charter.serving.desk import Desk
 from charter.serving.problems import Problem
+from charter.serving.proxy import signed_in
 from charter.serving.settings import Settings
 from charter.serving.staff import Member
+from charter.serving.tokens import TOKEN, conversation_of
 from charter.serving.wire import Body
 
 
@@ -26,7 +28,7 @@ class Caller:
         self.desk: Desk = request.app.state.desk
         self.token = bearer(request.headers.get("authorization"))
         self._settings: Settings = request.app.state.settings
-        self._headers = request.headers
+        self._headers, self._method = request.headers, request.method
 
     def require_own_site(self) -> None:
         host, origin = self._headers.get("host"), self._headers.get("origin")
@@ -39,23 +41,29 @@ class Caller:
             raise _unauthorised(f"send the server's token, {TOKEN_VARIABLE}")
 
     def require_operator(self) -> Member:
+        if vouched := signed_in(self._headers, self._method, self._settings.proxy_token):
+            return vouched
         for member in Member(self._settings.operator_token), *self._settings.staff:
             if is_same_secret(self.token, member.token):
                 return member
         raise _unauthorised("send the operators' token, or your own")
 
-    def identity(self, beginning: Beginning | None) -> dict[str, Any]:
-        if beginning and beginning.verified and not self._is_proven_host():
-            message = (
-                f"only the host can vouch for an identity: set {TOKEN_VARIABLE} on the server, and send it"
-            )
+    def require_proven_host(self, to: str) -> None:
+        if not self._is_proven_host():
+            message = f"only the host can {to}: set {TOKEN_VARIABLE} on the server, and send it"
             raise Problem(403, "forbidden", message)
+
+    def identity(self, beginning: Beginning | None) -> dict[str, Any]:
+        if beginning and beginning.verified:
+            self.require_proven_host("vouch for an identity")
         return beginning.verified if beginning else {}
 
     async def own_conversation(self, id: str) -> Conversation:
         if not self.token:
             raise _unauthorised("send the conversation's token")
-        return await self.desk.find(id, tag=TOKEN, token=None if self._is_proven_host() else self.token)
+        if self._is_proven_host():
+            return await self.desk.find(id, tag=TOKEN)
+        return await self.desk.find_by_token(id, self.token)
 
     def _is_proven_host(self) -> bool:
         secret = self._settings.access.token

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -12,20 +12,27 @@ from charter.models.protocol import ModelError, ModelUnavailable
 from charter.serving.limits import Allowance
 from charter.serving.outages import Retries
 from charter.serving.problems import Problem, conflict
-from charter.serving.staff import Member
-from charter.serving.views import Standing, Status, View, chooses_unseen, open_options, owes_reply, shown
+from charter.serving.tokens import TOKEN
+from charter.serving.views import (
+    Standing,
+    Status,
+    View,
+    chooses_unseen,
+    open_options,
+    owes_reply,
+    rating_in,
+    shown,
+)
 from charter.sessions.codes import is_record_of
 from charter.sessions.gate import Gate
 from charter.stores.protocol import StoreError, Superseded
-from charter.trace.events import Event, Pause, Question, Resume, Settled, StaffMessage, ToolCall, UserMessage
+from charter.trace.events import Event, Question, Rating, ToolCall, UserMessage
 
 if TYPE_CHECKING:
     from charter.serving.desk import Desk
 
 log = get_logger(__name__)
 
-TOKEN = "token"
-"""The tag of a conversation with Charter's agent. It holds the digest of the customer's token."""
 OWN_LOOP = "own_loop"
 """The tag of a conversation whose agent is the host's."""
 
@@ -37,14 +44,14 @@ Opening = Callable[[], Awaitable[object]]
 
 
 class Conversation(Hook):
-    def __init__(self, desk: "Desk", gate: Gate, tags: Mapping[str, str], *, fits_spec: bool = True) -> None:
+    def __init__(self, desk: "Desk", gate: Gate, tags: Collection[str], *, fits_spec: bool = True) -> None:
         self.id = gate.trace.id
         self.gate = gate
         self.events = gate.trace.events
         self.tags = tags
         self._desk = desk
-        self._fits_spec = fits_spec
-        self._closed = False
+        self.fits_spec = fits_spec
+        self.closed = False
         self._streams = 0
         self._allowance = Allowance(desk.limits.messages_a_minute, "messages")
         self._turn = asyncio.Lock()
@@ -82,6 +89,18 @@ class Conversation(Hook):
         self.admit(text)
         await self.take(opening)
 
+    async def rate(self, *, helpful: bool) -> None:
+        """It can be changed, also once the conversation is closed."""
+
+        async def opening() -> None:
+            if rating_in(self.events) is not helpful:
+                if sum(isinstance(each, Rating) for each in self.events) >= self._desk.limits.messages:
+                    raise conflict("too_long", "this conversation's rating has been changed too often")
+                await self.gate.record(Rating(helpful))
+
+        self._allowance.spend()
+        await self.take(opening)
+
     def admit(self, text: str) -> None:
         if len(text) > (most := self._desk.limits.message_characters):
             raise Problem(413, "too_large", f"a message can have at most {most:,} characters")
@@ -89,7 +108,7 @@ class Conversation(Hook):
 
     async def hear(self, text: str, seen: int) -> None:
         """For use in an opening."""
-        self._require_open()
+        self.require_open()
         if self.question is not None and seen <= self.question:
             raise conflict("question_unseen", "a question was asked after this was written; read it first")
         if chooses_unseen(self.events, text, seen):
@@ -102,72 +121,12 @@ class Conversation(Hook):
 
     async def call(self, calls: list[tuple[str, object]], seen: int) -> None:
         async def opening() -> None:
-            self._require_open()
-            if any(isinstance(event, ToolCall) for event in self._since(seen)):
+            self.require_open()
+            if any(isinstance(event, ToolCall) for event in self.since(seen)):
                 raise conflict("moved_on", "other calls were made since `seen`; read their outcomes first")
             await self.gate.call(calls)
 
         await self.take(opening)
-
-    # What an operator does
-
-    async def decide(self, operator: Member, seen: int, *, approved: bool) -> None:
-        async def opening() -> None:
-            if not self.gate.paused:
-                raise conflict("not_paused", "this conversation is not waiting for a decision")
-            if not self._fits_spec:
-                raise conflict(
-                    "spec_changed", "this conversation does not fit the changed spec; take it over"
-                )
-            if any(isinstance(event, UserMessage | Pause | Resume) for event in self._since(seen)):
-                raise conflict(
-                    "moved_on", "the conversation has moved on; read what is new, and decide again"
-                )
-            await self.gate.resume(approved=approved, by=operator.name, roles=operator.roles)
-
-        await self.take(opening)
-
-    async def take_over(self) -> None:
-        await self.take(lambda: self.gate.end("escalated", "An operator took over."))
-
-    async def write_as_staff(self, text: str, seen: int) -> None:
-        async def opening() -> None:
-            self._require_taken_over()
-            self._require_open()
-            if not any(isinstance(event, StaffMessage) and event.text == text for event in self._since(seen)):
-                await self.gate.record(StaffMessage(text))
-
-        await self.take(opening)
-
-    async def settle(self, *, made: bool | None) -> None:
-        async def opening() -> None:
-            if self.gate.unsettled:
-                await self.gate.settle(made=made)
-            settled = next((event for event in reversed(self.events) if isinstance(event, Settled)), None)
-            if settled is None and not self.gate.unsettled:
-                raise conflict("not_unknown", "this conversation has no write whose outcome is unknown")
-            if settled is None:
-                raise conflict("unsettled", "the service does not say what became of the write")
-            if made not in (None, settled.made):
-                raise conflict("settled", "this write has been settled the other way already")
-
-        await self.take(opening)
-
-    async def close(self, seen: int | None = None) -> None:
-        async def opening() -> None:
-            self._require_taken_over()
-            if seen is not None and self._said_since(seen):
-                raise conflict("moved_on", "the customer has written again; read that first")
-            if self.gate.unsettled:
-                raise conflict("unsettled", "first say whether the change was made; until then it is held")
-            await self._desk.store.run(self._desk.store.conversations.close, self.id)
-            self._closed = True
-
-        await self.take(opening)
-
-    async def reopen(self) -> None:
-        await self.take(lambda: self._desk.store.run(self._desk.store.conversations.reopen, self.id))
-        self._closed = False
 
     # Reading
 
@@ -178,7 +137,7 @@ class Conversation(Hook):
 
     @property
     def status(self) -> Status:
-        if self._closed:
+        if self.closed:
             return "closed"
         if self._agent and owes_reply(self.events):
             return "working"
@@ -190,7 +149,12 @@ class Conversation(Hook):
     def view(self, after: int = 0) -> View:
         standing = self.standing()
         events = self.events[: standing.seen]
-        return View(**vars(standing), events=list(shown(events, after)), options=open_options(events))
+        return View(
+            **vars(standing),
+            events=list(shown(events, after)),
+            options=open_options(events),
+            helpful=rating_in(events),
+        )
 
     async def catch_up(self) -> None:
         # During a turn, another worker's events must arrive as Superseded, or both would go on with it.
@@ -200,13 +164,13 @@ class Conversation(Hook):
             if self._agent:
                 self._retries.resume()
 
-    def follow(self, after: int) -> AsyncIterator[View]:
+    def follow(self, after: int) -> AsyncGenerator[View, None]:
         """A view now, and another at each change."""
         if self._streams >= self._desk.limits.streams:
             raise Problem(429, "rate_limited", "too many streams are open on this conversation")
         return self._changes(after)
 
-    async def _changes(self, after: int) -> AsyncIterator[View]:
+    async def _changes(self, after: int) -> AsyncGenerator[View, None]:
         self._streams += 1
         last = None
         try:
@@ -214,7 +178,7 @@ class Conversation(Hook):
                 changed = self._changed
                 await self.catch_up()
                 view = self.view(after)
-                if not last or view.events or (view.status, view.question) != (last.status, last.question):
+                if not last or view.events or _state(view) != _state(last):
                     yield view
                 last, after = view, max(after, view.seen)
                 if view.status != "closed":
@@ -262,9 +226,11 @@ class Conversation(Hook):
 
     async def _open(self, opening: Opening) -> None:
         while True:
-            with suppress(Superseded):
+            try:
                 await opening()
                 return
+            except Superseded:
+                await self._refresh()
 
     async def _reply(self) -> None:
         while self._agent and owes_reply(self.events):
@@ -302,20 +268,20 @@ class Conversation(Hook):
 
     async def _refresh(self) -> None:
         await self.gate.refresh()
-        if self.gate.ended:
-            self._closed = await self._desk.store.run(self._desk.store.conversations.is_closed, self.id)
+        store = self._desk.store
+        self.closed = bool(self.gate.ended) and await store.run(store.conversations.is_closed, self.id)
 
     def _announce(self) -> None:
         self._changed.set()
         self._changed = asyncio.Event()
 
-    def _since(self, seen: int) -> list[Event]:
+    def since(self, seen: int) -> list[Event]:
         if seen > len(self.events):
             raise Problem(400, "invalid", "`seen` is past the end; send the value of the latest response")
         return self.events[seen:]
 
     def _said_since(self, seen: int) -> list[str]:
-        return [event.text for event in self._since(seen) if isinstance(event, UserMessage)]
+        return [event.text for event in self.since(seen) if isinstance(event, UserMessage)]
 
     def _was_question(self, place: int) -> bool:
         return any(item.id == place and item.type == "question" for item in shown(self.events, place))
@@ -324,12 +290,12 @@ class Conversation(Hook):
         pause, asked = self.gate.paused, self.events[question] if self._was_question(question) else None
         return bool(pause and isinstance(asked, Question) and list(asked.call_ids) == list(pause.call_ids))
 
-    def _require_open(self) -> None:
-        if self._closed:
+    def require_open(self) -> None:
+        if self.closed:
             raise conflict("closed", "this conversation is closed; start a new one")
-        if not (self._fits_spec or self.gate.ended):
+        if not (self.fits_spec or self.gate.ended):
             raise conflict("spec_changed", "this conversation cannot go on after an update; start a new one")
 
-    def _require_taken_over(self) -> None:
-        if not self.gate.ended:
-            raise conflict("not_taken_over", "the agent still has this conversation; take it over first")
+
+def _state(view: View) -> tuple[object, ...]:
+    return view.status, view.question, view.helpful

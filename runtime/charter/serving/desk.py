@@ -1,36 +1,30 @@
 """The conversations of one worker. The store holds all their state; what is kept here saves reading it."""
 
 import asyncio
-import re
-import secrets
 from collections import OrderedDict
 from collections.abc import Callable, Coroutine, Mapping
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from charter.assembly import Agents
 from charter.base.errors import InputError
 from charter.domain import Domain
 from charter.services.live import LiveStore
+from charter.serving import tokens
 from charter.serving.access import digest, is_same_secret
-from charter.serving.conversation import OWN_LOOP, TOKEN, Conversation
+from charter.serving.conversation import OWN_LOOP, Conversation
 from charter.serving.health import Health
 from charter.serving.limits import Allowance
 from charter.serving.problems import Problem, not_found
 from charter.serving.settings import Settings
-from charter.serving.staff import roles_among
 from charter.serving.telemetry import Telemetry
+from charter.serving.tokens import TOKEN, Grant, Issued
+from charter.serving.waiting import WaitingList
 from charter.sessions.gate import Gate
 from charter.stores.conversations import UnknownConversation
 from charter.stores.database import Database
 
 _MOST_KEPT = 1024
-_CUSTOMER_TOKEN = re.compile(r"conv\.([0-9a-f]{32})\.[\w-]+")
-
-
-def conversation_of(token: str) -> str | None:
-    """The id in a customer's token; None for a token of any other kind."""
-    match = _CUSTOMER_TOKEN.fullmatch(token)
-    return match[1] if match else None
 
 
 def _start(work: Coroutine[Any, Any, None], running: set[asyncio.Task[None]]) -> asyncio.Task[None]:
@@ -54,7 +48,8 @@ class Desk:
         self.agents = agents
         self.telemetry = telemetry
         self.limits = settings.limits
-        self.roles = roles_among(settings.staff)
+        self.roles = settings.roles
+        self.waiting = WaitingList(domain.spec, store.conversations)
         self.health = Health(store)
         self._now = settings.now
         self._policy = agents.policy.to_mapping()
@@ -64,27 +59,42 @@ class Desk:
         self._retries: set[asyncio.Task[None]] = set()
         self._follow_ups: set[asyncio.Task[None]] = set()
 
-    async def begin(self, verified: Mapping[str, Any] | None = None) -> tuple[Conversation, str]:
-        """A conversation with the agent, and the customer's token for it. Only its digest is stored."""
+    async def begin(self, verified: Mapping[str, Any] | None = None) -> tuple[Conversation, Issued]:
+        """A conversation with the agent, and the customer's token for it."""
         gate = await self._new_gate(verified)
-        token = f"conv.{gate.trace.id}.{secrets.token_urlsafe(24)}"
-        return await self._enrol(gate, TOKEN, digest(token)), token
+        issued = await self.issue_token(gate.trace.id)
+        return self._keep(Conversation(self, gate, {TOKEN})), issued
+
+    async def issue_token(self, id: str) -> Issued:
+        return await self.store.run(tokens.issue, self.store.conversations, id, self.limits.token_seconds)
 
     async def begin_own_loop(self, verified: Mapping[str, Any] | None = None) -> Conversation:
-        return await self._enrol(await self._new_gate(verified), OWN_LOOP, "")
+        gate = await self._new_gate(verified)
+        await self.store.run(self.store.conversations.tag, gate.trace.id, OWN_LOOP, "")
+        return self._keep(Conversation(self, gate, {OWN_LOOP}))
 
-    async def find(self, id: str, *, tag: str | None = None, token: str | None = None) -> Conversation:
-        """It must have `tag`, and be the one that `token` was given out for. It may be behind the store."""
+    async def find(self, id: str, *, tag: str | None = None) -> Conversation:
+        """It must have `tag`. It may be behind the store."""
         kept = self._kept.get(id)
         tags = kept.tags if kept else await self.store.run(self.store.conversations.tags, id)
         if tag and tag not in tags:
-            raise not_found()
-        if token is not None and not is_same_secret(digest(token), tags.get(TOKEN, "")):
             raise not_found()
         if not kept:
             gate, fits = await self.store.run(self._resume, id)
             kept = self._kept.get(id) or Conversation(self, gate, tags, fits_spec=fits)
         return self._keep(kept)
+
+    async def find_by_token(self, id: str, token: str) -> Conversation:
+        """The store is asked each time, since the token may have been revoked elsewhere."""
+        grant = Grant.parse((await self.store.run(self.store.conversations.tags, id)).get(TOKEN, ""))
+        if not is_same_secret(digest(token), grant.digest):
+            raise not_found()
+        conversation = await self.find(id)
+        expires = grant.expires or self._expiry_by_age(conversation)
+        if not expires or expires <= datetime.now(UTC):
+            message = "this conversation's token has expired, or has been revoked"
+            raise Problem(401, "token_expired", message, {"WWW-Authenticate": 'Bearer error="invalid_token"'})
+        return conversation
 
     async def see_through(self, turn: Callable[[], Coroutine[Any, Any, None]]) -> None:
         if len(self._turns) >= self.limits.turns:
@@ -133,9 +143,12 @@ class Desk:
         self.telemetry.conversations.inc()
         return session.gate
 
-    async def _enrol(self, gate: Gate, tag: str, value: str) -> Conversation:
-        await self.store.run(self.store.conversations.tag, gate.trace.id, tag, value)
-        return self._keep(Conversation(self, gate, {tag: value}))
+    def _expiry_by_age(self, conversation: Conversation) -> datetime | None:
+        """For a token that was stored without one. It is counted from the first event."""
+        if not conversation.events:
+            return None
+        began = self.domain.spec.locale.zone.instant(conversation.events[0].at)
+        return began + timedelta(seconds=self.limits.token_seconds)
 
     def _keep(self, conversation: Conversation) -> Conversation:
         """One that is dropped while in use is then as safe as one that another worker holds."""

@@ -26,6 +26,8 @@ class Limits:
     """Open at once on one conversation."""
     outage_seconds: int = 1_800
     """For which a turn waits for its model, before the conversation goes to the operators."""
+    token_seconds: int = 86_400
+    """For which a customer's token opens its conversation."""
 
     @classmethod
     def parse(cls, pairs: Iterable[str]) -> "Limits":

@@ -8,7 +8,14 @@ from pathlib import Path
 from charter.base.errors import InputError
 from charter.serving.access import TOKEN_VARIABLE, Access
 from charter.serving.limits import Limits
-from charter.serving.staff import STAFF_VARIABLE, Member, staff_from_environment
+from charter.serving.staff import (
+    PROXY_VARIABLE,
+    STAFF_VARIABLE,
+    Member,
+    proxy_token_from_environment,
+    roles_among,
+    staff_from_environment,
+)
 
 OPERATOR_VARIABLE = "CHARTER_OPERATOR_TOKEN"
 
@@ -26,6 +33,7 @@ class Settings:
     access: Access = field(default_factory=Access)
     operator_token: str = field(default_factory=new_token, repr=False)
     staff: Sequence[Member] = field(default_factory=staff_from_environment)
+    proxy_token: str | None = field(default_factory=proxy_token_from_environment, repr=False)
     limits: Limits = field(default_factory=Limits)
 
     def __post_init__(self) -> None:
@@ -33,3 +41,10 @@ class Settings:
             raise InputError(f"{OPERATOR_VARIABLE} must be a secret of its own, not {TOKEN_VARIABLE}")
         if any(each.token in (self.operator_token, self.access.token) for each in self.staff):
             raise InputError(f"{STAFF_VARIABLE}: each operator's token must be a secret of its own")
+        others = self.operator_token, self.access.token, *(each.token for each in self.staff)
+        if self.proxy_token and self.proxy_token in others:
+            raise InputError(f"{PROXY_VARIABLE} must be a secret of its own")
+
+    @property
+    def roles(self) -> frozenset[str] | None:
+        return roles_among(self.staff, self.proxy_token)

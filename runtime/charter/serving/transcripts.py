@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 from charter.base import exactjson
 from charter.serving.access import digest
-from charter.serving.conversation import TOKEN, Conversation
+from charter.serving.conversation import Conversation
 from charter.serving.desk import Desk
 from charter.serving.problems import Problem, conflict
+from charter.serving.tokens import TOKEN
 from charter.serving.views import MessageShown, OutcomeShown, shown
 from charter.sessions.codes import is_record_of, without_codes
 from charter.trace.events import Event, UserMessage

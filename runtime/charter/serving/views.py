@@ -15,8 +15,10 @@ from charter.trace.events import (
     Pause,
     Prompt,
     Question,
+    Rating,
     Resume,
     Sent,
+    StaffAction,
     StaffMessage,
     ToolResult,
     UserMessage,
@@ -74,6 +76,9 @@ class Options(BaseModel):
 class View(Standing):
     events: list[Shown]
     options: Options | None = Field(None, description="What can be chosen now, if anything.")
+    helpful: bool | None = Field(
+        None, description="The customer's thumbs up or down, if they have given one."
+    )
 
 
 def shown(events: Sequence[Event], start: int = 0) -> Iterator[Shown]:
@@ -116,6 +121,10 @@ def open_options(events: Sequence[Event]) -> Options | None:
     return None
 
 
+def rating_in(events: Sequence[Event]) -> bool | None:
+    return next((each.helpful for each in reversed(events) if isinstance(each, Rating)), None)
+
+
 def chooses_unseen(events: Sequence[Event], text: str, seen: int) -> bool:
     """Whether a number that was meant for an earlier list would pick from the one that is open now."""
     options = open_options(events)
@@ -129,17 +138,21 @@ def _without_list(text: str, labels: Sequence[str]) -> str:
 
 def owes_reply(events: Sequence[Event]) -> bool:
     """Whether the agent's turn is unfinished. The trace alone says so, so any worker can finish it."""
-    owed = halted = False
+    owed = paused = ended = False
     for event in events:
         match event:
             case UserMessage():
-                owed = owed or not halted
+                owed = owed or not (paused or ended)
             case AgentMessage() | StaffMessage() | Question():
                 owed = False
-            case Pause() | End():
-                halted = True
+            case Pause():
+                paused = True
+            case End():
+                ended = True
             case Outage():
                 owed = True
             case Resume():
-                owed, halted = True, False
+                owed, paused = owed or not ended, False
+            case StaffAction(action="hand_back"):
+                owed, paused, ended = True, False, False
     return owed

@@ -6,7 +6,7 @@ from charter.base.errors import InputError
 from charter.sessions.outcome import EXPLAIN_INSTEAD, Stopped, denial
 from charter.sessions.prepare import Prepared
 from charter.sessions.state import State
-from charter.trace.events import Event, Notice, Pause, Question, Resume
+from charter.trace.events import Event, Notice, Pause, Question, Resume, ToolCall
 from charter.wording.phrasebook import phrasebook
 from charter_dsl import Spec
 from charter_dsl.safeguards import Need
@@ -30,6 +30,9 @@ class Approvals:
             if self.roles is not None and need.name not in self.roles:
                 fault = f"no operator has the role `{need.name}`"
                 return self._denial(NO_APPROVER, need.rule, self._say("approval_unavailable"), fault)
+            if prepared[0].call.by == "":
+                # Whoever holds the shared token might approve their own request with their own.
+                return self._denial(NO_APPROVER, need.rule, "Only a named operator can ask for an approval.")
         return None
 
     def hold(
@@ -55,7 +58,8 @@ class Approvals:
             )
             approved = _approved([*self._state.trace.events, *coming], pause)
             if not any(is_same(_terms(each), _terms(pause)) for each in approved):
-                return [Notice(f"{self._told(need.rule)} {self._say('approval_asked')}"), pause]
+                notice = Notice(f"{self._told(need.rule)} {self._say('approval_asked')}")
+                return [pause] if prepared[0].call.by_staff else [notice, pause]
         return []
 
     def notice(self, sentence: str) -> Notice:
@@ -82,11 +86,24 @@ class Approvals:
         return phrasebook(self._spec, self._state.conversation.language).say(sentence)
 
 
-def require_role(pause: Pause, by: str, roles: Collection[str]) -> None:
+def require_approver(pause: Pause, held: Sequence[ToolCall], by: str, roles: Collection[str]) -> None:
     if isinstance(roles, str) or not isinstance(by, str):
         raise InputError("`by` is the operator's name, and `roles` a list of their roles")
+    if objection := objection_to(pause, held, by, roles):
+        raise NotPermitted(objection)
+
+
+def objection_to(pause: Pause, held: Sequence[ToolCall], by: str, roles: Collection[str]) -> str | None:
+    """Why this operator may not decide on the pause, if they may not."""
     if pause.role and not (by.strip() and pause.role in roles):
-        raise NotPermitted(f"only a named operator with the role `{pause.role}` can decide this")
+        return f"only a named operator with the role `{pause.role}` can decide this"
+    if any(is_same_person(call.by, by) for call in held):
+        return "you asked for this change, so somebody else has to decide it"
+    return None
+
+
+def is_same_person(one: str | None, other: str) -> bool:
+    return one is not None and one.casefold().split() == other.casefold().split()
 
 
 def _needed(prepared: Sequence[Prepared]) -> list[Need]:

@@ -22,6 +22,7 @@ from charter.sessions.conversation import Conversation
 from charter.sessions.outcome import Outcome, Stopped
 from charter.sessions.passcodes import Dispatch
 from charter.sessions.prepare import Prepared
+from charter.sessions.staff import Outlook, Staff
 from charter.sessions.state import State
 from charter.sessions.steps import Planner, Step, outcome_of
 from charter.stores.protocol import Change, Conflict, Sources, Store, StoreError, Superseded
@@ -34,6 +35,7 @@ from charter.trace.events import (
     Guess,
     Notice,
     Pause,
+    Preview,
     Question,
     Repeat,
     Resume,
@@ -44,6 +46,7 @@ from charter.trace.events import (
     ToolResult,
     UserMessage,
 )
+from charter.trace.staff import is_hand_back
 from charter_dsl import Spec
 from charter_dsl.values import Value
 
@@ -61,6 +64,7 @@ _GATE_EVENTS = (
     ToolCall,
     ToolResult,
     Question,
+    Preview,
     Answer,
     Guess,
     Notice,
@@ -91,6 +95,7 @@ class Gate:
         self._tally = Tally(store)
         self._planner = Planner(spec, judge, self._state, self.clock, self._secrets, self._tally)
         self.approvals = self._planner.approvals
+        self.staff = Staff(self._planner, self._state, self._take_in_turn)
         self.passcode: str | None = None
         """Where the conversation is not live: the latest code that would have been sent."""
         self._turn = asyncio.Lock()
@@ -143,6 +148,11 @@ class Gate:
         with self.store.snapshot() as data:
             return self._planner.preview(ToolCall("", tool, arguments), data)
 
+    def outlook(self) -> Outlook | None:
+        """What would now come of the calls that wait for an operator. It blocks, as `preview` does."""
+        with self._working, self.store.snapshot() as data:
+            return self.staff.outlook(data)
+
     def outcome(self, call: ToolCall) -> Outcome:
         """What has become of a call so far."""
         return outcome_of(call, self.trace.events, self._state)
@@ -190,31 +200,29 @@ class Gate:
         """Record the agent's words. Unless they end with the open question, it lapses."""
         if not isinstance(text, str):
             raise InputError("a message must be text")
-        async with self._turn:
-            await self._take(lambda _: self._planner.say(text))
+        await self._take_in_turn(lambda _: self._planner.say(text))
 
     async def record(self, event: Event) -> None:
         """Add an event that has no bearing on calls, such as a model's usage."""
-        if isinstance(event, _GATE_EVENTS):
+        if isinstance(event, _GATE_EVENTS) or is_hand_back(event):
             raise TypeError(f"only the gate records a {type(event).__name__}")
-        async with self._turn:
-            await self._take(lambda _: Step([event]))
+        await self._take_in_turn(lambda _: Step([event]))
 
     async def pause(self, reason: str) -> None:
         """Run no call until an operator resumes the conversation."""
-        async with self._turn:
-            await self._take(lambda _: self._planner.pause(reason))
+        await self._take_in_turn(lambda _: self._planner.pause(reason))
 
     async def resume(self, *, approved: bool, by: str = "", roles: Collection[str] = ()) -> list[Outcome]:
         """The operator's decision. Approved calls are decided and prepared afresh, as on assent.
 
-        Raises NotPermitted if a rule holds them for a role, and this is not a named operator who has it.
+        Raises NotPermitted if a rule holds them for a role, and this is not a named operator who has it,
+        or is the operator who made them.
         """
         if not isinstance(approved, bool):
             raise InputError("`approved` must be True or False")
         async with self._turn:
-            # Calls that a rule held have not come before the auditor yet.
-            review = self.review if self.paused and self.paused.role else None
+            # Calls that a rule held have not come before the auditor yet. It judges only the agent's.
+            review = self.review if self.paused and self.paused.role and not self.ended else None
             return await self._take(partial(self._planner.resume, approved, by, roles), review)
 
     async def settle(self, *, made: bool | None) -> None:
@@ -225,8 +233,7 @@ class Gate:
             await self.store.run(self._settle, made)
 
     async def end(self, reason: str, detail: str = "") -> None:
-        async with self._turn:
-            await self._take(lambda _: self._planner.end(reason, detail))
+        await self._take_in_turn(lambda _: self._planner.end(reason, detail))
 
     async def refresh(self) -> None:
         """Take in whatever other workers have added to the conversation."""
@@ -238,6 +245,10 @@ class Gate:
         if not (tool and self.trace.guarded):
             return False
         return tool.writes or tool.hands_off or any(rule.needs for rule in tool.rules)
+
+    async def _take_in_turn(self, plan: _Plan) -> list[Outcome]:
+        async with self._turn:
+            return await self._take(plan)
 
     async def _take(self, plan: _Plan, review: Review | None = None) -> list[Outcome]:
         """Plan a step and commit it, planning afresh whenever the data that it rests on has changed."""

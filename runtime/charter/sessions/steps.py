@@ -1,9 +1,10 @@
 """What each thing that happens in a conversation leads to, worked out without doing any of it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
+from itertools import dropwhile
 from typing import Literal
 
 from charter.assent import Action, Judge, Verdict
@@ -11,9 +12,9 @@ from charter.base.errors import InputError
 from charter.services.claims import OpenWrite
 from charter.services.live import LiveSnapshot
 from charter.services.secrets import Secrets
-from charter.sessions import codes, limits
+from charter.sessions import codes, limits, previews
 from charter.sessions.agreement import same_but_for_the_clock, still_agreed
-from charter.sessions.approvals import Approvals, require_role
+from charter.sessions.approvals import Approvals, require_approver
 from charter.sessions.arguments import InvalidCall, as_json
 from charter.sessions.attempts import Attempts, Tally
 from charter.sessions.clock import Clock
@@ -38,6 +39,8 @@ from charter.trace.events import (
     Question,
     Repeat,
     Resume,
+    StaffAction,
+    StaffMessage,
     ToolCall,
     ToolResult,
     UserMessage,
@@ -55,6 +58,7 @@ _NOT_RUN = {
     "other": "The customer's reply was not a plain yes, so nothing was changed. Attend to what they said.",
     "lapsed": "The question lapsed before the customer agreed, so nothing was changed.",
     "rejected": "A member of staff did not approve this, so nothing was changed.",
+    "discarded": "An operator discarded this, so nothing was changed.",
     "together": "Nothing was changed, because a call proposed together with this one was refused.",
 }
 
@@ -79,6 +83,8 @@ class Step:
     at_stake: Sequence[limits.Count] = ()
     """The counts that the cleared calls add to, if a service refuses them."""
     dispatch: Dispatch | None = None
+    announce: Callable[[], list[Event]] | None = None
+    """For an operator's calls: tells the customer of them, once their results are known."""
 
     @property
     def writes(self) -> bool:
@@ -98,7 +104,8 @@ class Step:
 
     def conclusion(self) -> list[Event]:
         """The events that follow once the calls have run."""
-        return [*(each.result for each in self.prepared), *[End("handoff")] * self.hands_off]
+        closing = self.announce() if self.announce else [End("handoff")] * self.hands_off
+        return [*(each.result for each in self.prepared), *closing]
 
     def overruled(self, verdict: Stopped | Pause) -> "Step":
         if isinstance(verdict, Stopped):
@@ -118,6 +125,9 @@ def outcome_of(call: ToolCall, events: Sequence[Event], state: State) -> Outcome
     waiting = Outcome(call.id, call.tool, "needs_confirmation", message=_HELD)
     if question := state.question:
         return replace(waiting, message=question.text, waits_for=question.passcode or None)
+    if call.by_staff:
+        terms, role = previews.last_previewed(state.trace.events, [call]), state.paused and state.paused.role
+        return replace(waiting, message=terms.text if terms else _HELD, waits_for=role or None)
     if state.paused and state.paused.role:
         notice = next(each for each in reversed(state.trace.events) if isinstance(each, Notice))
         return replace(waiting, message=notice.text, waits_for=state.paused.role)
@@ -159,34 +169,34 @@ class Planner:
             text = self._passcodes.masked(text, self._attempts(data))
         events: list[Event] = [UserMessage(text)]
         if question is None:
-            return self._while_held(text, events)
+            return self._while_held(text, events, seen)
         if seen is not None and seen <= self._state.asked_at:
             raise Superseded
         if guess:
             return self._guessed(guess, question, events, data)
         if has_lapsed(question, self._clock.read().now, self._spec.locale.zone, self._spec.lapse):
-            return Step(events + self._dropped(), calls)
+            return Step(events + self.dropped(), calls)
         verdict = self._verdict(text, question.text, calls)
         if question.passcode and verdict != Verdict.REFUSAL and self._says_nothing_new(text, verdict):
             return Step([*events, self._passcodes.asked_again(question, "code_awaited")], calls)
         if verdict != Verdict.ASSENT:
-            return Step(events + self._dropped("refusal" if verdict == Verdict.REFUSAL else "other"), calls)
+            return Step(events + self.dropped("refusal" if verdict == Verdict.REFUSAL else "other"), calls)
         if seen is None and self.repeats.may_be_a_copy(text, by_agent=by_agent):
             self.repeats.shown_again = question
             return Step([Repeat(text, datetime.now(UTC).isoformat(timespec="microseconds"))], calls)
         return self._run(calls, [*events, Answer("assent")], data, agreed=question)
 
-    def propose(self, proposed: Sequence[tuple[str, object]], data: Sources) -> Step:
+    def propose(self, proposed: Sequence[tuple[str, object]], data: Sources, by: str | None = None) -> Step:
         calls, stop, culprit = [], None, None
         for number, (tool, arguments) in enumerate(proposed, self._state.calls_made + 1):
             # Nine letters and digits is the one form of id that every chat template takes.
-            call = ToolCall(f"call{number:05}", str(tool)[:200], None)
+            call = ToolCall(f"call{number:05}", str(tool)[:200], None, by)
             calls.append(call)
             try:
                 call.arguments = as_json(arguments)
             except InvalidCall as invalid:
                 stop, culprit = Stopped("invalid", str(invalid)), call
-        if self._state.ended or self._state.paused:
+        if by is None and (self._state.ended or self._state.paused):
             state = "ended" if self._state.ended else "paused"
             stop = Stopped("denied", f"The conversation is {state}.", rule=f"conversation_{state}")
             culprit = None
@@ -198,30 +208,38 @@ class Planner:
     def say(self, text: str) -> Step:
         question = self._state.question
         relayed = question is None or text.rstrip().endswith(question.text.rstrip())
-        return Step([*([] if relayed else self._dropped()), AgentMessage(text)])
+        return Step([*([] if relayed else self.dropped()), AgentMessage(text)])
 
     def pause(self, reason: str) -> Step:
-        return Step([] if self._state.ended or self._state.paused else [*self._dropped(), Pause(reason)])
+        return Step([] if self._state.ended or self._state.paused else [*self.dropped(), Pause(reason)])
 
     def resume(self, approved: bool, by: str, roles: Collection[str], data: Sources) -> Step:
         if not (pause := self._state.paused):
             raise InputError("this conversation is not paused")
-        require_role(pause, by, roles)
-        calls, events = self._held_calls(), list[Event]([Resume(approved, by)])
-        if pause.role:
+        calls, events = self.held_calls(), list[Event]([Resume(approved, by)])
+        require_approver(pause, calls, by, roles)
+        if not calls and self._staff_have_asked():
+            events.append(StaffAction("hand_back", by))
+        if pause.role and not self._state.ended:
             events.append(self.approvals.notice("approval_given" if approved else "approval_refused"))
         if approved and calls:
-            state, agreed = self._state, self._state.agreed_to(calls)
-            # The yes itself may have changed the conversation's language.
-            as_asked = ConversationAsAsked(self._spec, state.trace.events, state.asked_at) if agreed else None
-            return self._run(calls, events, data, agreed, as_asked)
+            return self.go_on_with(calls, events, data)
         if pause.role:
             return Step(events, calls).overruled(self.approvals.rejection(pause))
         return Step([*events, *(skipped(call, "rejected") for call in calls)], calls)
 
+    def go_on_with(self, calls: Sequence[ToolCall], events: list[Event], data: Sources) -> Step:
+        """Calls that have waited for an operator, decided afresh against what was agreed to."""
+        state, agreed = self._state, self._state.agreed_to(calls)
+        if calls[0].by_staff:
+            return self._run(calls, events, data, previews.last_previewed(state.trace.events, calls))
+        # The yes itself may have changed the conversation's language.
+        as_asked = ConversationAsAsked(self._spec, state.trace.events, state.asked_at) if agreed else None
+        return self._run(calls, events, data, agreed, as_asked)
+
     def end(self, reason: str, detail: str) -> Step:
-        held = [skipped(call, "rejected") for call in self._held_calls()]
-        return Step([] if self._state.ended else [*self._dropped(), *held, End(reason, detail)])
+        held = [skipped(call, "rejected") for call in self.held_calls()]
+        return Step([] if self._state.ended else [*self.dropped(), *held, End(reason, detail)])
 
     def _run(
         self,
@@ -326,8 +344,11 @@ class Planner:
         if cleared.writes or cleared.hands_off or any(each.needs for each in prepared):
             events[:0] = self._making_way(events)
         question = question_for(prepared, self._spec, conversation, now)
+        if by_staff := calls[0].by_staff:
+            question = previews.terms_for(prepared, question, now) if cleared.writes else None
+            cleared.announce = partial(previews.announce, self._spec, conversation.language, prepared)
         if question and not (agreed and self._still_agreed(agreed, question, data)):
-            return Step([*events, question], calls)
+            return Step([*events, previews.preview_of(question) if by_staff else question], calls)
         if agreed and not question and cleared.writes:
             # The spec has stopped asking, so nothing shows that this is still what was agreed to.
             return Step(events + [skipped(call, "lapsed") for call in calls], calls)
@@ -359,7 +380,7 @@ class Planner:
 
     def _making_way(self, events: Sequence[Event]) -> list[Event]:
         """Drops the open question, unless these events are its answer."""
-        return [] if any(isinstance(each, Answer) for each in events) else self._dropped()
+        return [] if any(isinstance(each, Answer) for each in events) else self.dropped()
 
     def _still_agreed(self, agreed: Question, fresh: Question, data: Sources) -> bool:
         return still_agreed(agreed, fresh, self._own(data), self._spec.locale.zone)
@@ -367,19 +388,28 @@ class Planner:
     def _own(self, data: Sources) -> Sources:
         return {name: data[name] for name in self._spec.data if name not in self._spec.remote}
 
-    def _while_held(self, text: str, events: list[Event]) -> Step:
+    def _while_held(self, text: str, events: list[Event], seen: int | None) -> Step:
         """A no drops the calls that wait for an operator. Other words of substance have them asked afresh."""
-        if not (calls := self._held_calls()):
+        if not (calls := self.held_calls()) or calls[0].by_staff:
             return Step(events)
         agreed = self._state.agreed_to(calls)
         verdict = self._verdict(text, agreed.text if agreed else "", calls)
         for_approval = bool(self._state.paused and self._state.paused.role)
-        if verdict == Verdict.REFUSAL:
+        # A no to what staff have asked is not a no to the calls.
+        answers_staff = self._staff_have_asked(seen)
+        if verdict == Verdict.REFUSAL and not answers_staff:
             results = [skipped(call, "refusal") for call in calls]
             return Step([*events, Answer("refusal"), *results, *[Resume(False)] * for_approval], calls)
         if agreed and not self._says_nothing_new(text, verdict):
             events.append(Answer("other"))
-        return Step([*events, self.approvals.notice("approval_awaited")] if for_approval else events)
+        if for_approval and not answers_staff:
+            events.append(self.approvals.notice("approval_awaited"))
+        return Step(events)
+
+    def _staff_have_asked(self, seen: int | None = None) -> bool:
+        """Whether they have written during this pause, in the first `seen` events."""
+        since = dropwhile(lambda each: each is not self._state.paused, self._state.trace.events[:seen])
+        return any(isinstance(each, StaffMessage) for each in since)
 
     def _says_nothing_new(self, text: str, verdict: Verdict) -> bool:
         return verdict == Verdict.ASSENT or self._judge.is_courtesy(text)
@@ -392,11 +422,11 @@ class Planner:
         question = self._state.question
         return [self._state.open_calls[id] for id in question.call_ids] if question else []
 
-    def _held_calls(self) -> list[ToolCall]:
+    def held_calls(self) -> list[ToolCall]:
         pause, open_calls = self._state.paused, self._state.open_calls
         return [open_calls[id] for id in pause.call_ids if id in open_calls] if pause else []
 
-    def _dropped(self, why: Literal["refusal", "other", "lapsed"] = "lapsed") -> list[Event]:
+    def dropped(self, why: Literal["refusal", "other", "lapsed"] = "lapsed") -> list[Event]:
         """The events that close the open question without running its calls."""
         results = [skipped(call, why) for call in self._waiting_calls()]
         return [Answer(why), *results] if results else []

@@ -25,7 +25,7 @@ from charter.serving.mcp.calls import Asking, Call, Place
 from charter.serving.mcp.clients import HANDLE, Caller, Clients, new_secret
 from charter.serving.mcp.forms import Form
 from charter.serving.problems import Problem
-from charter.serving.staff import roles_among, staff_from_environment
+from charter.serving.staff import proxy_token_from_environment, roles_among, staff_from_environment
 from charter.sessions.gate import MAX_ATTEMPTS
 from charter.sessions.outcome import Outcome
 from charter.stores.database import Database
@@ -60,7 +60,7 @@ class ToolServer:
         self._spec = domain.spec
         self._verified = verified or {}
         self._trust_header = trust_header
-        self._roles = roles_among(staff_from_environment())
+        self._roles = roles_among(staff_from_environment(), proxy_token_from_environment())
         self._clients = Clients(domain, store, policy, now)
         self._resources = AsyncExitStack()
         self._meanings = self._resources.push_async_exit(Meanings(policy.embeddings))

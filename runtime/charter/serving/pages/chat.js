@@ -26,9 +26,9 @@ let delivering = false;
 let status = "open";
 let lastSaid = null;
 let seen = 0;
-let seenWhenWritten = null;
 let openQuestion = null;
 let offer = null;
+let hasExpired = false;
 
 const path = (rest = "") => `v1/conversations/${encodeURIComponent(kept.token.split(".")[1])}${rest}`;
 
@@ -43,9 +43,16 @@ function show(view) {
     showUnsent();
   });
   byId("status").className = `status ${view.status}`;
-  // A conversation that came by a link cannot be begun again from here, but the browser can forget it.
-  Object.assign(byId("restart"), { hidden: false, textContent: kept.begunHere ? "New conversation" : "Sign out" });
+  byId("rating").hidden = !byId("log").querySelector(".agent, .staff, .card");
+  byId("helpful").ariaPressed = `${view.helpful === true}`;
+  byId("unhelpful").ariaPressed = `${view.helpful === false}`;
+  showRestart();
   box.disabled = byId("send").disabled = view.status === "closed";
+}
+
+// A conversation that came by a link cannot be begun again from here, but the browser can forget it.
+function showRestart() {
+  Object.assign(byId("restart"), { hidden: false, textContent: kept.begunHere ? "New conversation" : "Sign out" });
 }
 
 function showUnsent() {
@@ -140,10 +147,11 @@ async function post(rest, body, attempts = ATTEMPTS) {
     try {
       if (!kept.token) await (beginning ??= begin().finally(() => (beginning = null)));
       const view = await (await request(path(rest), kept.token, body)).json();
-      if ((body.seen ?? body.question + 1) <= seen) show(view);
+      if ((body.seen ?? (body.question ?? -1) + 1) <= seen) show(view);
       showError();
       return true;
     } catch (error) {
+      if (error.code === "token_expired") return expire();
       showError(error.status === 401 ? "please open this page by the link that you were given" : error.message);
       if ((error.status && error.status < 500) || attempt === attempts) return false;
       await pause(Math.min(attempt, ATTEMPTS));
@@ -156,9 +164,14 @@ async function deliverUnsent() {
   if (delivering) return;
   delivering = true;
   for (let message; (message = kept.unsent[0]); settle(message)) {
-    if (!(await post("/messages", message, Infinity))) box.value = [message.text, box.value].join("\n").trim();
+    if (!(await post("/messages", message, Infinity))) keepDraft([message.text, box.value]);
   }
   delivering = false;
+}
+
+function keepDraft(parts) {
+  kept.draft = box.value = parts.filter(Boolean).join("\n");
+  save();
 }
 
 function settle(message) {
@@ -184,6 +197,7 @@ async function follow() {
         isFirst = false;
       }
     } catch (error) {
+      if (error.code === "token_expired") return expire();
       if (error.status === 404) return giveUp();
     }
     // An operator can reopen a closed conversation.
@@ -206,35 +220,60 @@ function finishInterruptedTurn() {
   if (status === "working" && lastSaid) post("/messages", { text: lastSaid.text, seen: lastSaid.id });
 }
 
+function expire() {
+  hasExpired = true;
+  byId("send").disabled = byId("rating").hidden = byId("welcome").hidden = true;
+  byId("status").textContent = "";
+  showRestart();
+  const remedy = kept.begunHere ? "Begin a new conversation" : "Open a new link from the place that sent you here";
+  showError(`this session has expired. ${remedy}, and what you have typed will still be there`);
+  return false;
+}
+
+const unsentText = () => [...kept.unsent.map(({ text }) => text), box.value].filter(Boolean).join("\n");
+
 function giveUp() {
-  forget();
+  forget((box.value = unsentText()));
   if (seen) return location.reload();
+  showUnsent();
   showError("that conversation was not found");
 }
 
 // A message answers what was on the page when its first letter was typed, not what has come since.
-box.addEventListener("input", () => (seenWhenWritten = box.value ? (seenWhenWritten ?? seen) : null));
+box.addEventListener("input", () => {
+  Object.assign(kept, { draft: box.value, draftSeen: box.value ? (kept.draftSeen ?? seen) : null });
+  save();
+});
 
 byId("composer").onsubmit = (event) => {
   event.preventDefault();
-  const message = { text: box.value.trim(), seen: seenWhenWritten ?? seen };
-  if (!message.text) return;
-  [box.value, seenWhenWritten] = ["", null];
+  const message = { text: box.value.trim(), seen: kept.draftSeen ?? seen };
+  if (!message.text || hasExpired) return;
+  kept.draftSeen = null;
   kept.unsent.push(message);
-  save();
+  keepDraft([]);
   showUnsent();
   byId("scroll").scrollTop = byId("scroll").scrollHeight;
   deliverUnsent();
 };
 
+byId("helpful").onclick = () => post("/rating", { helpful: true });
+byId("unhelpful").onclick = () => post("/rating", { helpful: false });
+
 byId("restart").onclick = () => {
+  if (hasExpired) {
+    forget(kept.begunHere ? unsentText() : "");
+    return location.reload();
+  }
   const isAwaited = status === "paused" || status === "ended";
   if (isAwaited && !confirm("A colleague is going to answer here. Leave this conversation for good?")) return;
   if (kept.unsent.length && !confirm("Your last message has not been sent. Leave this conversation?")) return;
+  request(path("/token"), kept.token, undefined, "DELETE").catch(() => {});
   forget();
   location.reload();
 };
 
+box.value = kept.draft;
 sendOnEnter(byId("composer"), box);
 showUnsent();
 if (kept.token) follow();

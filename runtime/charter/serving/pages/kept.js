@@ -1,4 +1,4 @@
-// The customer's conversation and their unsent messages, kept across reloads and closed tabs.
+// The customer's conversation with their draft and unsent messages, kept across reloads and closed tabs.
 
 import { tokenInLink } from "./shared.js";
 
@@ -16,17 +16,22 @@ function read(storage) {
 const earlier = read(sessionStorage) ?? read(localStorage);
 const linked = tokenInLink(/^conv\.[0-9a-f]{32}\.[\w-]+$/);
 
-export const kept =
-  earlier && (!linked || linked === earlier.token) ? earlier : { token: linked, begunHere: false, unsent: [] };
+const idIn = (token) => token?.split(".")[1];
+const blank = () => ({ token: null, begunHere: false, unsent: [], draft: "", draftSeen: null });
+
+// A new link to the same conversation, as after the old one has expired, keeps what was being written.
+const goesOn = earlier && (!linked || !earlier.token || idIn(linked) === idIn(earlier.token));
+export const kept = { ...blank(), ...(goesOn && earlier), ...(linked && { token: linked }) };
 
 export function save() {
   const text = JSON.stringify({ ...kept, at: Date.now() });
-  for (const storage of [sessionStorage, localStorage]) storage.setItem(NAME, text);
+  sessionStorage.setItem(NAME, text);
+  if (kept.token || kept.unsent.length) localStorage.setItem(NAME, text);
 }
 
-export function forget() {
+export function forget(draft = "") {
   if (read(localStorage)?.token === kept.token) localStorage.removeItem(NAME);
-  Object.assign(kept, { token: null, begunHere: false, unsent: [] });
+  Object.assign(kept, blank(), { draft });
   sessionStorage.setItem(NAME, JSON.stringify(kept));
 }
 

@@ -1,20 +1,11 @@
+import { REASONS, describe, openCalls, pairs, waitingCard } from "./case.js";
+import { fieldsFor } from "./fields.js";
 import {
-  armSoon, bubble, byId, element, keepingBottom, pause, request, sendOnEnter, showError, tokenInLink, words,
+  armSoon, byId, element, keepingBottom, pause, request, sendOnEnter, sentence, showError, tokenInLink,
 } from "./shared.js";
 
 const STORED = "charter.operator";
 const PAGE = 200;
-const REASONS = {
-  handoff: "The agent asked for a person",
-  escalated: "Escalated",
-  outcome_unknown: "A change may or may not have been made",
-  partly_done: "A change was only partly made",
-  not_undone: "A refused change could not be undone",
-  aborted: "Stopped by the auditor",
-  model_error: "The model failed",
-  overflow: "Too long for the model",
-  step_limit: "The agent found no answer",
-};
 const STATUSES = {
   open: "With the agent", working: "With the agent", paused: "Paused", ended: "Handed over", closed: "Closed",
 };
@@ -22,24 +13,23 @@ const STATUSES = {
 const box = byId("text");
 let token = tokenInLink(/^[!-~]+$/) ?? sessionStorage.getItem(STORED);
 if (token) sessionStorage.setItem(STORED, token);
+let tools = null;
+let isSignedOut = false;
+let readInputs = null;
 let listed = "";
 let chosen = null;
 let onShow = null;
 let unreachable = false;
 
 async function api(path, body) {
-  const text = await (await request(`v1/operator/conversations${path}`, token, body)).text();
+  const text = await (await request(`v1/operator${path}`, token, body)).text();
   // An amount is shown with the digits that it was stored with, which a JavaScript number would not keep.
   const exact = (_, value, context) =>
     typeof value === "number" && context && context.source !== `${value}` ? JSON.rawJSON(context.source) : value;
   return JSON.parse(text, exact);
 }
 
-const plain = (value) => (value === undefined ? "(none)" : typeof value === "string" ? value : JSON.stringify(value));
-const pairs = (values) => Object.entries(values ?? {}).map(([name, value]) => `${name}: ${plain(value)}`).join(", ");
-const code = (text) => element("code", "", text);
-const note = (kind, title, ...rest) => element("div", `note ${kind}`, element("span", "who", title), ...rest);
-const callText = (call) => `${call.tool}(${pairs(call.arguments)})`;
+const casePath = (id) => `/conversations/${encodeURIComponent(id)}`;
 
 function age(since) {
   const minutes = Math.max(0, Math.floor((Date.now() - Date.parse(since)) / 60000));
@@ -50,7 +40,7 @@ function age(since) {
 async function refreshLists() {
   const lists = {};
   for (const state of ["paused", "ended"]) {
-    const { conversations } = await api(`?state=${state}&limit=${PAGE}`);
+    const { conversations } = await api(`/conversations?state=${state}&limit=${PAGE}`);
     lists[state] = conversations.map((each) => ({ ...each, age: age(each.since), current: each.id === chosen }));
   }
   if (listed === (listed = JSON.stringify(lists))) return;
@@ -90,6 +80,8 @@ function goTo(id) {
 function choose(id) {
   [chosen, onShow] = [id, null];
   box.value = draftOf(id);
+  readInputs = null;
+  byId("changing").close();
   byId("log").replaceChildren();
   byId("case").hidden = true;
   byId("nothing").hidden = Boolean(id);
@@ -98,110 +90,79 @@ function choose(id) {
   refresh();
 }
 
-function show(found) {
-  if (found.id !== chosen || found.seen < onShow?.seen) return;
-  if (found.seen === onShow?.seen && found.status === onShow.status) return;
+// `after` is the number of events that the response leaves out, since the page has them.
+function show(response, after = 0) {
+  if (response.id !== chosen || response.seen < onShow?.seen || after > (onShow?.seen ?? 0)) return;
+  const state = ({ seen, status, outlook }) => JSON.stringify([seen, status, outlook]);
+  if (onShow && state(response) === state(onShow)) return;
+  const found = { ...response, events: [...(onShow?.events.slice(0, after) ?? []), ...response.events] };
   const fresh = found.events.slice(onShow?.seen ?? 0);
   onShow = found;
   byId("case").hidden = false;
   byId("title").textContent = `${STATUSES[found.status]} · ${found.id.slice(0, 8)}`;
   byId("identity").textContent = pairs(found.verified) ? `Verified ${pairs(found.verified)}` : "Identity not verified";
-  byId("decision").hidden = ["ended", "closed"].includes(found.status);
-  byId("approve").hidden = byId("reject").hidden = !found.may_decide;
-  byId("composer").hidden = found.status !== "ended";
-  byId("reopen").hidden = found.status !== "closed";
-  byId("settlement").hidden = !found.unsettled;
-  armSoon(["approve", "reject", "made", "not-made"].map(byId), () => onShow === found);
   keepingBottom(byId("scroll"), () => {
+    showActions(found);
     byId("log").append(...fresh.map((event) => describe(event, found.events)).filter(Boolean));
-    const card = found.status === "paused" ? heldCard : found.unsettled && unsettledCard;
-    byId("held").replaceChildren(...(card ? [card(found.events, found)] : []));
+    byId("held").replaceChildren(waitingCard(found));
   });
 }
 
-function describe(event, events) {
-  switch (event.event) {
-    case "user_message": return bubble("customer", "Customer", event.text);
-    case "agent_message": return event.text && bubble("agent", "Agent", event.text);
-    case "notice": case "outage": return bubble("agent", "Agent", event.text);
-    case "guess": return note(event.outcome === "right" ? "" : "warning", `Code: ${event.outcome}`);
-    case "staff_message": return bubble("staff", "Staff", event.text);
-    case "question": return element("div", "card", element("span", "who", "Asked"), words(event.text));
-    case "tool_result": return resultNote(event, events.find((e) => e.event === "tool_call" && e.id === event.id));
-    case "sending": return note("", "Sent to a service", code(`${plain(event.request)}, key ${event.key}`));
-    case "settled": return settledNote(event, events.findLast((e) => e.event === "sending"));
-    case "alarm": return note("warning", `Alarm: ${event.action}`, words(event.reason));
-    case "resume": return note("", `${event.approved ? "Approved" : "Rejected"}${event.by ? ` by ${event.by}` : ""}`);
-    case "end": return note("warning", REASONS[event.reason] ?? event.reason, words(event.detail));
-  }
-}
-
-function resultNote(result, call) {
-  const summary = element("summary", "", element("span", "who", result.status), " ", code(callText(call)));
-  const told = result.status === "done" ? code(plain(result.result)) : words(result.message);
-  return element("details", `note ${result.status}`, summary, told, words(result.fault ?? ""), changes(result.edits));
-}
-
-function settledNote({ made, by, undone }, sending) {
-  const title = `${made ? "Made" : "Not made"}, says ${by === "person" ? "an operator" : "the service"}`;
-  if (made || undone || !sending.edits.length) return note("", title);
-  return note("warning", title, words("These changes could not be taken back:"), changes(sending.edits));
-}
-
-function unsettledCard(events) {
-  const { request, key } = events.findLast((event) => event.event === "sending");
-  const end = events.findLast((event) => event.event === "end");
-  const advice = end?.reason === "partly_done"
-    ? "Finish or reverse this in the service. Either answer then frees what it holds."
-    : "Look for this request in the service. Until you say what became of it, what it touched is held.";
-  return element(
-    "div", "card held", element("span", "who", "Was this change made?"), element("p", "muted", advice),
-    words(end?.detail ?? ""), element("p", "", code(`${plain(request)}, key ${key}`)),
-  );
-}
-
-function heldCard(events, { role, may_decide }) {
-  const held = events.findLast((event) => event.event === "pause");
-  const since = events.slice(events.lastIndexOf(held));
-  const ids = held.call_ids.filter((id) => !since.some((event) => event.event === "tool_result" && event.id === id));
-  const calls = events.filter((event) => event.event === "tool_call" && ids.includes(event.id));
-  const effect = !calls.length ? "No change is held. Either way, the agent goes on."
-    : since.some((event) => event.event === "answer") ? "The customer has written since. Approving asks them again:"
-    : "Approving makes this change:";
-  return element(
-    "div", "card held", element("span", "who", may_decide ? "Your decision" : `Only for the role ${role}`),
-    words(held.reason), words(held.question), element("p", "muted", effect),
-    ...calls.map((call) => element("p", "", code(callText(call)))), changes(calls.length ? held.edits : []),
-    ...held.requests.map((request) => element("p", "", code(plain(request)))),
-  );
-}
-
-function changes(edits) {
-  const row = (tag, cells) => element("tr", "", ...cells.map((cell) => element(tag, "", cell)));
-  const rows = edits.map((edit) => row("td", [edit.path.join(" › "), plain(edit.before), plain(edit.after)]));
-  return rows.length ? element("table", "", row("th", ["Record", "Before", "After"]), ...rows) : "";
+function showActions(found) {
+  const { status, events, unsettled, may_decide, may_confirm } = found;
+  const calls = openCalls(events);
+  const isChanging = calls.some((call) => typeof call.by === "string");
+  const isFree = status === "ended" && !unsettled && !isChanging;
+  const shown = {
+    approve: may_decide && calls.length, reject: may_decide && calls.length,
+    confirm: may_confirm, discard: isChanging && !may_decide, made: unsettled, "not-made": unsettled,
+    change: isFree && tools.length, "hand-back": isFree || (status === "paused" && !calls.length),
+    "take-over": !["ended", "closed"].includes(status), close: isFree, reopen: status === "closed",
+  };
+  for (const [id, isShown] of Object.entries(shown)) byId(id).hidden = !isShown;
+  armSoon(Object.keys(shown).map(byId), () => onShow === found);
+  byId("composer").hidden = status === "closed";
+  byId("send").textContent = status === "ended" ? "Send" : "Ask";
+  box.placeholder = status === "ended" ? "Reply" : "Ask the customer";
 }
 
 async function refresh() {
-  if (!token) return;
+  if (isSignedOut) return;
+  const tried = token;
   try {
+    if (!tools) await introduce();
     await refreshLists();
     showSignedIn(true);
-    if (chosen) show(await api(`/${encodeURIComponent(chosen)}`));
+    const after = onShow?.seen ?? 0;
+    if (chosen) show(await api(`${casePath(chosen)}?after=${after}`), after);
     if (unreachable) showError();
     unreachable = false;
   } catch (error) {
+    if (token !== tried) return;
     unreachable = true;
-    if (error.status === 401) signOut();
-    showError(error.status === 401 ? "that is not the operators' token" : error.message);
+    if (error.status !== 401) return showError(error.message);
+    signOut();
+    if (tried) showError("that is not the operators' token");
   }
+}
+
+// It is also asked with no token, since a proxy may have signed the operator in.
+async function introduce() {
+  const profile = await api("");
+  tools = profile.tools;
+  byId("name").textContent = profile.name && [profile.name, ...profile.roles].join(" · ");
+  const group = (label, writes) => {
+    const options = tools.filter((tool) => tool.writes === writes).map(({ name }) => new Option(sentence(name), name));
+    return options.length ? Object.assign(element("optgroup", "", ...options), { label }) : "";
+  };
+  byId("tool").replaceChildren(group("Changes", true), group("Look-ups", false));
 }
 
 // `seen` ties an action to what was on the screen, so that it cannot apply to anything that came later.
 async function act(action, body) {
   showError();
   try {
-    show(await api(`/${encodeURIComponent(onShow.id)}/${action}`, body));
+    show(await api(`${casePath(onShow.id)}/${action}`, body));
     return true;
   } catch (error) {
     showError(error.message);
@@ -211,31 +172,76 @@ async function act(action, body) {
   }
 }
 
-async function decide(approve) {
-  const buttons = [byId("approve"), byId("reject")];
+async function decide(action, choice) {
+  const buttons = [...byId("actions").children];
   for (const button of buttons) button.disabled = true;
-  if (!(await act("decision", { approve, seen: onShow.seen }))) armSoon(buttons);
+  await act(action, { ...choice, seen: onShow.seen });
+  armSoon(buttons);
+}
+
+function showInputs() {
+  const tool = tools.find(({ name }) => name === byId("tool").value);
+  const { node, read } = fieldsFor(tool.inputs);
+  readInputs = read;
+  byId("inputs").replaceChildren(element("p", "muted", tool.description), node);
+  byId("propose").textContent = tool.writes ? "Preview" : "Look up";
+  byId("refusal").textContent = "";
+}
+
+// The form stays open if the gate refuses the call, so that it can be put right.
+async function propose(event) {
+  event.preventDefault();
+  const { id, seen } = onShow;
+  byId("propose").disabled = true;
+  try {
+    const found = await api(`${casePath(id)}/calls`, { tool: byId("tool").value, arguments: readInputs(), seen });
+    show(found);
+    const result = found.events.slice(seen).findLast((each) => each.event === "tool_result");
+    if (result && result.status !== "done") throw new Error(result.told || result.message);
+    byId("refusal").textContent = "";
+    byId("changing").close();
+    byId("scroll").scrollTop = byId("scroll").scrollHeight;
+  } catch (error) {
+    byId("refusal").textContent = error.message;
+  } finally {
+    byId("propose").disabled = false;
+  }
+}
+
+function withNoDraft(doing, action) {
+  if (box.value.trim()) return showError(`send your reply, or delete it, before ${doing}`);
+  decide(action, {});
 }
 
 function showSignedIn(signedIn) {
   byId("sign-in").hidden = signedIn;
-  byId("desk").hidden = byId("sign-out").hidden = !signedIn;
+  byId("desk").hidden = byId("name").hidden = !signedIn;
+  byId("sign-out").hidden = !(signedIn && token);
 }
 
 function signOut() {
   sessionStorage.removeItem(STORED);
-  token = null;
+  [token, tools, isSignedOut] = [null, null, true];
   choose(null);
   showSignedIn(false);
 }
 
-byId("approve").onclick = () => decide(true);
-byId("reject").onclick = () => decide(false);
+byId("approve").onclick = () => decide("decision", { approve: true });
+byId("reject").onclick = () => decide("decision", { approve: false });
+byId("confirm").onclick = () => decide("confirmation", { confirm: true });
+byId("discard").onclick = () => decide("confirmation", { confirm: false });
 byId("made").onclick = () => act("settlement", { made: true });
 byId("not-made").onclick = () => act("settlement", { made: false });
 byId("take-over").onclick = () => act("takeover", {});
-byId("close").onclick = () =>
-  box.value.trim() ? showError("send your reply, or delete it, before closing") : act("close", { seen: onShow.seen });
+byId("hand-back").onclick = () => withNoDraft("returning this to the agent", "handback");
+byId("close").onclick = () => withNoDraft("closing", "close");
+byId("change").onclick = () => {
+  if (!readInputs) showInputs();
+  byId("changing").showModal();
+};
+byId("tool").onchange = showInputs;
+byId("proposal").onsubmit = propose;
+byId("cancel").onclick = () => byId("changing").close();
 byId("reopen").onclick = () => act("reopening", {});
 byId("back").onclick = () => goTo(null);
 addEventListener("popstate", () => choose(history.state));
@@ -246,7 +252,7 @@ byId("composer").onsubmit = async (event) => {
   const [id, text] = [chosen, box.value.trim()];
   if (!text) return;
   keepDraft(id, (box.value = ""));
-  if (await act("messages", { text, seen: onShow.seen })) return;
+  if (await act(onShow.status === "ended" ? "messages" : "questions", { text, seen: onShow.seen })) return;
   keepDraft(id, [text, draftOf(id)].join("\n").trim());
   box.value = draftOf(chosen);
 };
@@ -254,13 +260,13 @@ byId("sign-in").onsubmit = (event) => {
   event.preventDefault();
   sessionStorage.setItem(STORED, (token = byId("token").value.trim()));
   byId("token").value = "";
+  isSignedOut = false;
   refresh();
 };
 
 sendOnEnter(byId("composer"), box);
-if (token) choose(history.state);
-else showSignedIn(false);
+choose(history.state);
 for (;;) {
-  await refresh();
   await pause(2);
+  await refresh();
 }

@@ -10,6 +10,8 @@ export function element(tag, className, ...children) {
   return made;
 }
 
+export const sentence = (name) => `${name[0].toUpperCase()}${name.slice(1).replaceAll("_", " ")}`;
+
 export function words(text) {
   return Object.assign(element("p", "words", text), { dir: "auto" });
 }
@@ -32,9 +34,9 @@ export function tokenInLink(shape) {
 }
 
 // Rejects with an error whose `status` is 0 if the server was not reached.
-export async function request(path, token, body) {
+export async function request(path, token, body, method = body ? "POST" : "GET") {
   const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) };
-  const options = body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers };
+  const options = { method, headers, body: body && JSON.stringify(body), keepalive: method === "DELETE" };
   const response = await fetch(path, options).catch(() => null);
   if (response?.ok) return response;
   const detail = await response?.json().then((answer) => answer.error, () => null);

@@ -12,8 +12,8 @@ from charter.serving import transcripts, wire
 from charter.serving.callers import Caller, Customer
 from charter.serving.chores import answer_to_chore
 from charter.serving.conversation import Conversation
-from charter.serving.desk import conversation_of
 from charter.serving.problems import Problem
+from charter.serving.tokens import conversation_of
 from charter.serving.transcripts import Transcript
 from charter.serving.wire import respond
 from charter.trace.events import Event, ModelCall, UserMessage

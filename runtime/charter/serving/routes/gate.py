@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from charter.serving import wire
 from charter.serving.callers import Beginning, Caller, Host
 from charter.serving.conversation import OWN_LOOP, Conversation
-from charter.serving.routes.conversations import Choice, Message
+from charter.serving.routes.conversations import Choice, Message, Thumb
 from charter.serving.views import Shown, Standing, shown
 from charter.serving.wire import After, Body, Seen, Text, respond
 from charter.sessions.gate import Gate
@@ -80,6 +80,13 @@ async def pass_on_answer(host: Host, id: str, choice: Choice) -> Response:
     return respond(_view(conversation, choice.question + 1))
 
 
+@router.post("/conversations/{id}/rating", response_model=GateView)
+async def pass_on_rating(host: Host, id: str, thumb: Thumb) -> Response:
+    conversation = await _find(host, id)
+    await conversation.rate(helpful=thumb.helpful)
+    return respond(_view(conversation, 0))
+
+
 @router.post("/conversations/{id}/calls", response_model=GateView)
 async def propose_calls(host: Host, id: str, proposed: Calls) -> Response:
     """Writes among them are asked as one question, and committed all or none."""
@@ -113,7 +120,7 @@ def _outcomes(gate: Gate, events: Sequence[Event], after: int) -> Iterator[Outco
     results = {
         event.id: (place, event) for place, event in enumerate(events) if isinstance(event, ToolResult)
     }
-    calls = [event for event in events if isinstance(event, ToolCall)]
+    calls = [event for event in events if isinstance(event, ToolCall) and not event.by_staff]
     for call in calls:
         if call.id not in results:
             yield gate.outcome(call)

@@ -12,7 +12,7 @@ from charter.serving.callers import Caller, Host
 
 router = wire.router("", "server")
 
-Asset = Literal["style.css", "shared.js", "kept.js", "chat.js", "operator.js"]
+Asset = Literal["style.css", "shared.js", "kept.js", "chat.js", "operator.js", "case.js", "fields.js"]
 
 _PAGES = Path(__file__).parents[1] / "pages"
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}

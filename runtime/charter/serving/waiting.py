@@ -1,0 +1,74 @@
+"""The operators' list of the conversations that wait for a person."""
+
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from charter.stores.conversations import Conversations, Standing, Summary
+from charter.trace.events import Event, StaffMessage, ToolResult, UserMessage
+from charter_dsl import Spec
+from charter_dsl import types as t
+
+_QUOTED_CHARACTERS = 200
+_MOST_KEPT = 4096
+
+
+class Waiting(BaseModel):
+    id: str
+    state: Standing
+    reason: str
+    since: str
+    customer: str = Field(description="Whom the conversation has identified, if anyone.")
+    last_said: str = Field(description="The start of the customer's latest message.")
+    answered: bool = Field(description="Whether staff have written since then.")
+
+
+@dataclass
+class _Gist:
+    variables: dict[str, Any] = field(default_factory=dict)
+    seen: int = 0
+    last_said: str = ""
+    answered: bool = False
+
+    def follow(self, event: Event) -> None:
+        self.seen += 1
+        match event:
+            case UserMessage():
+                self.last_said, self.answered = event.text[:_QUOTED_CHARACTERS], False
+            case StaffMessage():
+                self.answered = True
+            case ToolResult():
+                self.variables |= event.variables
+
+
+class WaitingList:
+    """It reads each event once, so a poll costs the same however long the conversations are."""
+
+    def __init__(self, spec: Spec, conversations: Conversations) -> None:
+        self._conversations = conversations
+        self._keys = [
+            name for name, slot in spec.variables.items() if isinstance(t.required(slot.type), t.Key)
+        ]
+        self._gists: OrderedDict[str, _Gist] = OrderedDict()
+        self._reading = threading.Lock()
+
+    def read(self, state: Standing, limit: int, after: str) -> list[Waiting]:
+        with self._reading:
+            return list(map(self._entry, self._conversations.in_state(state, limit=limit, after=after)))
+
+    def _entry(self, summary: Summary) -> Waiting:
+        if gist := self._gists.pop(summary.id, None):
+            events = self._conversations.events(summary.id, gist.seen)
+        else:
+            trace = self._conversations.trace(summary.id)
+            gist, events = _Gist(dict(trace.verified)), trace.events
+        for event in events:
+            gist.follow(event)
+        self._gists[summary.id] = gist
+        if len(self._gists) > _MOST_KEPT:
+            self._gists.popitem(last=False)
+        customer = ", ".join(str(key) for key in map(gist.variables.get, self._keys) if key is not None)
+        return Waiting(**vars(summary), customer=customer, last_said=gist.last_said, answered=gist.answered)
