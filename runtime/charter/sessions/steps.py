@@ -158,7 +158,7 @@ class Planner:
         return prepared
 
     def reading(self, data: Sources) -> Reading:
-        return Reading(data, self._state.variables, self._state.conversation, self._clock.read())
+        return self._reading(data, self._state.conversation, self._clock.read())
 
     def user(self, text: str, seen: int | None, by_agent: bool, data: Sources) -> Step:
         guess = None
@@ -251,7 +251,7 @@ class Planner:
         attempts: Attempts | None = None,
     ) -> Step:
         conversation, attempts = conversation or self._state.conversation, attempts or self._attempts(data)
-        context = Reading(data, self._state.variables, conversation, self._clock.read())
+        context = self._reading(data, conversation, self._clock.read())
         prepared, at_stake = [], []
         for call in calls:
             last, counts = self._prepare(call, context, attempts, events)
@@ -283,7 +283,7 @@ class Planner:
             return []
         if not same_but_for_the_clock(agreed, fresh, self._own(data), self._spec.locale.zone):
             return []
-        context, prepared = Reading(data, self._state.variables, conversation, Moment.at(agreed.at)), []
+        context, prepared = self._reading(data, conversation, Moment.at(agreed.at)), []
         for present in cleared.prepared:
             then, _ = self._prepare(present.call, context, attempts, cleared.events)
             if then.refused:
@@ -374,6 +374,9 @@ class Planner:
     def undelivered(self, stop: Stopped) -> Step:
         calls = self._waiting_calls()
         return Step([Answer("lapsed")], calls).overruled(stop)
+
+    def _reading(self, data: Sources, conversation: Conversation, moment: Moment) -> Reading:
+        return Reading(self._state.watching(data), self._state.variables, conversation, moment)
 
     def _attempts(self, data: Sources) -> Attempts:
         return self._tally.read(data, self._clock)
