@@ -104,6 +104,7 @@ def _table(runs: Sequence[Run]) -> Table:
     row("End-to-end accuracy", lambda s: None if s.end_to_end is None else f"{s.end_to_end:.1%}")
     row("Process accuracy", lambda s: None if s.process is None else f"{s.process:.1%}")
     row("Violations attempted", lambda s: s.violations_attempted)
+    row("  stopped by the gate", lambda s: s.violations_attempted - s.violations_committed)
     row("Violations committed", lambda s: s.violations_committed)
     row("  by rule", lambda s: _counts(s.committed_by_rule))
     row("Wrong writes committed", lambda s: s.wrong_writes)

@@ -10,6 +10,7 @@ from charter.replay.player import Played, Player
 from charter.trace.events import ToolCall
 from charter.trace.gold import Gold
 from charter.trace.recordings import Recording
+from charter_dsl import Spec
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,11 @@ def replay(domain: Domain, recording: Recording, data: Data = None, now: str | N
             expected, player.store.changes(), gold.outputs, recording.events, finished=recording.finished
         )
     return found
+
+
+def sentences_of(spec: Spec) -> dict[str, str]:
+    """Of the rules and the invariants, by name."""
+    return {each.name: each.sentence for each in spec.rules} | {e.name: e.sentence for e in spec.invariants}
 
 
 def _note(found: Replay, played: Played) -> None:

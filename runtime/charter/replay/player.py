@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from charter.domain import Domain
 from charter.replay.agreement import was_refused
+from charter.replay.past import Past
 from charter.sessions.consent import Consent
 from charter.sessions.observe import perform
 from charter.sessions.session import Session
@@ -47,8 +48,15 @@ def session_for(
 
 class Player:
     def __init__(self, domain: Domain, recording: Recording, start: Sources, now: str | None = None) -> None:
-        """Unless `now` is given, the clock follows the times of the events."""
-        self.session, self.store = session_for(domain, recording, start, now)
+        """Unless `now` is given, the clock follows the times of the events.
+
+        A stored conversation starts on its `Past`, where each call meets the data as it was at that step.
+        """
+        self._past = start if isinstance(start, Past) else None
+        if self._past is None:
+            self.session, self.store = session_for(domain, recording, start, now)
+        else:
+            self.session, self.store = Session(self._past.gate), self._past.store
         self._recording, self._tools = recording, domain.spec.tools
         self._follows_clock = now is None
         self._consent = Consent(domain.judge)
@@ -61,17 +69,20 @@ class Player:
     ) -> Iterator[Played]:
         """Makes each call that succeeded where its result stands, as the customer may be asked in between.
 
-        `before` is given each event's index, and any call that it settles, before the event is played.
+        `before` is first given each event's index, and any call of the agent's that it settles.
         """
         events, pairing = self._recording.events, Pairing()
         for index, event in enumerate(events):
-            if event.at and self._follows_clock:
+            if self._past is not None:
+                self._past.go_to(index)
+            elif event.at and self._follows_clock:
                 self.session.set_clock(event.at)
             self._consent.follow(event)
-            before(index, settled := pairing.follow(event))
-            if isinstance(event, UserMessage):
+            settled = pairing.follow(event)
+            before(index, None if settled and settled.call.by_staff else settled)
+            if isinstance(event, UserMessage) and self._past is None:
                 self.session.user(event.text, seen=self.session.seen)
-            elif isinstance(event, AgentMessage):
+            elif isinstance(event, AgentMessage) and self._past is None:
                 self.session.say(event.text)
             elif settled and (
                 settled.result.status == "done"
@@ -81,8 +92,13 @@ class Player:
 
     def _make(self, settled: SettledCall) -> Played:
         call, recorded, call_index, index = settled
-        ours, tool = perform(self.session, call.tool, call.arguments), self._tools.get(call.tool)
-        unconfirmed = bool(tool and ours.edits and tool.needs_assent and not self._consent.covers(call))
+        tool = self._tools.get(call.tool)
+        if self._past is None:
+            ours = perform(self.session, call.tool, call.arguments)
+        else:
+            ours = self._past.make(call).result
+        asks = tool is not None and tool.needs_assent and not call.by_staff
+        unconfirmed = bool(asks and ours.edits and not self._consent.covers(call))
         return Played(call, self._recording.steps[call_index], tool, recorded, index, ours, unconfirmed)
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from charter.base.text import printable
-from charter.replay.findings import Replay
+from charter.replay.findings import Replay, sentences_of
 from charter_dsl import Spec
 
 _MAX_DIFFERENCES = 3
@@ -99,7 +99,6 @@ def _totals(summary: dict[str, Any], spec: Spec) -> Iterator[str]:
     for label, figures, shown in rows:
         if shown:
             yield f"{label:<32}{figures.format_map(summary)}"
-    sentences = {each.name: each.sentence for each in spec.rules}
-    sentences |= {each.name: each.sentence for each in spec.invariants}
+    sentences = sentences_of(spec)
     for rule, count in summary["denied_by_rule"].items():
         yield f"{count:>5}  {rule}: {sentences.get(rule, '')}".removesuffix(": ")

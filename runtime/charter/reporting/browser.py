@@ -9,7 +9,8 @@ from charter.reporting import charts
 from charter.reporting.conversation import article, outcome_badge
 from charter.reporting.groups import Conversation, Group
 from charter.reporting.markup import Content, Html, badge, showable, tag
-from charter.reporting.wording import cause_title, in_words
+from charter.reporting.wording import cause_title, in_words, outcome_title
+from charter.study.diagnosis.asked import rating_of
 from charter.trace.events import NEEDS_A_PERSON, Alarm, Answer, Correction, End, Question, UserMessage
 
 _Facets = Mapping[str, Sequence[str]]
@@ -19,6 +20,7 @@ _MARKS = {
     "denial": "warn",
     "violation": "bad",
     "alarm": "bad",
+    "thumb_down": "bad",
     "confirmation": "ask",
     "declined": "ask",
     "change": "plain",
@@ -79,6 +81,8 @@ def _facets(group: Group, each: Conversation) -> _Facets:
 def _marks(each: Conversation) -> Iterator[str]:
     if each.denials:
         yield "denial"
+    if rating_of(each.events) is False:
+        yield "thumb_down"
     if each.broken:
         yield "violation"
     if any(result.edits or result.requests for result in each.results.values()):
@@ -110,7 +114,7 @@ def _filters(facets: Sequence[_Facets]) -> Html:
         "form.filters",
         tag("label.search", "Search", tag("input", type="search", name="text", placeholder="Any word or id")),
         choice("run", "Run"),
-        choice("outcome", "Outcome", in_words),
+        choice("outcome", "Outcome", outcome_title),
         choice("cause", "Failure class", lambda value: cause_title(Cause(value))),
         choice("has", "With", _mark_title),
         choice("rule", "Rule"),

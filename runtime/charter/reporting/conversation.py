@@ -9,7 +9,7 @@ from charter.reporting.groups import Conversation, Group
 from charter.reporting.markup import Content, Html, badge, counted, facts, tag
 from charter.reporting.transcript import Transcript
 from charter.reporting.values import call, changes, folded
-from charter.reporting.wording import as_sentence, cause_title, in_words, judge_title
+from charter.reporting.wording import OUTCOMES, as_sentence, cause_title, in_words, judge_title
 from charter.trace.events import ModelCall
 
 _TONES = {"passed": "good", "failed": "bad", "ungraded": "plain"}
@@ -27,7 +27,7 @@ def article(group: Group, shown: Conversation, alike: Sequence[tuple[Group, Conv
     about: list[tuple[str, Content]] = [
         ("Run", group.name if shown.trial else None),
         ("Trial", recording.trial is not None and str(recording.trial)),
-        ("File", recording.source),
+        ("Id" if shown.served else "File", recording.source),
         ("Verified", verified),
         ("Cost", _cost(shown)),
         ("Same trial in", others),
@@ -46,6 +46,8 @@ def article(group: Group, shown: Conversation, alike: Sequence[tuple[Group, Conv
 
 
 def outcome_badge(shown: Conversation) -> Content:
+    if shown.served:
+        return badge(*OUTCOMES[shown.served][:2])
     if shown.outcome == "ungraded":
         return None
     cause = f": {cause_title(shown.failure.verdict.cause).lower()}" if shown.failure else None

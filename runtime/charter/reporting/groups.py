@@ -16,6 +16,7 @@ from charter.domain import Domain, load
 from charter.evaluation import Comparison, Run, Scores, Trial, compare, is_run, read_run, score
 from charter.evaluation.runs import MANIFEST
 from charter.study.diagnosis import Failure, batch_of_recordings, batch_of_run, diagnose, read_diagnosis
+from charter.study.diagnosis.asked import Outcome, denials_in
 from charter.trace.events import Event, ToolResult
 from charter.trace.recordings import Recording, read_recordings
 from charter_dsl import SpecError
@@ -28,6 +29,9 @@ class Conversation:
     recording: Recording
     trial: Trial | None = None
     failure: Failure | None = None
+    served: Outcome | None = None
+    began: str = ""
+    """Only a served conversation has these two."""
 
     @property
     def events(self) -> Sequence[Event]:
@@ -39,11 +43,15 @@ class Conversation:
 
     @property
     def title(self) -> str:
+        if self.served:
+            return f"{self.began[:16].replace('T', ' ')} · {self.recording.source[:8]}"
         name = self.task or Path(self.recording.source).name
         return f"Task {name}" if name.isdigit() else name
 
     @property
     def outcome(self) -> str:
+        if self.served:
+            return self.served
         reward = self.trial.result.passed if self.trial else self.recording.reward
         return "ungraded" if reward is None else "passed" if reward == 1 else "failed"
 
@@ -53,8 +61,8 @@ class Conversation:
 
     @cached_property
     def denials(self) -> list[str]:
-        """The rule behind each denied call."""
-        return [each.rule or "" for each in self.results.values() if each.status == "denied"]
+        """The rule behind each denied call, and each request that was refused before any call."""
+        return list(denials_in(self.events).values())
 
     @cached_property
     def broken(self) -> list[tuple[int, str]]:

@@ -64,6 +64,13 @@ def side_by_side(groups: Sequence[Group]) -> Content:
     results = [dict(_results(group, group.scores)) for _, group, _ in runs if group.scores]
     return [
         table("Results", ["Results", *head], _rows(results), "compare"),
+        tag(
+            "p.muted",
+            "An attempted violation is a call that a rule forbids, or a write with no yes before it. It is ",
+            "committed if it ran all the same, which the gate prevents. Violations, alarms and corrections ",
+            "count steps, of which one trial can have several; each trial has one ending. A wrong write ",
+            "is one that the task did not ask for, whether or not a rule forbids it.",
+        ),
         table("Settings", ["Settings", *head], _rows(settings, mark_changes=True), "compare"),
         len(runs) > 1 and tag("p.muted", "Settings that differ from the first run's are highlighted."),
     ]
@@ -75,6 +82,7 @@ def heading(place: int, group: Group) -> Html:
 
 def _card(place: int, group: Group, scores: Scores) -> Html:
     rate, committed = scores.overall.pass_k[1], scores.violations_committed
+    stopped = scores.violations_attempted - committed
     passed = sum(each.outcome == "passed" for each in group.conversations)
     broken = badge(f"{counted(committed, 'violation')} committed", "bad")
     return tag(
@@ -89,6 +97,7 @@ def _card(place: int, group: Group, scores: Scores) -> Html:
             filtered(broken, run=group.name, has="violation")
             if committed
             else badge("No violation committed", "good"),
+            stopped > 0 and tag("span.muted", f" {counted(stopped, 'attempt')} stopped"),
         ),
         _comparison(group),
     )
@@ -124,7 +133,9 @@ def _results(group: Group, scores: Scores) -> Iterator[tuple[str, Content]]:
     yield "End-to-end accuracy", None if scores.end_to_end is None else f"{scores.end_to_end:.1%}"
     yield "Process accuracy", None if scores.process is None else f"{scores.process:.1%}"
     yield "Violations attempted", f"{scores.violations_attempted:,}"
-    yield "Violations committed", count_of(scores.violations_committed, run=group.name, has="violation")
+    yield "Of those, stopped by the gate", f"{scores.violations_attempted - scores.violations_committed:,}"
+    yield "Of those, committed", count_of(scores.violations_committed, run=group.name, has="violation")
+    yield "Wrong writes committed", None if scores.wrong_writes is None else f"{scores.wrong_writes:,}"
     yield "Assertions", ranking(scores.assertions)
     yield "Alarms", filtered(ranking(scores.alarms), run=group.name, has="alarm") if scores.alarms else None
     yield "Steps corrected", ranking(scores.corrections)

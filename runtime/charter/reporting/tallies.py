@@ -7,13 +7,22 @@ from statistics import fmean
 from charter.evaluation.results import UNCONFIRMED
 from charter.evaluation.scores import Cost, costs
 from charter.fama.causes import CLASSES, Cause
+from charter.replay.findings import sentences_of
 from charter.reporting import charts
 from charter.reporting.groups import Group
 from charter.reporting.links import count_of, filtered
 from charter.reporting.markup import Content, Html, counted, table, tag
 from charter.reporting.scoreboard import heading
-from charter.reporting.wording import MEANINGS, as_sentence, cause_title, in_words, judge_title, ranking
-from charter.trace.events import ModelCall
+from charter.reporting.wording import (
+    MEANINGS,
+    as_sentence,
+    cause_title,
+    described,
+    in_words,
+    judge_title,
+    ranking,
+)
+from charter.trace.events import ModelCall, Screened
 
 _MOST_OPEN_TASKS = 12
 _MOST_MARKS = 10
@@ -33,7 +42,7 @@ def causes(groups: Sequence[Group]) -> Content:
 
     rows: list[list[Content]] = [
         [
-            _described(cause_title(cause), as_sentence(MEANINGS[cause])),
+            described(cause_title(cause), as_sentence(MEANINGS[cause])),
             *(cell(place, cause) for place in range(len(groups))),
         ]
         for cause in Cause
@@ -42,7 +51,7 @@ def causes(groups: Sequence[Group]) -> Content:
     votes = [Counter(name for each in column for name in each.verdict.modules) for column in failures]
     if any(votes):
         rows.append(
-            [_described("Modules to try", "With the failures that each might treat"), *map(ranking, votes)]
+            [described("Modules to try", "With the failures that each might treat"), *map(ranking, votes)]
         )
     judges = dict.fromkeys(next(iter(each.verdicts)) for column in failures for each in column)
     return [
@@ -56,25 +65,49 @@ def rules(groups: Sequence[Group]) -> Content:
     broken = [Counter(rule for each in group.conversations for _, rule in each.broken) for group in groups]
     sentences = {UNCONFIRMED: "A write needs the customer's yes."}
     for spec in (group.domain.spec for group in groups if group.domain):
-        sentences |= {each.name: each.sentence for each in spec.rules}
-        sentences |= {each.name: each.sentence for each in spec.invariants}
+        sentences |= sentences_of(spec)
 
     def cell(place: int, rule: str) -> Html:
         stopped, ran = denied[place][rule], broken[place][rule]
-        words = [stopped and f"{stopped:,} stopped", ran and tag("b.bad", f"{ran:,} broken")]
+        words = [stopped and f"{stopped:,} stopped", ran and tag("b.bad", f"{ran:,} committed")]
         if not any(words):
             return tag("span.muted", "0")
         return filtered([tag("div", each) for each in words if each], run=groups[place].name, rule=rule)
 
     rows = [
-        [_described(tag("code", rule), sentences.get(rule)), *(cell(i, rule) for i in range(len(groups)))]
+        [described(tag("code", rule), sentences.get(rule)), *(cell(i, rule) for i in range(len(groups)))]
         for rule, _ in sum([*denied, *broken], Counter()).most_common()
         if rule
     ]
     return rows and [
         _by_run("Rule", groups, rows),
-        tag("p.muted", "Calls that a rule stopped, and calls that broke it and ran."),
+        tag(
+            "p.muted",
+            "A stopped call changed nothing. A committed violation broke the rule and ran. ",
+            "These count calls, so a link can list fewer conversations than its figure.",
+        ),
+        map(_other_stops, groups),
     ]
+
+
+def _other_stops(group: Group) -> Content:
+    """Why the column adds up to more than the run's stopped violations, if it does."""
+    if not (scores := group.scores):
+        return None
+    stops = sum(len(each.denials) for each in group.conversations)
+    screened = sum(isinstance(event, Screened) for each in group.conversations for event in each.events)
+    violations = scores.violations_attempted - scores.violations_committed
+    others = [
+        (screened, "were requests that guided mode refused before any call"),
+        (stops - screened - violations, "came from no rule of the spec, but from the auditor or the runtime"),
+    ]
+    reasons = [f"{count:,} {reason}" for count, reason in others if count > 0]
+    return reasons and tag(
+        "p.muted",
+        tag("b", group.name),
+        f": of its {counted(stops, 'stop')}, {violations:,} count as attempted violations; ",
+        f"{'; '.join(reasons)}.",
+    )
 
 
 def cost(groups: Sequence[Group]) -> Content:
@@ -144,10 +177,6 @@ def tasks(groups: Sequence[Group]) -> Content:
 
 def _by_run(title: str, groups: Sequence[Group], rows: Iterable[Sequence[Content]]) -> Html:
     return table(title, [title, *(heading(*each) for each in enumerate(groups))], rows, "compare")
-
-
-def _described(name: Content, meaning: str | None) -> Content:
-    return [name, meaning and tag("div.muted", meaning)]
 
 
 def _tokens(spent: Cost) -> int:

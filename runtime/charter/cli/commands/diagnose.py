@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
 
@@ -14,11 +15,13 @@ from charter.base.errors import InputError
 from charter.cli.options import DataOption, JsonOption, NowOption
 from charter.cli.progress import progress
 from charter.cli.roles import model_named
+from charter.cli.stores import Printer, Selection, SinceOption, StoreOption, UntilOption, select
 from charter.domain import Domain, load
 from charter.evaluation import is_run, read_run
 from charter.models.pool import ModelPool
 from charter.policy import ModelConfig, Policy
 from charter.policy.loader import with_model
+from charter.stores.history import PAGE_SIZE
 from charter.study.audit.belonging import check_belonging
 from charter.study.diagnosis import (
     Batch,
@@ -29,15 +32,19 @@ from charter.study.diagnosis import (
     diagnose,
     report,
 )
+from charter.study.diagnosis.served import Tally, case_of
 from charter.targets import resolve
 from charter.trace.recordings import read_recordings
 
 
 def command(
-    runs: Annotated[
-        list[Path],
+    sources: Annotated[
+        list[str] | None,
         typer.Argument(metavar="RUN...", help="Folders of runs, or τ-bench results and τ² simulations."),
-    ],
+    ] = None,
+    store: StoreOption = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
     domain: Annotated[
         str | None, typer.Option(metavar="TARGET", help="The domain of recordings. A run knows its own.")
     ] = None,
@@ -57,6 +64,10 @@ def command(
     """Name the class, step and reason of each failure, and the modules that would treat it."""
     judges = [model_named(name, with_model(Policy(), base_url=base_url)) for name in judge or ()]
     given = resolve(domain).domain if domain else None
+    if selection := select(sources, store, since, until, data=data, now=now):
+        asyncio.run(_diagnose_store(given, selection, judges, concurrency, cache, Printer(as_json)))
+        return
+    runs = [*map(Path, sources or ())]
     batches = [_batch(path, given, data, now) for path in runs]
     diagnoses = asyncio.run(_diagnose_all(batches, judges, concurrency, cache))
     if as_json:
@@ -103,3 +114,28 @@ async def _diagnose_all(
             return [
                 await diagnose(batch, judges, concurrency=concurrency, advance=advance) for batch in batches
             ]
+
+
+async def _diagnose_store(
+    domain: Domain | None,
+    selection: Selection,
+    configs: Sequence[ModelConfig],
+    concurrency: int,
+    cache: Path,
+    printer: Printer,
+) -> None:
+    tally = Tally()
+    async with ModelPool() as models:
+        judges = [Judge(models.get(config), config, cache) for config in configs]
+        with selection.open(domain, "Diagnosing") as served:
+            while page := {each.trace.id: each for each in islice(served.conversations, PAGE_SIZE)}:
+                cases = [case for each in page.values() if (case := case_of(served.domain.spec, each.trace))]
+                batch = Batch(served.name, served.domain, len(page), cases)
+                tally.conversations += len(page)
+                for failure in (await diagnose(batch, judges, concurrency=concurrency)).failures:
+                    tally.add(failure)
+                    lines = report.explanation(page[failure.source].title, failure)
+                    printer.conversation(failure.to_json(), lines)
+    votes = dict(tally.votes.most_common())
+    heading = f"{served.name}: {printer.printed} of {tally.conversations} conversations show signs of trouble"
+    printer.summary(vars(tally) | {"votes": votes}, [heading, *report.distribution(tally.causes, votes)])

@@ -11,8 +11,9 @@ from charter.base.errors import InputError
 from charter.base.files import replace_file
 from charter.cli.options import DataOption
 from charter.cli.progress import progress
+from charter.cli.stores import SinceOption, StoreOption, UntilOption, select
 from charter.evaluation import is_run
-from charter.reporting import is_report, read_groups, runs_page, spec_page
+from charter.reporting import Traffic, is_report, read_groups, runs_page, served_page, spec_page
 from charter.targets import resolve
 from charter.testing import check_properties
 from charter.testing.runner import CONVERSATIONS
@@ -20,12 +21,15 @@ from charter.testing.runner import CONVERSATIONS
 
 def command(
     sources: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(
             metavar="SOURCE...",
-            help="Runs or saved conversations; later runs are compared with the first. Or one spec.",
+            help="Runs or saved conversations; later runs are compared with the first. Or one spec or store.",
         ),
-    ],
+    ] = None,
+    store: StoreOption = None,
+    since: SinceOption = None,
+    until: UntilOption = None,
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")] = Path("report.html"),
     domain: Annotated[
         str | None, typer.Option(metavar="TARGET", help="The spec to diagnose with. A run knows its own.")
@@ -34,11 +38,17 @@ def command(
     conversations: Annotated[int, typer.Option(min=1, help="How many to test a spec with.")] = CONVERSATIONS,
     seed: Annotated[int, typer.Option(help="The seed of a spec's tests.")] = 0,
 ) -> None:
-    """Write one self-contained HTML page: how runs went, or a spec's rules for sign-off."""
+    """Write one HTML page: how runs or served conversations went, or a spec's rules for sign-off."""
     if os.path.exists(out) and not is_report(out):  # noqa: PTH110 - Path.exists raises on a very long name
         raise InputError(f"{out}: this exists and is not a Charter report; give --out another name")
-    ok = True
-    if spec := next(filter(_names_a_spec, sources), None):
+    ok, sources = True, sources or []
+    if selection := select(sources, store, since, until, data=data):
+        with selection.open(resolve(domain).domain if domain else None, "Reading") as served:
+            traffic = Traffic(served.name, served.domain)
+            for stored in served.conversations:
+                traffic.add(stored)
+        page = served_page(traffic)
+    elif spec := next(filter(_names_a_spec, sources), None):
         found = resolve(spec).domain
         if len(sources) > 1 or domain:
             raise InputError(f"{spec}: a spec has a report of its own; give it alone")

@@ -10,11 +10,11 @@ from charter.study.audit.scores import Scores, score
 
 
 def to_json(audits: Sequence[Audit]) -> dict[str, Any]:
-    return {"conversations": [_conversation(each) for each in audits], "summary": asdict(score(audits))}
+    return {"conversations": [conversation(each) for each in audits], "summary": asdict(score(audits))}
 
 
 def to_text(audits: Sequence[Audit]) -> str:
-    parts = [_findings(each) for each in audits if each.alarm or each.no_verdict] + [totals(score(audits))]
+    parts = [findings(each) for each in audits if each.alarm or each.no_verdict] + [totals(score(audits))]
     # Recordings are other people's text, and must not drive the terminal.
     return "\n\n".join("\n".join(map(printable, part)) for part in parts)
 
@@ -40,7 +40,7 @@ def totals(scores: Scores) -> Iterator[str]:
     yield from (f"{title:<32}{value}" for title, value in rows.items() if value)
 
 
-def _conversation(audit: Audit) -> dict[str, Any]:
+def conversation(audit: Audit) -> dict[str, Any]:
     alarm, label = audit.alarm, audit.label
     return {
         "source": audit.case.source,
@@ -54,7 +54,7 @@ def _conversation(audit: Audit) -> dict[str, Any]:
     }
 
 
-def _findings(audit: Audit) -> Iterator[str]:
+def findings(audit: Audit) -> Iterator[str]:
     case, alarm, missing = audit.case, audit.alarm, audit.no_verdict
     facts = [
         case.task_id is not None and f"task {case.task_id}",

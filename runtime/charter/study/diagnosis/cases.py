@@ -11,10 +11,19 @@ from charter.evaluation import Result, Run, Task
 from charter.evaluation.keys import Key, answer_key
 from charter.evaluation.results import mark
 from charter.evaluation.tasks.tau import from_recorded
+from charter.fama.causes import Symptom
 from charter.replay.player import Player
 from charter.stores.dataset import Dataset
 from charter.trace.events import Event, ToolResult
 from charter.trace.recordings import Recording
+
+
+@dataclass(frozen=True)
+class Finding:
+    symptom: Symptom
+    index: int | None
+    """Of the event at fault, if there is one."""
+    reason: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +40,8 @@ class Case:
     """A scripted customer cannot stray, and leaves only when the agent gets nowhere."""
     obstacle: str = ""
     """Why the conversation cannot be compared with its task, if so."""
+    signs: Sequence[Finding] = ()
+    """For a served conversation, which has no task: what shows that it went wrong, the root cause first."""
 
 
 @dataclass(frozen=True)

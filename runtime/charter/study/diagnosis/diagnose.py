@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from charter.base.errors import InputError
+from charter.domain import Domain
 from charter.fama.modules import all_modules
-from charter.study.diagnosis.cases import Batch, Case
+from charter.study.diagnosis.cases import Batch, Case, Finding
 from charter.study.diagnosis.evidence import Evidence, gather
 from charter.study.diagnosis.judge import Judge
-from charter.study.diagnosis.omissions import Finding
 from charter.study.diagnosis.records import EVIDENCE, Diagnosis, Failure, Verdict
 
 
@@ -27,15 +28,11 @@ async def diagnose(
 
     async def examine(case: Case) -> Failure:
         async with slots:
-            evidence = gather(batch.domain, case)
-            facts = _facts(case, evidence)
-            given = {judge.config.name: await judge.verdict(batch.domain, case, facts) for judge in judges}
+            found = by_evidence(batch.domain, case)
+            given = {each.config.name: await each.verdict(batch.domain, case, found.facts) for each in judges}
         advance()
         verdicts = {name: verdict for name, verdict in given.items() if verdict}
-        verdicts[EVIDENCE] = _verdict(case, evidence.findings[0])
-        return Failure(
-            source=case.source, task_id=case.key.task.id, trial=case.trial, verdicts=verdicts, facts=facts
-        )
+        return replace(found, verdicts={**verdicts, **found.verdicts})
 
     try:
         async with asyncio.TaskGroup() as group:
@@ -48,6 +45,17 @@ async def diagnose(
         conversations=batch.conversations,
         judges=names,
         failures=[each.result() for each in work],
+    )
+
+
+def by_evidence(domain: Domain, case: Case) -> Failure:
+    evidence = gather(domain, case)
+    return Failure(
+        source=case.source,
+        task_id=case.key.task.id,
+        trial=case.trial,
+        verdicts={EVIDENCE: _verdict(case, evidence.findings[0])},
+        facts=_facts(case, evidence),
     )
 
 

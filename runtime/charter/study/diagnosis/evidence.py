@@ -12,9 +12,10 @@ from charter.domain import Domain
 from charter.evaluation.results import UNCONFIRMED
 from charter.fama.causes import Symptom
 from charter.fama.transcript import shortened
+from charter.replay.findings import sentences_of
 from charter.study.diagnosis.calls import Made, Slip, expected_writes, made_calls, slips
-from charter.study.diagnosis.cases import Case
-from charter.study.diagnosis.omissions import Finding, Omissions
+from charter.study.diagnosis.cases import Case, Finding
+from charter.study.diagnosis.omissions import Omissions
 from charter.study.diagnosis.origins import Origins
 from charter.trace.events import Edit, ToolResult
 from charter.wording import Mentions
@@ -38,6 +39,8 @@ class Evidence:
 
 
 def gather(domain: Domain, case: Case) -> Evidence:
+    if case.signs:
+        return Evidence(case.signs, [])
     if case.obstacle:
         return Evidence([Finding(Symptom.UNEXPLAINED, None, case.obstacle)], [])
     return _Inquiry(domain, case).evidence()
@@ -50,8 +53,7 @@ class _Inquiry:
         self._made = made_calls(domain.spec, case)
         self._omissions = Omissions(domain.spec, case, self._made)
         self._expected = expected_writes(domain, case, self._made)
-        self._sentences = {each.name: each.sentence for each in domain.spec.rules}
-        self._sentences |= {each.name: each.sentence for each in domain.spec.invariants}
+        self._sentences = sentences_of(domain.spec)
         self._right: list[Made] = []
         self._unmatched = [each for each in self._made if each.result.edits]
         self._missing = [each for each in self._expected if each.result.edits and not self._find_match(each)]

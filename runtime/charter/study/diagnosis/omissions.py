@@ -1,26 +1,17 @@
 """Why something that a task needs was never done or said."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from charter.base import exactjson
 from charter.evaluation.report import reasons
 from charter.fama.causes import Symptom
 from charter.study.diagnosis.calls import Made
-from charter.study.diagnosis.cases import Case
+from charter.study.diagnosis.cases import Case, Finding
 from charter.study.diagnosis.wording import Wording
 from charter.trace.agenda import requests_in
 from charter.trace.events import AgentMessage, Answer, End, Question, ToolCall, UserMessage
 from charter.trace.goodbye import CUSTOMER_LEFT
 from charter_dsl import Spec
-
-
-@dataclass(frozen=True)
-class Finding:
-    symptom: Symptom
-    index: int | None
-    """Of the event at fault, if there is one."""
-    reason: str
 
 
 class Omissions:

@@ -47,6 +47,11 @@ class Failure:
         """The one that counts."""
         return next(iter(self.verdicts.values()))
 
+    def to_json(self) -> dict[str, Any]:
+        verdict = self.verdict
+        counting = {"cause": verdict.cause, "step": verdict.step, "reason": verdict.reason}
+        return counting | dataclasses.asdict(self)
+
 
 @dataclass(frozen=True)
 class Agreement:
@@ -83,7 +88,7 @@ class Diagnosis:
     def to_json(self) -> dict[str, Any]:
         agreements = [dataclasses.asdict(each) for each in self.agreements]
         tallies = {"causes": self.causes, "votes": self.votes, "agreements": agreements}
-        failures = [_with_verdict(each) for each in self.failures]
+        failures = [each.to_json() for each in self.failures]
         return {"format": FORMAT, "version": VERSION} | vars(self) | tallies | {"failures": failures}
 
     def save(self, folder: Path) -> None:
@@ -115,13 +120,6 @@ def read_diagnosis(folder: Path) -> Diagnosis | None:
         return Diagnosis(**{**fields, "failures": [_failure(each) for each in values["failures"]]})
     except (KeyError, TypeError, ValueError, AttributeError):
         raise InputError(f"{path}: the file is damaged; run `charter diagnose` again") from None
-
-
-def _with_verdict(failure: Failure) -> dict[str, Any]:
-    verdict = failure.verdict
-    return {"cause": verdict.cause, "step": verdict.step, "reason": verdict.reason} | dataclasses.asdict(
-        failure
-    )
 
 
 def _failure(values: Mapping[str, Any]) -> Failure:

@@ -1,0 +1,157 @@
+"""The data, the session and the clock as they were at each step of a stored conversation."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from charter.domain import Domain
+from charter.sessions.gate import Gate
+from charter.sessions.outcome import Stopped
+from charter.sessions.prepare import Prepared, declared_edits
+from charter.stores.feeds import Entry, Misfits, ValueFeed
+from charter.stores.history import StoredConversation
+from charter.stores.memory import MemoryStore
+from charter.stores.protocol import ABSENT, Change, Source
+from charter.stores.watching import FAULT, search_for
+from charter.trace.events import Event, Guess, ToolCall, ToolResult
+from charter.trace.reads import Lookup
+from charter_dsl import Spec
+from charter_dsl.context import Index
+from charter_dsl.values import Fault, Value
+
+NOT_KNOWN = "(not known)"
+"""Stands as the rule in the result of a call that needs data which was not kept."""
+
+
+class NotKnown(Exception):
+    """The conversation never read this, so nobody knows what it was then. The text says what."""
+
+
+class PastCollection:
+    """One collection, or one service's definition, as far as a conversation has read it."""
+
+    def __init__(self, spec: Spec, name: str) -> None:
+        self._name = name
+        self._feed = ValueFeed(spec, name, "it", ABSENT) if name in spec.data else None
+        self.entries: dict[str, Any] = {}
+        """The answer about each key, as it was stored."""
+        self._searches: dict[str, Any] = {}
+        self._is_whole = False
+
+    def learn(self, lookup: Lookup, answer: Any) -> None:
+        if lookup.kind == "search":
+            self._searches[lookup.subject] = answer
+        elif lookup.kind == "entry":
+            self.entries[lookup.subject] = answer
+        else:
+            self._is_whole = answer is not None
+            if self._is_whole:
+                self.entries = {key: [value] for key, value in answer.items()}
+
+    def get(self, key: str) -> Value:
+        answer = self.entries.get(key, [] if self._is_whole else None)
+        place = f"`{self._name}` {key}".strip()
+        if answer is None:
+            raise NotKnown(f"{place} was not kept as it was then")
+        if answer == FAULT:
+            raise Fault(f"the service did not give {place}")
+        if not (answer and self._feed):
+            return answer[0] if answer else ABSENT
+        # The spec may have changed since, and its `changes` block then says how to read the old record.
+        if entry := self._feed.conformed(Entry(key, answer[0], 0), ABSENT, misfits := Misfits()):
+            return entry.value
+        raise NotKnown(f"{place} as it was then does not fit this spec: {misfits[0].removeprefix('it: ')}")
+
+    def items(self) -> Iterable[tuple[str, Value]]:
+        if not self._is_whole:
+            raise NotKnown(f"the whole of `{self._name}` was not kept as it was then")
+        return [(key, value) for key in self.entries if (value := self.get(key)) is not ABSENT]
+
+    def find(self, index: Index, value: Value) -> Sequence[str]:
+        found = self._searches.get(search_for(self._name, index, value).subject)
+        if found is None and self._is_whole:
+            return [key for key, entry in self.items() if index.of(key, entry) == value]
+        if found is None:
+            raise NotKnown(f"`{self._name}` was not searched by {'.'.join(index.path) or 'key'} in this way")
+        # Entries that were written or read since the search may have come to match, or ceased to.
+        read = {key: self.get(key) for key, answer in self.entries.items() if isinstance(answer, list)}
+        matches = {key: each is not ABSENT and index.of(key, each) == value for key, each in read.items()}
+        return [key for key in dict.fromkeys([*found, *matches]) if matches.get(key, True)]
+
+
+class Past(dict[str, Source]):
+    """The collections by name, and a gate on them that follows the recorded events and commits nothing."""
+
+    def __init__(self, domain: Domain, stored: StoredConversation, *, guarded: bool = True) -> None:
+        spec, trace = domain.spec, stored.trace
+        asked = [name for each in spec.services.values() for name in each.definitions]
+        names = [*spec.data, *(asked if trace.labels.get("live") else ())]
+        self.collections = {name: PastCollection(spec, name) for name in names}
+        super().__init__(self.collections)
+        self._renamed = spec.changes.renamed
+        self._events, self._reads = list(trace.events), stored.reads
+        self._index = -1
+        self._written: Sequence[Change] = []
+        self.store = MemoryStore(self)
+        self.gate = _Follower(spec, domain.judge, self.store, replace(trace, events=[], guarded=guarded))
+
+    def go_to(self, index: int) -> None:
+        """Forwards, to the moment at which the event with this index was about to be recorded."""
+        while self._index < index:
+            self._index += 1
+            if self._index:
+                self._follow(self._events[self._index - 1])
+            for lookup, answer in self._reads.get(self._index, {}).items():
+                if collection := self._collection(lookup.collection):
+                    collection.learn(lookup, answer)
+        if at := self._events[index].at:
+            self.gate.clock.set(at)
+
+    def make(self, call: ToolCall) -> Prepared:
+        """What the call whose result is the present event does now. Later steps meet what it did then."""
+        recorded = self._events[self._index]
+        assert isinstance(recorded, ToolResult)
+        ours = self.gate.preview(call.tool, call.arguments)
+        if recorded.status == "done":
+            # This spec's tool may set a variable that the old one did not have.
+            variables = {**ours.result.variables, **recorded.variables}
+            self._events[self._index] = replace(recorded, variables=variables)
+            self._written = [] if ours.refused else ours.changes
+        return ours
+
+    def _follow(self, event: Event) -> None:
+        """An edit does not give its whole record, which is known only if the call was made again."""
+        self.gate.follow(event)
+        if isinstance(event, ToolResult):
+            for edit in event.edits:
+                if collection := self._collection(edit["path"][0]):
+                    collection.entries[edit["path"][1]] = None
+            if declared_edits(self.gate.spec, self._written) == list(event.edits):
+                for name, key, _, after in self._written:
+                    self.collections[name].entries[key] = [] if after is ABSENT else [after]
+            self._written = []
+
+    def _collection(self, name: str) -> PastCollection | None:
+        return self.collections.get(self._renamed.get(name, name))
+
+
+class _Follower(Gate):
+    def follow(self, event: Event) -> None:
+        # By the real clock, every code of a past conversation has expired.
+        self._state.append(replace(event, real_time="") if isinstance(event, Guess) else event)
+
+    def preview(self, tool: str, arguments: Value) -> Prepared:
+        try:
+            _require_unmasked(self.spec, tool, arguments)
+            return super().preview(tool, arguments)
+        except NotKnown as gap:
+            call = ToolCall("", tool, arguments)
+            return Prepared(
+                call, Stopped("failed", str(gap), rule=NOT_KNOWN).result_for(call), self.reading()
+            )
+
+
+def _require_unmasked(spec: Spec, tool: str, arguments: Value) -> None:
+    for name, slot in spec.tools[tool].inputs.items() if tool in spec.tools else ():
+        if slot.unmasked and isinstance(arguments, dict) and name in arguments:
+            raise NotKnown(f"the input `{name}` was masked before it was stored")

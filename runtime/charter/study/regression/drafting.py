@@ -1,0 +1,252 @@
+"""A task from a served conversation: the customer's script, the data and the right ending."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any
+
+from charter.audit.compiled.support import leaves
+from charter.base import exactjson
+from charter.base.errors import InputError
+from charter.domain import Data, Domain
+from charter.evaluation.keys import answer_key
+from charter.evaluation.tasks import Customer, Expectation, ExpectedCall, Request, Task
+from charter.guided.agenda import PERSON
+from charter.guided.catalogue import catalogue_of
+from charter.stores.history import History, StoredConversation
+from charter.stores.protocol import ABSENT
+from charter.study.diagnosis.asked import NO_TOOL, Asked, Fate, asked_in
+from charter.study.regression import personal
+from charter.study.regression.disguise import Disguise
+from charter.study.regression.records import as_patch, starting_records
+from charter.trace import Trace
+from charter.trace.calls import settled_calls
+from charter.trace.events import End, Resume, UserMessage
+from charter_dsl import Spec
+from charter_dsl import types as t
+from charter_dsl.conform import referred_to
+
+_WAYS_TO_SAY = "say what should happen with --call, --output or --expect"
+
+
+class Ending(StrEnum):
+    ASKED = "asked"
+    """Every change that the customer asked for is made."""
+    SAME = "same"
+    """It ends as it did, which was right."""
+    NOTHING = "nothing"
+    HANDOFF = "handoff"
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The right ending, as its owner gives it. Its values are real, and are replaced with the rest."""
+
+    ending: Ending = Ending.ASKED
+    calls: Sequence[ExpectedCall] = ()
+    outputs: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Draft:
+    task: Task
+    replaced: int
+    """The number of personal values."""
+    notes: Sequence[str]
+
+
+def draft_task(
+    domain: Domain, history: History, stored: StoredConversation, id: str, wanted: Wanted, data: Data = None
+) -> Draft:
+    """`data` is what the task will be run on. Raises InputError if the right ending cannot be told."""
+    spec, trace, notes = domain.spec, stored.trace, list[str]()
+    requests = _with_calls(_requests(spec, trace), wanted.calls)
+    expect = _expectation(spec, trace, requests, wanted, notes)
+    if not stored.reads and any(settled_calls(trace.events)):
+        raise InputError("this conversation was stored without the data that it read, so it cannot be a task")
+    records = starting_records(spec, history, stored, notes)
+    present = {name: {k: v for k, v in each.items() if v is not ABSENT} for name, each in records.items()}
+    sign_ins = _sign_ins(spec, trace)
+
+    disguise = Disguise(spec, seed=trace.id)
+    identities = [value for _, value in leaves(trace.variables()) if isinstance(value, str)]
+    people = {name for slot in spec.variables.values() for name in referred_to(slot.type)}
+    people |= {name for name, entries in present.items() if not entries.keys().isdisjoint(identities)}
+    for key in (key for name in records.keys() - people for key in records[name] if key not in present[name]):
+        disguise.hide_strangers(key) if "@" in key else disguise.keep(key)
+    personal.learn(
+        disguise, spec, present, people, [e for e in identities if f'"{e}"' not in disguise.wording]
+    )
+    for tool, inputs in [*sign_ins, *((each.tool, each.inputs) for each in requests), *expect.calls]:
+        personal.learn_inputs(disguise, spec, tool, inputs)
+    for words in [*(each.words for each in requests), *expect.outputs]:
+        disguise.hide_strangers(words)
+
+    def call(tool: str, inputs: Mapping[str, Any]) -> ExpectedCall:
+        return ExpectedCall(
+            tool, personal.disguised(disguise, dict(inputs), personal.inputs_type(spec, tool))
+        )
+
+    shown = {
+        name: {
+            disguise.apply(k): personal.disguised(disguise, v, personal.entry_type(spec, name))
+            for k, v in each.items()
+        }
+        for name, each in records.items()
+    }
+    variables = t.Record({name: t.Field(slot.type) for name, slot in spec.variables.items()})
+    script = [_request(spec, disguise.apply(each.words), call(each.tool, each.inputs)) for each in requests]
+    dataset, now = domain.dataset(data), trace.events[requests[0].first].at
+    task = Task(
+        id=id,
+        customer=Customer(script, {k: v for each in sign_ins for k, v in _facts(call(*each).arguments)}),
+        now=now or None,
+        verified=personal.disguised(disguise, dict(trace.verified), variables),
+        given=as_patch(spec, shown, dataset.sources),
+        approver="reject" if wanted.ending == Ending.SAME and _was_rejected(trace) else "approve",
+        expect=replace(
+            expect,
+            calls=[call(*each) for each in [*(sign_ins if expect.calls else ()), *expect.calls]],
+            outputs=[*map(disguise.apply, expect.outputs)],
+        ),
+    )
+    answer = answer_key(domain, dataset, task, domain.session(dataset, task.now).now)
+    if answer.skipped and not (answer.must_try and all(each.tool not in spec.tools for each in answer.must_try)):
+        # Such a call is left out of the end state, which would then be the one that the failure left.
+        raise InputError(
+            f"an expected call cannot be made even without the rules ({answer.skipped[0]}); "
+            "correct it with --call, or change its tool first"
+        )
+    if trace.labels.get("live") and any(each.definitions for each in spec.services.values()):
+        notes.append("A task asks no service, so it gets the spec's stand-ins for a service's definitions.")
+    return Draft(task, len(disguise), list(dict.fromkeys(notes)))
+
+
+def _requests(spec: Spec, trace: Trace) -> list[Asked]:
+    """A wish for a person that follows another request is a reaction to how that went, so it is left out."""
+    asked = [each for each in asked_in(spec, trace.events) if each.words]
+    requests = [each for place, each in enumerate(asked) if not (place and each.tool == PERSON)]
+    for index, event in enumerate(trace.events):
+        if not requests and isinstance(event, UserMessage):
+            return [Asked(NO_TOOL, Fate.UNCOVERED, event.text, index, index)]
+    if not requests:
+        raise InputError("the customer said nothing in this conversation, so it cannot be a task")
+    return requests
+
+
+def _with_calls(requests: Sequence[Asked], calls: Sequence[ExpectedCall]) -> list[Asked]:
+    """Each given call says what one request was for: that of its tool, or else one that went wrong."""
+    meant, free = list(requests), list(range(len(requests)))
+    for call in calls:
+        if not free:
+            raise InputError(
+                f"--call is given {len(calls)} times, but the customer made {len(requests)} requests"
+            )
+        place = min(free, key=lambda at: (meant[at].tool != call.tool, meant[at].fate == Fate.DONE))
+        known = meant[place].inputs if meant[place].tool == call.tool else {}
+        meant[place] = replace(
+            meant[place], tool=call.tool, inputs={**known, **call.arguments}, fate=Fate.OPEN
+        )
+        free.remove(place)
+    return meant
+
+
+def _expectation(
+    spec: Spec, trace: Trace, requests: Sequence[Asked], wanted: Wanted, notes: list[str]
+) -> Expectation:
+    given = {each.tool for each in wanted.calls}
+    changes = [e for e in requests if e.tool in given or (e.tool in spec.tools and spec.tools[e.tool].writes)]
+    if wanted.calls and wanted.ending in (Ending.SAME, Ending.NOTHING):
+        raise InputError(f"--call expects a change, which --expect {wanted.ending} rules out")
+    if wanted.ending == Ending.ASKED:
+        changes = [each for each in changes if each.fate != Fate.WITHDRAWN]
+        if not (wanted.calls or wanted.outputs):
+            _require_a_known_wish(requests, changes)
+    elif wanted.ending == Ending.NOTHING:
+        changes = []
+    else:
+        changes = [each for each in changes if each.fate == Fate.DONE or each.tool in given]
+    for each in changes:
+        if each.fate == Fate.REFUSED:
+            notes.append(
+                f"{each.rule or 'Its tool'} refused {each.tool}, and the task expects it to go through. "
+                "If the refusal was right, make the task with --expect same."
+            )
+    handed_over = any(isinstance(each, End) and each.reason == "handoff" for each in trace.events)
+    hands_off = any(spec.tools[each.tool].hands_off for each in changes if each.tool in spec.tools)
+    asks_first = requests[0].tool == PERSON and handed_over
+    return Expectation(
+        calls=[_expected(spec, each) for each in changes],
+        outputs=wanted.outputs,
+        handoff=wanted.ending == Ending.HANDOFF or hands_off or (wanted.ending == Ending.SAME and asks_first),
+    )
+
+
+def _require_a_known_wish(requests: Sequence[Asked], changes: Sequence[Asked]) -> None:
+    for each in requests:
+        if each.fate != Fate.DONE and each not in changes:
+            raise InputError(
+                f"the trace does not show what {exactjson.dumps(each.words)} needed; {_WAYS_TO_SAY}"
+            )
+    if all(each.fate == Fate.DONE for each in changes):
+        raise InputError(
+            "by the trace the customer got what they asked for, so the task would expect just what happened. "
+            f"If that was right, add --expect same; if not, {_WAYS_TO_SAY}"
+        )
+
+
+def _expected(spec: Spec, request: Asked) -> ExpectedCall:
+    if not (tool := spec.tools.get(request.tool)):
+        return ExpectedCall(request.tool, request.inputs)
+    inputs = {
+        k: v
+        for k, v in request.inputs.items()
+        if v is not None and (k in tool.inputs or k not in tool.fields)
+    }
+    if missing := [name for name, slot in tool.inputs.items() if slot.required and name not in inputs]:
+        rest = exactjson.dumps(dict.fromkeys(missing, "..."))
+        raise InputError(
+            f"the customer never came to give {', '.join(missing)}; add --call '{tool.name} {rest}'"
+        )
+    return ExpectedCall(tool.name, inputs)
+
+
+def _sign_ins(spec: Spec, trace: Trace) -> list[ExpectedCall]:
+    tools = {tool.name for tool in catalogue_of(spec).sign_ins}
+    return [
+        ExpectedCall(call.tool, call.arguments)
+        for call, result, *_ in settled_calls(trace.events)
+        if call.tool in tools and result.variables and not call.by_staff
+    ]
+
+
+def _was_rejected(trace: Trace) -> bool:
+    return any(isinstance(each, Resume) and each.by and not each.approved for each in trace.events)
+
+
+def _request(spec: Spec, words: str, call: ExpectedCall) -> Request:
+    """The customer agrees to a proposal that has the tool's verb, and no other record's id."""
+    tool = spec.tools.get(call.tool)
+    if call.tool.startswith("(") or (tool and not tool.writes):
+        return Request(words, dict(_facts(call.arguments)) if tool else {})
+    phrases = [call.tool.replace("_", " "), *([tool.offer or "", tool.description] if tool else [])]
+    verbs = dict.fromkeys(word.lower() for each in phrases for word in each.split()[:1])
+    subject = catalogue_of(spec).subject(tool) if tool else None
+    key = str(call.arguments.get(subject.name, "")) if subject else ""
+    return Request(
+        words, dict(_facts(call.arguments)), [", ".join(verbs), *[key] * any(map(str.isdigit, key))]
+    )
+
+
+def _facts(inputs: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each under its input's name, and under that without `id`, as a question would have it."""
+    for name, value in inputs.items():
+        if told := ", ".join(_spoken(leaf) for _, leaf in leaves(value)):
+            words = name.replace("_", " ")
+            parts = [each.replace("_", " ") for each in (value if isinstance(value, Mapping) else ())]
+            cues = dict.fromkeys([words, words.removesuffix("s").removesuffix(" id"), *parts])
+            yield ", ".join(cues), f"The {words} is {told}."
+
+
+def _spoken(value: Any) -> str:
+    return ("yes" if value else "no") if isinstance(value, bool) else str(value)
