@@ -34,8 +34,8 @@ STORED = 1_000
 TURNS = [("I am c{}@example.com", 2), ("I changed my mind about B-{}", 1), ("Yes", 1)]
 """Each message, and the calls of the model that it takes."""
 TABLES = [
-    ("charter_conversations", "id", "header, state, reason, since"),
-    ("charter_steps", "conversation", "position, events"),
+    ("charter_conversations", "id", "header, state, reason, since, began"),
+    ("charter_steps", "conversation", "position, events, reads, made"),
     ("charter_tags", "conversation", "name, value"),
 ]
 

@@ -18,6 +18,7 @@ from charter.services.live import LiveStore
 from charter.sessions.clock import Clock
 from charter.sessions.gate import Gate
 from charter.sessions.session import Session
+from charter.sessions.vault import sealing_key
 from charter.stores import backups
 from charter.stores.dataset import STORED, Dataset, dangling_keys, feeds_of
 from charter.stores.feeds import Feed
@@ -29,6 +30,7 @@ from charter.stores.protocol import Sources, Store
 from charter.stores.starts import Starts
 from charter.trace import Trace
 from charter.trace.events import Sending, ToolResult
+from charter.trace.masks import masked
 from charter_dsl import Spec, compile_spec
 from charter_dsl.conform import Misfit
 from charter_dsl.diagnostics import suggest
@@ -138,7 +140,8 @@ class Domain:
 
     def attach(self, database: "Database", data: Data = None) -> None:
         """Make a database that is already connected ready for this spec, as `open` does."""
-        _ = self.help_centre  # A broken article stops a server as it starts, not its first customer.
+        # A broken article or a weak key stops a server as it starts, not its first customer.
+        _ = self.help_centre, sealing_key()
         database.adopt(self.starts(data), lambda: self.feeds(data))
         database.keep_session_layout(self.hash, Layout.of(self.spec, self.spec.variables))
 
@@ -255,5 +258,5 @@ class Domain:
             for misfit in dangling_keys(sources, value, variables[name].type, (name,)):
                 raise misfit
         except Misfit as misfit:
-            raise InputError(f"verified: {misfit}") from None
+            raise InputError(f"verified: {masked(self.spec, str(misfit))}") from None
         return value

@@ -139,6 +139,8 @@ def test_a_database_opens_whole_and_goes_on(path, desk, tmp_path):
             (cancelled, "handoff")
         ]
 
+        assert store.personal.conversations_of("customer_id", "zoë") == [cancelled]
+
         session = desk.resume(store, asked)
         assert session.gate.question.text == "Cancel order B-1?"
         session.user("no")

@@ -13,7 +13,7 @@ from pathlib import Path
 def programs():
     """The folder that holds the server's programs, which Debian keeps off the PATH."""
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    return Path(found).parent if found else None
+    return Path(found).resolve().parent if found else None
 
 
 class Cluster:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from charter.base import exactjson
 from charter.base.errors import InputError
+from charter.stores import identities
 from charter.stores.protocol import Superseded
 from charter.stores.schema import escaped, unescaped
 from charter.stores.sql import Connection, Engine
@@ -20,7 +21,7 @@ Standing = Literal["open", "paused", "ended", "closed"]
 
 
 class UnknownConversation(InputError):
-    """The store has no conversation with this id."""
+    """The store has no conversation with this id, or has erased it."""
 
 
 @dataclass(frozen=True)
@@ -43,22 +44,27 @@ class Conversations:
         with self._engine.appending() as connection:
             if not connection.execute(sql, escaped(trace.id), exactjson.dumps(trace.header()), now, now):
                 raise InputError(f"there is already a conversation {trace.id}")
+            identities.index(connection, escaped(trace.id), identities.identities_in([trace.verified]))
 
     def trace(self, id: str) -> Trace:
         with self._engine.connection() as connection:
             rows = connection.query("SELECT header FROM charter_conversations WHERE id = ?", escaped(id))
         if not rows:
-            raise UnknownConversation(f"there is no conversation {id[:80]!r}")
+            raise _unknown(id)
         trace = Trace.from_header(exactjson.loads(rows[0][0]))
         trace.events = self.events(id)
         return trace
 
     def events(self, id: str, start: int = 0) -> list[Event]:
         """`start` is the number of events that an earlier read found."""
-        sql = "SELECT events FROM charter_steps WHERE conversation = ? AND position >= ? ORDER BY position"
+        sql = """
+            SELECT events FROM charter_conversations
+            LEFT JOIN charter_steps ON conversation = id AND position >= ? WHERE id = ? ORDER BY position
+        """
         with self._engine.connection() as connection:
-            rows = connection.query(sql, escaped(id), start)
-        return [decode_event(fields) for (step,) in rows for fields in exactjson.loads(step)]
+            if not (rows := connection.query(sql, start, escaped(id))):
+                raise _unknown(id)
+        return [decode_event(fields) for (step,) in rows if step for fields in exactjson.loads(step)]
 
     def in_state(self, state: Standing, *, limit: int = 100, after: str = "") -> list[Summary]:
         """Longest waiting first. For the next page, give the last one's `since` as `after`."""
@@ -81,11 +87,6 @@ class Conversations:
         with self._engine.appending() as connection:
             connection.execute(sql, _now(), escaped(id))
 
-    def reopen(self, id: str) -> None:
-        sql = "UPDATE charter_conversations SET state = 'ended', since = ? WHERE id = ? AND state = 'closed'"
-        with self._engine.appending() as connection:
-            connection.execute(sql, _now(), escaped(id))
-
     def probe(self) -> None:
         """Commit a write as a tool's call would, and leave nothing of it."""
         with self._engine.writing() as connection:
@@ -94,12 +95,12 @@ class Conversations:
 
     def tag(self, id: str, name: str, value: str) -> None:
         """Keep a short text with a conversation, outside its trace."""
-        sql = """
-            INSERT INTO charter_tags VALUES (?, ?, ?)
-            ON CONFLICT (conversation, name) DO UPDATE SET value = excluded.value
-        """
         with self._engine.appending() as connection:
-            connection.execute(sql, escaped(id), escaped(name), escaped(value))
+            sql = f"""
+                INSERT INTO charter_tags SELECT id, ?, ? {_if_not_erased(connection)}
+                ON CONFLICT (conversation, name) DO UPDATE SET value = excluded.value
+            """
+            connection.execute(sql, escaped(name), escaped(value), escaped(id))
 
     def tags(self, id: str) -> dict[str, str]:
         with self._engine.connection() as connection:
@@ -121,11 +122,14 @@ class Conversations:
 
 def append(connection: Connection, trace: Trace, events: Sequence[Event]) -> None:
     """Only one step can take each position, so that two workers cannot both go on from one place."""
-    sql = "INSERT INTO charter_steps VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING"
+    sql = (
+        f"INSERT INTO charter_steps SELECT id, ?, ?, ?, ? {_if_not_erased(connection)} ON CONFLICT DO NOTHING"
+    )
     step = exactjson.dumps([encode_event(event) for event in events])
     reads = trace.reads.take(trace.events, events)
-    if not connection.execute(sql, escaped(trace.id), len(trace.events), step, reads):
-        raise Superseded
+    if not connection.execute(sql, len(trace.events), step, reads, _now(), escaped(trace.id)):
+        is_there = connection.query("SELECT 1 FROM charter_conversations WHERE id = ?", escaped(trace.id))
+        raise Superseded if is_there else _unknown(trace.id)
 
 
 def standing_after(earlier: Sequence[Event], events: Sequence[Event]) -> tuple[Standing, str, str] | None:
@@ -151,6 +155,15 @@ def standing_after(earlier: Sequence[Event], events: Sequence[Event]) -> tuple[S
 def set_standing(connection: Connection, id: str, state: Standing, reason: str, since: str) -> None:
     sql = "UPDATE charter_conversations SET state = ?, reason = ?, since = ? WHERE id = ?"
     connection.execute(sql, state, escaped(reason), since, escaped(id))
+
+
+def _if_not_erased(connection: Connection) -> str:
+    """A worker may still hold an erased conversation in memory, and must not write any of it back."""
+    return f"FROM charter_conversations WHERE id = ? {connection.holding_rows}"
+
+
+def _unknown(id: str) -> UnknownConversation:
+    return UnknownConversation(f"there is no conversation {id[:80]!r}")
 
 
 def _now() -> str:

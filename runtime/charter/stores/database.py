@@ -8,17 +8,18 @@ from typing import ParamSpec, Self, TypeVar
 from charter.base.errors import InputError
 from charter.base.logs import get_logger
 from charter.base.workers import Workers
-from charter.stores import conversations, entries
+from charter.stores import conversations, entries, identities
 from charter.stores.adoption import DATA, Adoption, is_filled, layout_text, read_layout, write_layout
 from charter.stores.feeds import Feed
 from charter.stores.layout import Layout
+from charter.stores.personal import PersonalData
 from charter.stores.protocol import ATTEMPTS, CLAIMS, Change, Conflict, Sources, StoreError
-from charter.stores.schema import migrate
+from charter.stores.schema import escaped, migrate
 from charter.stores.sql import MAX_CONNECTIONS, Connection, SQLite, connect
 from charter.stores.staging import Counts, Staging
 from charter.stores.starts import Starts
 from charter.trace import Trace
-from charter.trace.events import Event
+from charter.trace.events import Event, ToolResult
 from charter_dsl.context import WHOLE
 from charter_dsl.values import Value
 
@@ -43,6 +44,7 @@ class Database:
         self.is_file = isinstance(self._engine, SQLite)
         self._workers = Workers(MAX_CONNECTIONS)
         self.conversations = conversations.Conversations(self._engine)
+        self.personal = PersonalData(self._engine)
         self.sources = entries.Latest(self._engine, (), set())
         self._layout: Layout | None = None
         self._layout_text: str | None = None
@@ -138,8 +140,12 @@ class Database:
         self, trace: Trace, events: Sequence[Event], changes: Sequence[Change], basis: Sources | None = None
     ) -> None:
         standing = conversations.standing_after(trace.events, events)
-        with self._engine.writing() if changes or standing else self._engine.appending() as connection:
+        known = identities.identities_in(each.variables for each in events if isinstance(each, ToolResult))
+        with (
+            self._engine.writing() if changes or standing or known else self._engine.appending() as connection
+        ):
             conversations.append(connection, trace, events)
+            identities.index(connection, escaped(trace.id), known)
             if standing:
                 conversations.set_standing(connection, trace.id, *standing)
             if changes:

@@ -2,6 +2,7 @@
 
 from charter.base import exactjson
 from charter.base.errors import InputError
+from charter.stores import identities
 from charter.stores.sql import Connection, Engine
 
 # A database's version is the number of steps that it has had. Add steps; never edit one that is released.
@@ -37,9 +38,17 @@ MIGRATIONS = [
     ALTER TABLE charter_steps ADD COLUMN reads TEXT NOT NULL DEFAULT '';
     ALTER TABLE charter_conversations ADD COLUMN began TEXT NOT NULL DEFAULT '';
     UPDATE charter_conversations SET began = since;
-    CREATE INDEX charter_conversations_by_start ON charter_conversations (began, id)
+    CREATE INDEX charter_conversations_by_start ON charter_conversations (began, id);
+    ALTER TABLE charter_steps ADD COLUMN made TEXT NOT NULL DEFAULT '';
+    CREATE TABLE charter_identities (
+        name TEXT NOT NULL, value TEXT NOT NULL, conversation TEXT NOT NULL,
+        PRIMARY KEY (name, value, conversation)
+    );
+    CREATE INDEX charter_identities_by_conversation ON charter_identities (conversation)
     """,
 ]
+_FILLINGS = {2: identities.index_all}
+"""By version, what follows its statements."""
 
 
 def migrate(engine: Engine, *, create: bool = True) -> None:
@@ -56,6 +65,8 @@ def migrate(engine: Engine, *, create: bool = True) -> None:
         for number, step in enumerate(MIGRATIONS[version:], version + 1):
             for statement in step.split(";"):
                 connection.execute(statement)
+            if number in _FILLINGS:
+                _FILLINGS[number](connection)
             set_setting(connection, "version", str(number))
 
 

@@ -14,6 +14,7 @@ from charter.stores.protocol import StoreError
 
 MAX_CONNECTIONS = 8
 LOCK_WAIT_SECONDS = 30
+READER_WAIT_SECONDS = 5
 
 Row = tuple[Any, ...]
 
@@ -21,8 +22,10 @@ Row = tuple[Any, ...]
 class Connection:
     """Takes statements with `?` placeholders."""
 
-    def __init__(self, driver: Any, placeholder: str) -> None:
+    def __init__(self, driver: Any, placeholder: str, holding_rows: str = "") -> None:
         self.driver = driver
+        self.holding_rows = holding_rows
+        """Ends a SELECT whose rows must not be deleted before its statement has committed."""
         self._placeholder = placeholder
 
     def query(self, sql: str, *values: object) -> list[Row]:
@@ -81,6 +84,14 @@ class Engine(ABC):
     @abstractmethod
     def writing(self) -> AbstractContextManager[Connection]:
         """A transaction that no other one overlaps, in any process, and that is on disk when it ends."""
+
+    @abstractmethod
+    def rewrite(self) -> None:
+        """Leave nothing of deleted rows in the database's own file, where that is in a client's power."""
+
+    @abstractmethod
+    def empty_log(self) -> bool:
+        """The same for its write-ahead log. False if a reader is in the way."""
 
     def close(self) -> None:
         with suppress(IndexError):
@@ -144,10 +155,23 @@ class SQLite(Engine):
                 yield connection
             connection.execute("PRAGMA synchronous = NORMAL")
 
+    def rewrite(self) -> None:
+        with self.appending() as connection:
+            connection.execute("VACUUM")
+
+    def empty_log(self) -> bool:
+        with self.appending() as connection:
+            # Writers wait for as long as this does, and must not run out of patience first.
+            connection.execute(f"PRAGMA busy_timeout = {READER_WAIT_SECONDS * 1000}")
+            [(is_blocked, *_)] = connection.query("PRAGMA wal_checkpoint(TRUNCATE)")
+            connection.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000}")
+        return not is_blocked
+
     def _connect(self) -> Connection:
         driver = sqlite3.connect(self._path, LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
         _use_write_ahead_log(driver)
         driver.execute("PRAGMA synchronous = NORMAL")
+        driver.execute("PRAGMA secure_delete = ON")
         return Connection(driver, "?")
 
     def _turn_to_write(self) -> AbstractContextManager[object]:
@@ -191,6 +215,12 @@ class PostgreSQL(Engine):
             connection.execute("SELECT pg_advisory_xact_lock(?)", self._WRITE_LOCK)
             yield connection
 
+    def rewrite(self) -> None:
+        """The server's files are its administrator's."""
+
+    def empty_log(self) -> bool:
+        return True
+
     def _connect(self) -> Connection:
         import psycopg
 
@@ -200,7 +230,7 @@ class PostgreSQL(Engine):
         driver.execute(
             "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
         )
-        return Connection(driver, "%s")
+        return Connection(driver, "%s", "FOR KEY SHARE")
 
 
 def connect(location: str | os.PathLike[str], *, create: bool = True) -> Engine:

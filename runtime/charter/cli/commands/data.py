@@ -1,5 +1,6 @@
-"""`charter data`: move a domain's data into a store and out of it, and carry it over to a changed spec."""
+"""`charter data`: move data into a store and out of it, follow a changed spec, and erase conversations."""
 
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
@@ -9,20 +10,33 @@ from charter.base.errors import InputError
 from charter.cli.options import DataOption, TargetArgument
 from charter.domain import Domain
 from charter.stores import backups
+from charter.stores.customers import select
 from charter.stores.database import Database
 from charter.stores.dataset import feeds_of
 from charter.stores.feeds import Feed
 from charter.stores.files import DataFile, data_files, find, starting_feed
+from charter.stores.personal import Erasure
 from charter.targets import resolve
 from charter_dsl import Spec
 from charter_dsl import types as t
 from charter_dsl.diagnostics import suggest
 
-command = typer.Typer(no_args_is_help=True, help="Load, export or migrate a store's data.")
+command = typer.Typer(
+    no_args_is_help=True, help="Load, export or migrate a store's data, and export or erase conversations."
+)
 
 StoreOption = Annotated[
     str, typer.Option(envvar="CHARTER_STORE", metavar="PATH|URL", help="An SQLite file or a PostgreSQL URL.")
 ]
+OutOption = Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")]
+CustomerOption = Annotated[str | None, typer.Option(metavar="ID", help="Their id, as the session holds it.")]
+ByOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The session variable that holds it, if there are several.")
+]
+ConversationOption = Annotated[
+    list[str] | None, typer.Option(metavar="ID", help="A conversation, by its id. Repeat it for several.")
+]
+DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")]
 
 
 @command.command()
@@ -70,12 +84,9 @@ def load(
 
 
 @command.command()
-def export(
-    store: StoreOption, out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")]
-) -> None:
+def export(store: StoreOption, out: OutOption) -> None:
     """Write the store's data as a folder that `load` and `--data` read."""
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out}: this exists and is not an empty folder; give --out another name")
+    _require_empty(out)
     with Database(store, create=False) as database:
         data, layout = database.export_with_layout()
     for path in backups.write(out, data, layout):
@@ -86,7 +97,7 @@ def export(
 def migrate(
     target: TargetArgument,
     store: StoreOption,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the plan, and change nothing.")] = False,
+    dry_run: DryRunOption = False,
     data: DataOption = None,
 ) -> None:
     """Carry the store's data over to a changed spec, as its `changes` block says: all of it, or nothing."""
@@ -100,6 +111,87 @@ def migrate(
         if dry_run
         else f"{database.name} now follows {domain.path}"
     )
+
+
+@command.command("export-conversations")
+def export_conversations(
+    target: TargetArgument,
+    store: StoreOption,
+    out: OutOption,
+    customer: CustomerOption = None,
+    by: ByOption = None,
+    conversation: ConversationOption = None,
+) -> None:
+    """Write a customer's conversations as traces, one file each."""
+    spec = resolve(target).domain.spec
+    _require_empty(out)
+    with Database(store, create=False) as database:
+        ids = select(spec, database.personal, customer, by, conversation or [])
+        traces = list(map(database.conversations.trace, ids))
+    for trace in traces:
+        trace.save(out / f"{trace.id}.jsonl")
+    print(f"Exported {_conversations(len(traces))}" + (f" to {out}." if traces else "."))
+
+
+@command.command()
+def erase(
+    target: TargetArgument,
+    store: StoreOption,
+    customer: CustomerOption = None,
+    by: ByOption = None,
+    conversation: ConversationOption = None,
+    dry_run: DryRunOption = False,
+) -> None:
+    """Erase a customer's conversations for good. The business data stays."""
+    spec = resolve(target).domain.spec
+    with Database(store, create=False) as database:
+        ids = select(spec, database.personal, customer, by, conversation or [])
+        erasure = database.personal.erase(ids, dry_run=dry_run)
+    _report(erasure, dry_run)
+    if erasure.kept_unsettled:
+        raise typer.Exit(1)
+
+
+@command.command()
+def expire(
+    store: StoreOption,
+    retention_days: Annotated[
+        int, typer.Option(min=1, max=36_500, help="How long after its last event a conversation is kept.")
+    ],
+    even_waiting: Annotated[
+        bool, typer.Option("--even-waiting", help="Erase those that wait for an operator too.")
+    ] = False,
+    dry_run: DryRunOption = False,
+) -> None:
+    """Erase the conversations that are past their retention time."""
+    with Database(store, create=False) as database:
+        personal = database.personal
+        _report(
+            personal.expire(timedelta(retention_days), even_waiting=even_waiting, dry_run=dry_run), dry_run
+        )
+        if not dry_run:
+            personal.drop_lapsed_values()
+            personal.scrub()
+
+
+def _report(erasure: Erasure, dry_run: bool) -> None:
+    print(f"{'Would erase' if dry_run else 'Erased'} {_conversations(erasure.erased)}.")
+    for heading, ids in (
+        ("Among them, waiting for an operator:", erasure.were_waiting),
+        ("Kept, since they wait for an operator:", erasure.kept_waiting),
+        ("Kept until an operator has settled their writes to a service:", erasure.kept_unsettled),
+    ):
+        if ids:
+            print("\n  ".join([heading, *ids]))
+
+
+def _conversations(count: int) -> str:
+    return f"{count:,} conversation{'s' * (count != 1)}"
+
+
+def _require_empty(out: Path) -> None:
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out}: this exists and is not an empty folder; give --out another name")
 
 
 def _files(spec: Spec, data: Path, only: list[str]) -> dict[str, DataFile]:
