@@ -134,11 +134,11 @@ def refusal(response):
     return response.status_code, response.json()["error"]["code"]
 
 
-def until(condition, seconds=60):
+def until(condition, seconds=60, pause=0.005):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.005)
+        time.sleep(pause)
     return found
 
 
