@@ -164,13 +164,16 @@ async function deliverUnsent() {
   if (delivering) return;
   delivering = true;
   for (let message; (message = kept.unsent[0]); settle(message)) {
-    if (!(await post("/messages", message, Infinity))) keepDraft([message.text, box.value]);
+    if (await post("/messages", message, Infinity)) continue;
+    // What was written after a refused message goes back into the box with it, in its order.
+    keepDraft(unsentText());
+    kept.unsent = [];
   }
   delivering = false;
 }
 
-function keepDraft(parts) {
-  kept.draft = box.value = parts.filter(Boolean).join("\n");
+function keepDraft(text) {
+  kept.draft = box.value = text;
   save();
 }
 
@@ -251,7 +254,7 @@ byId("composer").onsubmit = (event) => {
   if (!message.text || hasExpired) return;
   kept.draftSeen = null;
   kept.unsent.push(message);
-  keepDraft([]);
+  keepDraft("");
   showUnsent();
   byId("scroll").scrollTop = byId("scroll").scrollHeight;
   deliverUnsent();
