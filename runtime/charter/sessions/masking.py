@@ -4,9 +4,10 @@ import dataclasses
 import re
 from collections.abc import Sequence
 
+from charter.sessions import codes
 from charter.stores.protocol import ABSENT, Sources
 from charter.trace.events import Event, ToolResult
-from charter.trace.masks import Found, replacing
+from charter.trace.masks import Found, masked, replacing
 from charter_dsl import Spec
 from charter_dsl import types as t
 from charter_dsl.masks import CARD
@@ -20,6 +21,14 @@ _OWN_FIELDS = frozenset(
     {"at", "real_time", "deadline", "id", "call_ids", "key", "status", "verdict", "outcome", "model", "by"}
 )
 """Of events. The runtime writes them, and a pattern could match a part of a time or an id."""
+
+
+def is_record_of(spec: Spec, recorded: Value, given: Value) -> bool:
+    """Whether a trace would hold the one for the other, as far as their stand-ins can tell."""
+    recorded, given = masked(spec, [recorded, given])
+    if isinstance(recorded, str) and isinstance(given, str):
+        return codes.is_record_of(recorded, given)
+    return bool(recorded == given)
 
 
 class Masker:
