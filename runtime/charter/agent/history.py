@@ -17,6 +17,8 @@ from charter.trace.events import (
     Event,
     ModelCall,
     Question,
+    StaffAction,
+    StaffMessage,
     ToolCall,
     ToolResult,
     UserMessage,
@@ -28,6 +30,10 @@ OVERFLOW = "overflow"
 """The kind of the Correction that halves the history."""
 
 _SHORT_MESSAGE = 300
+_HANDED_BACK = (
+    "Staff have handed the conversation back to you. Do not repeat what they did, or pass it back to them "
+    "unasked. Answer what they have not answered, or else ask whether there is anything more."
+)
 
 
 def render(events: Sequence[Event], mode: Native) -> list[Message]:
@@ -66,6 +72,14 @@ def render(events: Sequence[Event], mode: Native) -> list[Message]:
                 question, answer, asking = event, None, True
             case Answer():
                 asking, agreed = False, event.verdict == "assent"
+            case StaffMessage():
+                _note(messages, f"A member of staff told the customer {exactjson.dumps(event.text)}")
+            case StaffAction(action="hand_back"):
+                _note(messages, _HANDED_BACK)
+            case ToolResult() if settled and settled.call.by_staff:
+                if event.status == "done":
+                    made = Call(settled.call.tool, settled.call.arguments)
+                    _note(messages, f"A member of staff called {made}. Result: {_result(event, None)}")
             case ToolResult() if settled:
                 asked = question if question and event.id in question.call_ids else None
                 if asked and not agreed and event.status == "declined":
@@ -81,7 +95,7 @@ def render(events: Sequence[Event], mode: Native) -> list[Message]:
                 found = handback.in_thought(event.text)
                 thought, kept = "" if found else event.text, found if mode.hands_back else {}
             case Advice(text=note) | Correction(feedback=note) if note:
-                _add(messages, "user", f"[Note to the agent, hidden from the customer: {note}]")
+                _note(messages, note)
     if not messages or messages[0]["role"] != "user":
         messages.insert(0, {"role": "user", "content": "[The customer has joined.]"})
     return list(messages)
@@ -133,6 +147,10 @@ def _add(messages: list[dict[str, Any]], role: str, text: str) -> None:
         messages[-1]["content"] += f"\n\n{text}"
     else:
         messages.append({"role": role, "content": text})
+
+
+def _note(messages: list[dict[str, Any]], note: str) -> None:
+    _add(messages, "user", f"[Note to the agent, hidden from the customer: {note}]")
 
 
 def _result(event: ToolResult, agreed: Question | None) -> str:

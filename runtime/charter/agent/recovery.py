@@ -15,6 +15,7 @@ from charter.trace.events import (
     Event,
     Prompt,
     Question,
+    Rating,
     ToolCall,
     ToolResult,
     UserMessage,
@@ -46,7 +47,7 @@ def way_out(gate: Gate) -> Ask:
 
 def chosen_person(gate: Gate) -> Proposal | None:
     """The handoff, if the customer's message picks it from the ways out."""
-    match gate.trace.events[-3:]:
+    match [each for each in gate.trace.events if not isinstance(each, Rating)][-3:]:
         case [Prompt(subject=subject) as prompt, AgentMessage(), UserMessage(text=text)] if subject == OFFERS:
             scene = Setting(gate)
             tool, numbers = scene.catalogue.handoff, scene.matcher.bare_numbers(text, len(prompt.values))

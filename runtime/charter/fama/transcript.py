@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 
 from charter.base import exactjson
-from charter.trace.events import AgentMessage, Event, Question, ToolCall, ToolResult, UserMessage
+from charter.trace.events import (
+    AgentMessage,
+    Event,
+    Question,
+    StaffMessage,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
 
 
 def line_of(event: Event, limit: int | None = None) -> str:
@@ -13,10 +21,13 @@ def line_of(event: Event, limit: int | None = None) -> str:
             return f"Customer: {exactjson.dumps(event.text)}"
         case AgentMessage():
             return f"Agent: {exactjson.dumps(event.text)}"
+        case StaffMessage():
+            return f"Staff: {exactjson.dumps(event.text)}"
         case Question():
             return f"System asks the customer: {exactjson.dumps(event.text)}"
         case ToolCall():
-            return f"Agent calls: {event.tool}({exactjson.dumps(event.arguments)})"
+            caller = "Staff call" if event.by_staff else "Agent calls"
+            return f"{caller}: {event.tool}({exactjson.dumps(event.arguments)})"
         case ToolResult(status="done"):
             return f"Result: {shortened(exactjson.dumps(event.result), limit)}"
         case ToolResult():

@@ -13,11 +13,13 @@ from charter.guided.pilot import Pilot
 from charter.guided.reader import Complete
 from charter.guided.requests import Ready, open_records, settle
 from charter.guided.scene import ANYTHING_ELSE, CONFIRMATION, Ask, Scene, Setting
+from charter.guided.taking_back import take_back
 from charter.models.protocol import Completion, Request
 from charter.policy import Lessons
 from charter.sessions.gate import Gate
 from charter.trace.calls import settled_calls
 from charter.trace.events import AgendaItem, Answer, Event, ModelCall, Prompt, ToolCall, ToolResult
+from charter.trace.staff import is_hand_back
 from charter_dsl.spec import Arguments
 from charter_dsl.values import FAULTS
 
@@ -97,6 +99,8 @@ class Lookahead(Pilot):
     async def _catch_up(self) -> Ask | None:
         scene, events, ask = self._scene, self._scene.gate.trace.events, None
         recent = list(takewhile(lambda each: not _follows_a_plan(each), reversed(events)))[::-1]
+        if any(map(is_hand_back, recent)):
+            recent = take_back(scene, recent)
         agreed = [each.verdict for each in recent if isinstance(each, Answer)][-1:] == ["assent"]
         for call, result, *_ in settled_calls(recent):
             if item := request_behind(scene, scene.agenda.open, call.tool, call.arguments):

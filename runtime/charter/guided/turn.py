@@ -8,9 +8,11 @@ from charter.guided.filling import Filler
 from charter.guided.pilot import Pilot, may_wait
 from charter.guided.requests import Ready, open_records, settle
 from charter.guided.scene import ANYTHING_ELSE, CONFIRMATION, Ask, Scene
+from charter.guided.taking_back import take_back
 from charter.models.protocol import ModelUnavailable
 from charter.trace.calls import settled_calls
 from charter.trace.events import Answer, Event, Prompt
+from charter.trace.staff import is_hand_back
 
 Say = Callable[[str, Prompt | None], Awaitable[None]]
 """Says a message, directly after the prompt that describes it."""
@@ -38,6 +40,8 @@ class Turn(Pilot):
     async def _catch_up(self) -> Ask | None:
         scene = self._scene
         recent = _since_last_prompt(scene.gate.trace.events)
+        if any(map(is_hand_back, recent)):
+            recent = take_back(scene, recent)
         last = scene.agenda.prompts[-1] if scene.agenda.prompts else None
         verdicts = [each.verdict for each in recent if isinstance(each, Answer)]
         ask = None
