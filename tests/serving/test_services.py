@@ -16,7 +16,17 @@ from charter.stores.sql import MAX_CONNECTIONS
 from tests.services.conftest import shop, variant  # noqa: F401
 from tests.serving.test_pages import browser, expect, press, send, visit  # noqa: F401
 from tests.support.mcp import call
-from tests.support.served import HOST_TOKEN, OPERATOR_TOKEN, Clerk, Client, in_thread, ok, refusal, until
+from tests.support.served import (
+    HOST_TOKEN,
+    OPERATOR_TOKEN,
+    Clerk,
+    Client,
+    Operator,
+    in_thread,
+    ok,
+    refusal,
+    until,
+)
 from tests.support.specs import confirmed
 
 MIA = {"customer_id": "mia"}
@@ -92,6 +102,28 @@ def test_an_operator_settles_an_unknown_outcome(shop, host):  # noqa: F811
     assert cancel()["outcomes"][0]["status"] == "done"
 
 
+def test_an_operators_write_is_sent_once_and_an_unknown_outcome_stays_with_them(shop, host):  # noqa: F811
+    customer = host.begin(**MIA)
+    operator = Operator(host, customer.id, OPERATOR_TOKEN)
+    operator.do("takeover")
+
+    def cancel():
+        seen = operator.do("calls", tool="cancel_order", arguments={"order_id": "T-1", "reason": "late"})[
+            "seen"
+        ]
+        return [ok(operator.post("confirmation", confirm=True, seen=seen)) for _ in range(2)][-1]
+
+    shop.on["POST"] = lambda _: (504, {}, {})
+    assert cancel()["unsettled"] and customer.read()["events"] == []
+    assert refusal(operator.post("handback", seen=operator.seen)) == (409, "unsettled")
+    del shop.on["POST"]
+    assert ok(operator.post("settlement", made=False))["events"][-2]["action"] == "settle"
+    assert cancel()["unsettled"] is None and len(shop.posts) == 2
+    assert "made a change for you" in customer.read()["events"][-1]["text"]
+    listing = ok(host.get("/v1/operator/conversations?state=ended", headers=operator.headers))
+    assert [each["id"] for each in listing["conversations"]] == [customer.id]
+
+
 @pytest.mark.slow
 def test_the_operators_page_settles_it(shop, domain, host, tmp_path, visit, expect):  # noqa: F811
     shop.on["POST"] = lambda _: (504, {}, {})
@@ -104,4 +136,4 @@ def test_the_operators_page_settles_it(shop, domain, host, tmp_path, visit, expe
     expect(desk.locator(".held")).to_contain_text(session.gate.unsettled.key)
     press(desk, "It was not made")
     expect(desk.get_by_role("log")).to_contain_text("Not made, says an operator")
-    expect(desk.locator("#settlement")).to_be_hidden()
+    expect(desk.locator("#made")).to_be_hidden()
