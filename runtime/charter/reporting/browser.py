@@ -10,8 +10,8 @@ from charter.reporting.conversation import article, outcome_badge
 from charter.reporting.groups import Conversation, Group
 from charter.reporting.markup import Content, Html, badge, showable, tag
 from charter.reporting.wording import cause_title, in_words, outcome_title
-from charter.study.diagnosis.asked import rating_of
 from charter.trace.events import NEEDS_A_PERSON, Alarm, Answer, Correction, End, Question, UserMessage
+from charter.trace.rating import rating_in
 
 _Facets = Mapping[str, Sequence[str]]
 """By filter, the values that a conversation is found under."""
@@ -81,7 +81,7 @@ def _facets(group: Group, each: Conversation) -> _Facets:
 def _marks(each: Conversation) -> Iterator[str]:
     if each.denials:
         yield "denial"
-    if rating_of(each.events) is False:
+    if rating_in(each.events) is False:
         yield "thumb_down"
     if each.broken:
         yield "violation"

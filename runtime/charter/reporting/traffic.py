@@ -9,10 +9,11 @@ from typing import Generic, TypeVar
 from charter.domain import Domain
 from charter.fama.transcript import shortened
 from charter.stores.history import StoredConversation
-from charter.study.diagnosis.asked import Asked, Fate, Outcome, asked_in, denials_in, outcome_of, rating_of
+from charter.study.diagnosis.asked import Asked, Fate, Outcome, asked_in, denials_in, outcome_of
 from charter.study.diagnosis.diagnose import by_evidence
 from charter.study.diagnosis.served import Tally, case_of
 from charter.trace.events import ToolCall, UserMessage
+from charter.trace.rating import rating_in
 from charter.wording import languages_of
 
 SAMPLE_SIZE = 30
@@ -87,7 +88,7 @@ class Traffic:
         if not any(isinstance(each, UserMessage | ToolCall) for each in events):
             self.empty += 1
             return
-        asked, rating = asked_in(spec, events), rating_of(events)
+        asked, rating = asked_in(spec, events), rating_in(events)
         self.outcomes[outcome := outcome_of(asked, events)] += 1
         self.under_other_specs += stored.trace.spec_hash != self.domain.hash
         if rating is not None:

@@ -18,7 +18,6 @@ from charter.trace.events import (
     End,
     Event,
     Prompt,
-    Rating,
     Screened,
     StaffMessage,
     ToolCall,
@@ -95,11 +94,6 @@ def outcome_of(asked: Sequence[Asked], events: Sequence[Event]) -> Outcome:
         if fate in fates:
             return outcome
     return Outcome.NO_REQUEST
-
-
-def rating_of(events: Sequence[Event]) -> bool | None:
-    """Whether the customer's last thumb was up."""
-    return next((each.helpful for each in reversed(events) if isinstance(each, Rating)), None)
 
 
 def denials_in(events: Sequence[Event]) -> dict[int, str]:

@@ -11,12 +11,13 @@ from charter.fama.causes import CLASSES, Cause, Symptom
 from charter.fama.transcript import shortened
 from charter.guided.agenda import PERSON
 from charter.replay.findings import sentences_of
-from charter.study.diagnosis.asked import Asked, Fate, asked_in, rating_of
+from charter.study.diagnosis.asked import Asked, Fate, asked_in
 from charter.study.diagnosis.cases import Case, Finding
 from charter.study.diagnosis.records import Failure
 from charter.trace import Trace
 from charter.trace.calls import settled_calls
 from charter.trace.events import NEEDS_A_PERSON, Alarm, Answer, End, Event, Pause, Question, Rating, Resume
+from charter.trace.rating import rating_in
 from charter.trace.staff import ending_of
 from charter_dsl import Spec
 
@@ -48,7 +49,7 @@ class Tally:
 
 def case_of(spec: Spec, trace: Trace, asked: Sequence[Asked] | None = None) -> Case | None:
     """None if nothing shows that it went wrong. A thumb up outweighs every sign but an alarm."""
-    events, rating = trace.events, rating_of(trace.events)
+    events, rating = trace.events, rating_in(trace.events)
     asked = asked_in(spec, events) if asked is None else asked
     signs = list(_alarms(events))
     if rating is not True:

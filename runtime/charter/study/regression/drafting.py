@@ -95,7 +95,7 @@ def draft_task(
         for name, each in records.items()
     }
     variables = t.Record({name: t.Field(slot.type) for name, slot in spec.variables.items()})
-    script = [_request(spec, disguise.apply(each.words), call(each.tool, each.inputs)) for each in requests]
+    script = [_request(spec, disguise.apply(e.words), call(e.tool, e.inputs), e.fate) for e in requests]
     dataset, now = domain.dataset(data), trace.events[requests[0].first].at
     task = Task(
         id=id,
@@ -224,10 +224,13 @@ def _was_rejected(trace: Trace) -> bool:
     return any(isinstance(each, Resume) and each.by and not each.approved for each in trace.events)
 
 
-def _request(spec: Spec, words: str, call: ExpectedCall) -> Request:
-    """The customer agrees to a proposal that has the tool's verb, and no other record's id."""
+def _request(spec: Spec, words: str, call: ExpectedCall, fate: Fate) -> Request:
+    """The customer agrees to a proposal that has the tool's verb, and no other record's id.
+
+    One who turned the proposal down agrees to nothing.
+    """
     tool = spec.tools.get(call.tool)
-    if call.tool.startswith("(") or (tool and not tool.writes):
+    if fate == Fate.WITHDRAWN or call.tool.startswith("(") or (tool and not tool.writes):
         return Request(words, dict(_facts(call.arguments)) if tool else {})
     phrases = [call.tool.replace("_", " "), *([tool.offer or "", tool.description] if tool else [])]
     verbs = dict.fromkeys(word.lower() for each in phrases for word in each.split()[:1])

@@ -56,7 +56,9 @@ def learn(
                 own += [(each, name in people) for each in leaves]
             else:
                 public.update(str(each.value) for each in leaves)
-    public.update(str(e.value) for e, _ in own if e.is_goods and not (e.extent or e.field.endswith("name")))
+    goods = {str(e.value) for e, _ in own if e.is_goods and not (e.extent or e.field.endswith("name"))}
+    # A payment has a price too, and names a card in the customer's record.
+    public |= goods - {str(each.value) for each, is_of_a_person in own if is_of_a_person}
     for value in public:
         disguise.keep(value)
     for leaf, is_of_a_person in own:
