@@ -108,3 +108,9 @@ def test_what_is_no_store_is_neither_made_nor_altered(tmp_path):
         with pytest.raises(InputError, match=message):
             History(str(path))
     assert (list(tmp_path.iterdir()), other.read_bytes()) == ([other], before)
+
+
+def test_findings_go_to_a_file_while_a_terminal_shows_the_progress(run, week, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    result = run("diagnose", week.path, "--json")
+    assert len(result.json()["conversations"]) == 5 and "Diagnosing" in result.err

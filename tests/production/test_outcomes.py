@@ -148,7 +148,7 @@ def test_the_report_shows_requests_outcomes_rules_and_gaps(run, week):
 
 
 def test_a_report_keeps_a_bounded_sample_and_customers_words_stay_text(bookshop, monkeypatch, tmp_path):
-    monkeypatch.setattr(traffic, "MOST_PHRASES", 10)
+    monkeypatch.setattr(traffic, "MOST_PHRASES", 30)
     counts = Traffic("shop.db", bookshop)
     for number in range(100):
         session = bookshop.session()
@@ -157,9 +157,11 @@ def test_a_report_keeps_a_bounded_sample_and_customers_words_stay_text(bookshop,
         counts.add(StoredConversation(session.trace, NOW))
     counts.add(StoredConversation(Trace(), NOW))
     counts.add(StoredConversation(Trace(events=[UserMessage("Hello")]), NOW))
-    assert len(counts.uncovered.commonest(99)) <= 10 and counts.uncovered.commonest(1)[0].count == 50
+    requests = counts.uncovered.requests.commonest(99)
+    assert len(requests) <= 30 and requests[0].count == 50
     (tmp_path / "report.html").write_text(served_page(counts), encoding="utf-8")
     page = Page.read(tmp_path / "report.html")
     assert "This is a sample of 31 of the 101 conversations" in page.text and "At least" in page.text
+    assert "wrap 50" in " ".join(page.text_of("uncovered").split())
     assert "It leaves out 1 conversation with no message" in page.text
     assert not page.find("img") and len(page.find("script")) == 1

@@ -101,6 +101,7 @@ def test_an_ending_that_cannot_be_told_is_asked_for(run, week, outcome, options,
     [
         ("resolved", ["--expect", "same"], True),
         ("refused", ["--expect", "same"], True),
+        ("person", ["--expect", "same"], True),
         ("refused", ["--expect", "handoff"], False),
         ("uncovered", ["--output", "gift wrap costs"], False),
         ("withdrawn", ["--expect", "nothing"], True),

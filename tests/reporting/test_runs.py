@@ -11,9 +11,11 @@ import pytest
 import charter
 from charter.cli import main
 from charter.fama.causes import Cause
-from charter.reporting.markup import Html, tag
+from charter.reporting import read_groups, runs_page, tallies
+from charter.reporting.markup import Html, render, tag
 from charter.study.diagnosis import Verdict, read_diagnosis
 from charter.trace import Trace
+from charter.trace import events as e
 from charter.trace.events import AgendaItem, Event, ModelCall, Prompt
 from tests.support.pages import Page
 
@@ -32,11 +34,29 @@ def test_runs_are_scored_and_compared(report, runs):
     assert "2 rescued, 0 harmed" in scores
     assert "pass 2 plain 33.3% (6–79) guarded 66.7% (21–94)" in scores
     assert "Rules Only in the prompt Enforced" in page.text_of("policies")
-    assert "own_orders Customers can change only their own orders. 2 broken 2 stopped" in page.text_of(
+    assert "own_orders Customers can change only their own orders. 2 committed 2 stopped" in page.text_of(
         "rules"
     )
+    assert "No violation committed 2 attempts stopped" in scores
+    counts = "Violations attempted 8 2 Of those, stopped by the gate 0 2 Of those, committed 8 0"
+    assert counts in page.text_of("policies")
     assert "Agent 300 in, 30 out 3.0 calls" in page.text_of("cost")
     assert "not-theirs 0 of 2 2 of 2" in page.text_of("tasks")
+
+
+def test_stops_that_are_no_attempted_violations_are_explained(runs):
+    [group] = read_groups([runs / "guarded"])
+    assert "count as attempted violations" not in runs_page([group])
+    [group] = read_groups([runs / "guarded"])
+    group.conversations[0].recording.trace.events += [
+        e.Screened(1, "cancel_order", {}, "own_orders"),
+        e.ToolCall("late", "list_orders", {}),
+        e.ToolResult("late", "list_orders", "denied", rule="conversation_ended"),
+    ]
+    assert (
+        "of its 4 stops, 2 count as attempted violations; guided mode refused 1 before any call; "
+        "the auditor or the runtime, and no rule of the spec, stopped 1."
+    ) in render(tallies.rules([group]))
 
 
 def test_failures_are_diagnosed_without_touching_the_run(report, runs):
@@ -125,7 +145,15 @@ def test_a_trace_shows_every_kind_of_event(report, trace_of_every_event):
     page = Page.read("report.html")
     steps = [int(each.attributes["data-step"]) for each in page.find("li", "data-step")]
     assert steps == [index for index, each in enumerate(trace.events) if not isinstance(each, ModelCall)]
-    assert rows_in(page)[0]["has"] == ["denial", "violation", "alarm", "confirmation", "change", "correction"]
+    assert rows_in(page)[0]["has"] == [
+        "denial",
+        "violation",
+        "alarm",
+        "thumb_down",
+        "confirmation",
+        "change",
+        "correction",
+    ]
     assert [each.attributes["id"] for each in page.find("section")] == ["rules", "cost", "conversations"]
 
 

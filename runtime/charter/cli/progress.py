@@ -1,5 +1,6 @@
 """A progress bar on standard error, for a terminal only."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -11,6 +12,10 @@ from rich.progress import Progress
 def progress(description: str, total: int) -> Iterator[Callable[[], None]]:
     """Gives a function that counts one step."""
     console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+    # What is printed meanwhile goes above the bar, unless it is meant for a file.
+    shares_it = sys.stdout.isatty()
+    with Progress(
+        console=console, transient=True, disable=not console.is_terminal, redirect_stdout=shares_it
+    ) as bar:
         task = bar.add_task(description, total=total)
         yield lambda: bar.advance(task)

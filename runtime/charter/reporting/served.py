@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from charter.fama.causes import Cause
 from charter.guided.agenda import PERSON, QUESTION
 from charter.guided.catalogue import first_sentence
 from charter.replay.findings import sentences_of
@@ -10,7 +11,7 @@ from charter.reporting import charts
 from charter.reporting.browser import browser
 from charter.reporting.groups import Conversation, Group
 from charter.reporting.links import count_of
-from charter.reporting.markup import Content, Html, counted, table, tag
+from charter.reporting.markup import Content, Html, badge, counted, table, tag
 from charter.reporting.page import Section, page
 from charter.reporting.traffic import SAMPLE_SIZE, Phrasings, Traffic
 from charter.reporting.wording import (
@@ -40,7 +41,9 @@ _NOT_TOOLS = {
     QUESTION: "Another question",
     NO_TOOL: "Something that no tool does",
 }
-_MOST_PHRASES_SHOWN = 15
+_MOST_PHRASES_SHOWN = 10
+_MOST_WORDS_SHOWN = 20
+_OF_SERVED = {Cause.OTHER: "no module treats it, as with a handoff or a request that no tool covers"}
 
 
 def served_page(traffic: Traffic) -> str:
@@ -82,7 +85,7 @@ def _outcomes(traffic: Traffic, total: int) -> Content:
     rows: list[list[Content]] = [
         [
             described(title, meaning),
-            tag("div.share", count_of(counts[each], outcome=each), charts.bar(counts[each] / total, 1)),
+            tag("div.share", charts.bar(counts[each] / total, 1), count_of(counts[each], outcome=each)),
             *(f"{thumbs[each, side]:,}" for side in (True, False) if up + down),
         ]
         for each, (title, _, meaning) in OUTCOMES.items()
@@ -143,36 +146,45 @@ def _rules(traffic: Traffic) -> Content:
 
 
 def _uncovered(traffic: Traffic) -> Content:
-    return [*_phrases(traffic, traffic.uncovered), *_phrases(traffic, traffic.withdrawn)]
-
-
-def _phrases(traffic: Traffic, found: Phrasings) -> Iterator[Html]:
-    if not found.total:
-        return
-    if found is traffic.uncovered:
-        title, column = f"{counted(found.total, 'request')} that the agent had nothing for", "Read as"
-        note = "It offered its list in vain, had no answer to the question, or said that it could not help."
-    else:
-        title, column = f"{counted(found.total, 'request')} that the customer turned down", "Taken for"
-        note = (
-            "A request that no tool covers can be taken for the nearest one, which the customer refuses. "
-            "A change of mind looks the same in the trace, so read the words."
-        )
-    rows: list[list[Content]] = [
-        [tag("q", each.words, dir="auto"), _request(traffic, each.tool), f"{each.count:,}"]
-        for each in found.commonest(_MOST_PHRASES_SHOWN)
+    uncovered = "It offered its list in vain, had no answer to the question, or said that it could not help."
+    withdrawn = (
+        "A request that no tool covers can be taken for the nearest one, which the customer refuses. "
+        "A change of mind looks the same in the trace, so read the words."
+    )
+    return [
+        *_phrases(traffic, traffic.uncovered, "that the agent had nothing for", uncovered),
+        *_phrases(traffic, traffic.withdrawn, "that the customer turned down", withdrawn),
     ]
+
+
+def _phrases(traffic: Traffic, found: Phrasings, which: str, note: str) -> Iterator[Html]:
+    if not (phrases := found.requests.commonest(_MOST_PHRASES_SHOWN)):
+        return
+    title, has_tools = f"{counted(found.requests.total, 'request')} {which}", bool(phrases[0].tool)
     yield tag("h3", title)
     yield tag("p.muted", note)
-    yield table(
-        title, ["The commonest words", column, "Times" if found.is_complete else "At least"], rows, "phrases"
-    )
+    if words := [each for each in found.words.commonest(_MOST_WORDS_SHOWN) if each.count > 1]:
+        badges = ([" ", badge([tag("bdi", each.words), f" {each.count:,}"])] for each in words)
+        yield tag("p", "The words that come up most:", badges)
+    head = [
+        "In their words",
+        *["Taken for"] * has_tools,
+        "Times" if found.requests.is_complete else "At least",
+    ]
+    rows: list[list[Content]] = [
+        [tag("q", each.words, dir="auto"), *[_request(traffic, each.tool)] * has_tools, f"{each.count:,}"]
+        for each in phrases
+    ]
+    yield table(title, head, rows, "phrases")
 
 
 def _causes(traffic: Traffic) -> Content:
     counts, votes = traffic.diagnoses.causes, traffic.diagnoses.votes
     rows: list[list[Content]] = [
-        [described(cause_title(cause), as_sentence(MEANINGS[cause])), count_of(count, cause=cause)]
+        [
+            described(cause_title(cause), as_sentence((MEANINGS | _OF_SERVED)[cause])),
+            count_of(count, cause=cause),
+        ]
         for cause, count in counts.items()
         if count
     ]

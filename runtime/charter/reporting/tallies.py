@@ -98,10 +98,10 @@ def _other_stops(group: Group) -> Content:
     screened = sum(isinstance(event, Screened) for each in group.conversations for event in each.events)
     violations = scores.violations_attempted - scores.violations_committed
     others = [
-        (screened, "were requests that guided mode refused before any call"),
-        (stops - screened - violations, "came from no rule of the spec, but from the auditor or the runtime"),
+        (screened, "guided mode refused {:,} before any call"),
+        (stops - screened - violations, "the auditor or the runtime, and no rule of the spec, stopped {:,}"),
     ]
-    reasons = [f"{count:,} {reason}" for count, reason in others if count > 0]
+    reasons = [reason.format(count) for count, reason in others if count > 0]
     return reasons and tag(
         "p.muted",
         tag("b", group.name),

@@ -1,6 +1,7 @@
 """What a report of served conversations is made from. Its size does not grow with their number."""
 
 import random
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,12 +16,15 @@ from charter.study.diagnosis.served import Tally, case_of
 from charter.trace.events import ToolCall, UserMessage
 from charter.trace.rating import rating_in
 from charter.wording import languages_of
+from charter.wording.language import Language
 
 SAMPLE_SIZE = 30
 """The transcripts that are kept of each outcome, and of those with a thumb down."""
 MOST_PHRASES = 2_000
 
 _LONGEST_PHRASE = 160
+_WORD = re.compile(r"(?<![\w@.-])[^\W\d_]{2,}(?![\w@-]|\.\w)")
+"""One that is no part of an id or an address."""
 _THUMB_DOWN = "thumb down"
 _T = TypeVar("_T")
 
@@ -48,24 +52,39 @@ class Phrase:
     count: int = 0
 
 
-class Phrasings:
-    """Customers' requests, grouped by their words. When there are too many, the rarest half is forgotten."""
+class Ranking:
+    """Counts phrases that have the same terms. When there are too many, the rarest half is forgotten."""
 
     def __init__(self) -> None:
         self.total = 0
         self.is_complete = True
-        self._groups: dict[tuple[str, frozenset[str]], Phrase] = {}
+        self._phrases: dict[tuple[str, frozenset[str]], Phrase] = {}
 
-    def add(self, words: str, terms: Iterable[str], tool: str) -> None:
+    def add(self, words: str, terms: Iterable[str], tool: str = "") -> None:
         self.total += 1
-        key = tool, frozenset(filter(str.isalpha, terms))
-        if key not in self._groups and len(self._groups) == MOST_PHRASES:
-            ranked = sorted(self._groups.items(), key=lambda each: -each[1].count)
-            self._groups, self.is_complete = dict(ranked[: MOST_PHRASES // 2]), False
-        self._groups.setdefault(key, Phrase(words, tool)).count += 1
+        key = tool, frozenset(terms)
+        if key not in self._phrases and len(self._phrases) == MOST_PHRASES:
+            ranked = sorted(self._phrases.items(), key=lambda each: -each[1].count)
+            self._phrases, self.is_complete = dict(ranked[: MOST_PHRASES // 2]), False
+        self._phrases.setdefault(key, Phrase(words, tool)).count += 1
 
     def commonest(self, most: int) -> list[Phrase]:
-        return sorted(self._groups.values(), key=lambda each: -each.count)[:most]
+        return sorted(self._phrases.values(), key=lambda each: -each.count)[:most]
+
+
+class Phrasings:
+    """Requests in the customers' words. Few put one alike, so its single words are counted too."""
+
+    def __init__(self, language: Language) -> None:
+        self.requests, self.words = Ranking(), Ranking()
+        self._language = language
+
+    def add(self, request: str, tool: str) -> None:
+        request = shortened(request, _LONGEST_PHRASE)
+        words = {term: word for word in _WORD.findall(request.lower()) for term in self._language.terms(word)}
+        self.requests.add(request, words, tool)
+        for term, word in words.items():
+            self.words.add(word if len(term) > 2 else term, [term])
 
 
 class Traffic:
@@ -77,10 +96,10 @@ class Traffic:
         self.thumbs = Counter[tuple[Outcome, bool]]()
         self.requests: dict[str, Counter[Fate]] = defaultdict(Counter)
         self.refusals, self.denials, self.refusals_disliked = Counter[str](), Counter[str](), Counter[str]()
-        self.uncovered, self.withdrawn = Phrasings(), Phrasings()
+        language = next(iter(languages_of(domain.spec).values()))
+        self.uncovered, self.withdrawn = Phrasings(language), Phrasings(language)
         self.diagnoses = Tally()
         self._samples: dict[str, Sample[StoredConversation]] = defaultdict(Sample)
-        self._language = next(iter(languages_of(domain.spec).values()))
 
     def add(self, stored: StoredConversation) -> None:
         spec, events = self.domain.spec, stored.trace.events
@@ -111,7 +130,7 @@ class Traffic:
         if asked.fate == Fate.REFUSED and asked.rule:
             self.refusals[asked.rule] += 1
             self.refusals_disliked[asked.rule] += is_disliked
-        elif asked.fate in (Fate.UNCOVERED, Fate.WITHDRAWN):
-            words = shortened(asked.words, _LONGEST_PHRASE)
-            phrasings = self.uncovered if asked.fate == Fate.UNCOVERED else self.withdrawn
-            phrasings.add(words, self._language.terms(words), asked.tool)
+        elif asked.fate == Fate.UNCOVERED:
+            self.uncovered.add(asked.words, "")
+        elif asked.fate == Fate.WITHDRAWN:
+            self.withdrawn.add(asked.words, asked.tool)

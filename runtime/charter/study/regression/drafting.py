@@ -62,7 +62,8 @@ def draft_task(
     spec, trace, notes = domain.spec, stored.trace, list[str]()
     requests = _with_calls(_requests(spec, trace), wanted.calls)
     expect = _expectation(spec, trace, requests, wanted, notes)
-    if not stored.reads and any(settled_calls(trace.events)):
+    used = {call.tool for call, *_ in settled_calls(trace.events)} & spec.tools.keys()
+    if not stored.reads and any(spec.tools[name].reads.data for name in used):
         raise InputError("this conversation was stored without the data that it read, so it cannot be a task")
     records = starting_records(spec, history, stored, notes)
     present = {name: {k: v for k, v in each.items() if v is not ABSENT} for name, each in records.items()}
@@ -111,7 +112,9 @@ def draft_task(
         ),
     )
     answer = answer_key(domain, dataset, task, domain.session(dataset, task.now).now)
-    if answer.skipped and not (answer.must_try and all(each.tool not in spec.tools for each in answer.must_try)):
+    if answer.skipped and not (
+        answer.must_try and all(each.tool not in spec.tools for each in answer.must_try)
+    ):
         # Such a call is left out of the end state, which would then be the one that the failure left.
         raise InputError(
             f"an expected call cannot be made even without the rules ({answer.skipped[0]}); "
@@ -172,13 +175,17 @@ def _expectation(
                 f"{each.rule or 'Its tool'} refused {each.tool}, and the task expects it to go through. "
                 "If the refusal was right, make the task with --expect same."
             )
-    handed_over = any(isinstance(each, End) and each.reason == "handoff" for each in trace.events)
     hands_off = any(spec.tools[each.tool].hands_off for each in changes if each.tool in spec.tools)
-    asks_first = requests[0].tool == PERSON and handed_over
+    handoff: bool | None = hands_off or wanted.ending == Ending.HANDOFF
+    if wanted.ending == Ending.SAME and any(
+        isinstance(e, End) and e.reason == "handoff" for e in trace.events
+    ):
+        # The script leaves out a later wish for a person, so the agent may or may not hand over.
+        handoff = handoff or requests[0].tool == PERSON or None
     return Expectation(
         calls=[_expected(spec, each) for each in changes],
         outputs=wanted.outputs,
-        handoff=wanted.ending == Ending.HANDOFF or hands_off or (wanted.ending == Ending.SAME and asks_first),
+        handoff=handoff,
     )
 
 
