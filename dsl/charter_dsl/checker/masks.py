@@ -20,8 +20,8 @@ def check_masks(model: Model) -> None:
         _declare(model, line)
     for tool in model.all(s.Tool):
         for field in tool.fields:
-            if line := field.line(s.Unmasked):
-                _check_unmasked(model, tool, field, line)
+            if unmasked := field.line(s.Unmasked):
+                _check_unmasked(model, tool, field, unmasked)
             else:
                 _warn_if_starved(model, field)
     for written in model.nodes() if CARD in model.masks else ():

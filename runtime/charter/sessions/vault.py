@@ -63,7 +63,7 @@ class Vault:
         calls = self._state.open_calls | {each.id: each for each in events if isinstance(each, ToolCall)}
 
         def used_by(ids: Sequence[str]) -> set[str]:
-            given = stand_ins_in(self._spec, [calls[id].arguments for id in ids if id in calls])
+            given = stand_ins_in(self._spec, [self._unmasked(calls[id]) for id in ids if id in calls])
             return {each.text for each in given} & kept.keys()
 
         for event in events:
@@ -80,6 +80,12 @@ class Vault:
         if kept != (attempts.peek(self._key) or {}).get("values", {}):
             until = datetime.now(UTC) + max(map(self._lifetime, kept.values()), default=timedelta())
             attempts.put(self._key, {"until": until.isoformat(), "values": kept} if kept else None)
+
+    def _unmasked(self, call: ToolCall) -> list[Value]:
+        tool = self._spec.tools.get(call.tool)
+        if not (tool and isinstance(call.arguments, dict)):
+            return []
+        return [call.arguments.get(name) for name, slot in tool.inputs.items() if slot.unmasked]
 
     def _kept(self, attempts: Attempts, now: str) -> dict[str, Value]:
         return {

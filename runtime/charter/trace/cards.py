@@ -28,7 +28,7 @@ def find_cards(text: str) -> Iterator[tuple[int, int, str]]:
         if _IBAN.search(before + groups[0][0]) and len(groups) > 1:
             continue
         joined = _JOINED_BEFORE.search(before)
-        is_joined = bool(joined and not _NAMES_A_CARD.fullmatch(joined[0]))
+        is_joined = bool(joined and not _is_a_slip(joined[0], groups))
         at, may_begin = 0, not is_joined
         while at < len(groups):
             if may_begin and (card := _card_from(text, groups[at : at + max(_LENGTHS)], is_whole=at == 0)):
@@ -52,6 +52,12 @@ def is_card(digits: str) -> bool:
 def made_up_card(ending: str) -> str:
     """A valid number that ends in these digits."""
     return next(filter(is_card, (f"4{digit}{ending:0>14}" for digit in range(10))))
+
+
+def _is_a_slip(joined: str, groups: Sequence[re.Match[str]]) -> bool:
+    """Whether what is joined to the digits is a word that lacks its space, rather than the start of an id."""
+    is_word = joined.rstrip("#-").isalpha() and not joined.isupper()
+    return bool(_NAMES_A_CARD.fullmatch(joined)) or (is_word and len(groups) > 1)
 
 
 def _may_follow(text: str, groups: Sequence[re.Match[str]], at: int, ends_an_id: bool) -> bool:
