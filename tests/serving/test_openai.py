@@ -10,7 +10,7 @@ from charter.serving import transcripts
 from charter.serving.chores import answer_to_chore
 from charter.stores.conversations import Conversations
 from charter.stores.protocol import StoreError
-from tests.support.served import HOST_TOKEN, OPERATOR_TOKEN, bearer, ok
+from tests.support.served import HOST_TOKEN, OPERATOR_TOKEN, Operator, bearer, ok
 
 WISH = "I am ada@example.com and I changed my mind about B-1 and B-2"
 
@@ -229,3 +229,17 @@ def test_a_refused_message_that_stays_in_the_history_does_not_end_it(shop, own_t
         chat.ask(refused)
     chat.messages += [{"role": "user", "content": refused}, {"role": "assistant", "content": left}]
     assert "B-2" in chat.say("yes") and shop.refunds() == 1
+
+
+def test_what_staff_did_meanwhile_comes_with_the_next_reply(shop):
+    host = shop.serve()
+    chat = Chat(host)
+    chat.say("I am ada@example.com and I want a person")
+    chat.say("Hello?")
+    listing = ok(host.get("/v1/operator/conversations?state=ended", headers=bearer(OPERATOR_TOKEN)))
+    operator = Operator(host, listing["conversations"][0]["id"], OPERATOR_TOKEN)
+    operator.do("calls", tool="cancel_order", arguments={"order_id": "B-1", "reason": "changed mind"})
+    operator.do("confirmation", confirm=True)
+    operator.do("handback")
+    reply = chat.say("Say again")
+    assert "Order B-1 has been cancelled" in reply and reply.endswith("again")

@@ -20,13 +20,13 @@ from charter.serving.views import (
     chooses_unseen,
     open_options,
     owes_reply,
-    rating_in,
     shown,
 )
 from charter.sessions.codes import is_record_of
 from charter.sessions.gate import Gate
 from charter.stores.protocol import StoreError, Superseded
 from charter.trace.events import Event, Question, Rating, ToolCall, UserMessage
+from charter.trace.rating import rating_in
 
 if TYPE_CHECKING:
     from charter.serving.desk import Desk

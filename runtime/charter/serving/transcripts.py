@@ -4,7 +4,7 @@ That protocol has no conversation ids. A list is matched on what the customer wr
 Nothing in it is believed: the agent and the rules read only the stored trace.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -19,7 +19,7 @@ from charter.serving.problems import Problem, conflict
 from charter.serving.tokens import TOKEN
 from charter.serving.views import MessageShown, OutcomeShown, shown
 from charter.sessions.codes import is_record_of, without_codes
-from charter.trace.events import Event, UserMessage
+from charter.trace.events import Answer, Event, Resume, StaffAction, StaffMessage, UserMessage
 
 _SAID = "said"
 """The tag that holds the digest of all that the customer has written."""
@@ -38,6 +38,7 @@ _TOO_LITTLE_HISTORY = (
 class _Reply(NamedTuple):
     text: str
     from_staff: bool
+    """Written by staff, or set off by them. No request was waiting for it."""
 
 
 class _Taken(Exception):
@@ -199,10 +200,27 @@ def _said(conversation: Conversation) -> list[str]:
 def _replies(events: Sequence[Event]) -> list[list[_Reply]]:
     """What was said to the customer before their first message, and after each one."""
     replies: list[list[_Reply]] = [[]]
+    after_staff = set(_after_staff(events))
     for item in shown(events):
         if isinstance(item, MessageShown) and item.role == "customer":
             replies.append([])
         elif not isinstance(item, OutcomeShown):
-            from_staff = isinstance(item, MessageShown) and item.role == "staff"
-            replies[-1].append(_Reply(item.text.strip(), from_staff))
+            replies[-1].append(_Reply(item.text.strip(), item.id in after_staff))
     return replies
+
+
+def _after_staff(events: Sequence[Event]) -> Iterator[int]:
+    """The places from each act of an operator's to the customer's next message."""
+    acted = refused = False
+    for place, event in enumerate(events):
+        match event:
+            case UserMessage():
+                acted = refused = False
+            case Answer(verdict="refusal"):
+                refused = True
+            case StaffMessage() | StaffAction():
+                acted = True
+            case Resume() if not refused:
+                acted = True
+        if acted:
+            yield place

@@ -15,7 +15,6 @@ from charter.trace.events import (
     Pause,
     Prompt,
     Question,
-    Rating,
     Resume,
     Sent,
     StaffAction,
@@ -119,10 +118,6 @@ def open_options(events: Sequence[Event]) -> Options | None:
             case _, UserMessage() | AgentMessage() | StaffMessage() | Question() | Pause() | End():
                 break
     return None
-
-
-def rating_in(events: Sequence[Event]) -> bool | None:
-    return next((each.helpful for each in reversed(events) if isinstance(each, Rating)), None)
 
 
 def chooses_unseen(events: Sequence[Event], text: str, seen: int) -> bool:

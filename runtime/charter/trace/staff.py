@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from charter.trace.events import End, Event, StaffAction, ToolCall
+from charter.trace.events import End, Event, StaffAction
 
 
 def is_hand_back(event: Event) -> bool:
@@ -13,8 +13,3 @@ def ending_of(events: Sequence[Event]) -> End | None:
     """The End that still stands: None if there is none, or if staff have since handed back to the agent."""
     last = next((each for each in reversed(events) if isinstance(each, End) or is_hand_back(each)), None)
     return last if isinstance(last, End) else None
-
-
-def calls_by_staff(events: Sequence[Event]) -> set[str]:
-    """The ids of the calls that operators made."""
-    return {each.id for each in events if isinstance(each, ToolCall) and each.by_staff}
