@@ -107,13 +107,14 @@ def test_an_expired_token_loses_nothing_that_was_typed(shop, visit, expect):  # 
 def test_a_message_sent_while_the_agent_works_is_shown_and_survives_a_reload(shop, visit, expect):  # noqa: F811
     page = visit(shop.serve(token=None).url)
     shop.clerk.free.clear()
-    send(page, "Say one")
+    send(page, "Hello, I paid with 4111 1111 1111 1111")
     expect(page.get_by_role("status")).to_contain_text("working")
     send(page, "Say two")
     page.reload()
-    expect(page.locator(".customer .words")).to_have_text(["Say one", "Say two"])
+    expect(page.locator(".customer .words")).to_have_text(["Hello, I paid with [card *1111]", "Say two"])
+    assert "4111" not in page.evaluate("JSON.parse(localStorage['charter.conversation']).unsent[0].text")
     shop.clerk.free.set()
-    expect(page.locator("#log .words")).to_have_text(["Say one", "one", "Say two", "two"])
+    expect(page.locator(".agent .words")).to_have_text(["Is there anything else?", "two"])
 
 
 def test_staffs_reply_is_there_after_the_tab_was_closed(shop, visit, expect):  # noqa: F811

@@ -15,14 +15,16 @@ from charter.models import Model
 from charter.policy import Policy
 from charter.services.errors import Unavailable
 from charter.serving.desk import Desk
-from charter.serving.problems import Problem, conflict
-from charter.serving.routes import completions, conversations, gate, operator, site
+from charter.serving.problems import Problem, conflict, not_found
+from charter.serving.retention import keep_tidy
+from charter.serving.routes import completions, conversations, gate, operator, personal, site
 from charter.serving.settings import Settings
 from charter.serving.staff import STAFF_VARIABLE
 from charter.serving.telemetry import MeasuredDatabase, MeasuredPool, Telemetry
 from charter.serving.wire import respond
 from charter.sessions.approvals import NotPermitted
 from charter.sessions.staff import NotNow
+from charter.stores.conversations import UnknownConversation
 from charter.stores.protocol import StoreError
 
 log = get_logger(__name__)
@@ -50,6 +52,7 @@ def create_app(
             agents = await opened.enter_async_context(Agents(policy, pool))
             app.state.desk = Desk(domain, store, agents, telemetry, settings)
             opened.push_async_callback(app.state.desk.aclose)
+            app.state.desk.keep_trying(keep_tidy(store, settings.retention))
             yield
 
     async def refuse(request: Request, error: Exception) -> Response:
@@ -72,7 +75,7 @@ def create_app(
         telemetry={"auto_configure": True, "logs": False, "metrics": False, "operation_spans": False},
     )
     app.state.settings = settings
-    for module in conversations, completions, gate, operator, site:
+    for module in conversations, completions, gate, operator, personal, site:
         app.include_router(module.router)
     return app
 
@@ -81,6 +84,8 @@ def _as_problem(error: Exception) -> Problem:
     match error:
         case Problem():
             return error
+        case UnknownConversation():
+            return not_found()
         case NotPermitted():
             return Problem(403, "forbidden", str(error))
         case NotNow():

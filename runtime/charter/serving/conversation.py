@@ -22,8 +22,9 @@ from charter.serving.views import (
     owes_reply,
     shown,
 )
-from charter.sessions.codes import is_record_of
 from charter.sessions.gate import Gate
+from charter.sessions.masking import is_record_of
+from charter.stores.conversations import UnknownConversation
 from charter.stores.protocol import StoreError, Superseded
 from charter.trace.events import Event, Question, Rating, ToolCall, UserMessage
 from charter.trace.rating import rating_in
@@ -67,7 +68,7 @@ class Conversation(Hook):
         """The same words with the same `seen` are one message, however often they arrive."""
 
         async def opening() -> None:
-            if not any(is_record_of(each, text) for each in self._said_since(seen)):
+            if not any(is_record_of(self.gate.spec, each, text) for each in self._said_since(seen)):
                 await self.hear(text, seen)
 
         self.admit(text)
@@ -184,6 +185,8 @@ class Conversation(Hook):
                 if view.status != "closed":
                     with suppress(TimeoutError):
                         await asyncio.wait_for(changed.wait(), _IDLE_POLL_SECONDS)
+        except UnknownConversation:
+            pass  # It has been erased, and the client gets 404 when it comes back.
         except StoreError as error:
             # The response has begun, so it can only end. The client gets 503 if it comes back too soon.
             log.error("the store failed", cause=str(error))
@@ -267,7 +270,11 @@ class Conversation(Hook):
                 self._announce()
 
     async def _refresh(self) -> None:
-        await self.gate.refresh()
+        try:
+            await self.gate.refresh()
+        except UnknownConversation:
+            self._desk.forget([self.id])
+            raise
         store = self._desk.store
         self.closed = bool(self.gate.ended) and await store.run(store.conversations.is_closed, self.id)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -95,6 +95,12 @@ class Desk:
             message = "this conversation's token has expired, or has been revoked"
             raise Problem(401, "token_expired", message, {"WWW-Authenticate": 'Bearer error="invalid_token"'})
         return conversation
+
+    def forget(self, ids: Iterable[str]) -> None:
+        """They have been erased."""
+        for id in ids:
+            self._kept.pop(id, None)
+            self.waiting.forget(id)
 
     async def see_through(self, turn: Callable[[], Coroutine[Any, Any, None]]) -> None:
         if len(self._turns) >= self.limits.turns:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from charter.serving.conversation import Conversation
 from charter.serving.problems import conflict
 from charter.serving.staff import Member
+from charter.sessions.masking import is_record_of
 from charter.trace.events import (
     Event,
     Pause,
@@ -65,8 +66,11 @@ class Operating:
 
     async def call(self, tool: str, arguments: object, seen: int) -> None:
         def is_the_same(event: Event) -> bool:
-            wanted = tool, arguments, self._name
-            return isinstance(event, ToolCall) and (event.tool, event.arguments, event.by) == wanted
+            return (
+                isinstance(event, ToolCall)
+                and (event.tool, event.by) == (tool, self._name)
+                and is_record_of(self._gate.spec, event.arguments, arguments)
+            )
 
         async def opening() -> None:
             if not self._has_happened(is_the_same, seen):
@@ -136,8 +140,8 @@ class Operating:
         return self._has_happened(lambda e: isinstance(e, StaffAction) and (e.action, e.by) == wanted, seen)
 
     def _has_written(self, text: str, seen: int) -> bool:
-        wanted = text, self._name
-        return self._has_happened(lambda e: isinstance(e, StaffMessage) and (e.text, e.by) == wanted, seen)
+        own = (e for e in self.conversation.since(seen) if isinstance(e, StaffMessage) and e.by == self._name)
+        return any(is_record_of(self._gate.spec, each.text, text) for each in own)
 
     def _require_seen(self, seen: int, *kinds: type[Event]) -> None:
         """Every message of the customer's, and every event of these kinds."""

@@ -9,6 +9,7 @@ from charter.base.logs import get_logger
 from charter.models.protocol import ModelUnavailable
 from charter.serving.views import owes_reply
 from charter.sessions.gate import Gate
+from charter.stores.conversations import UnknownConversation
 from charter.stores.protocol import StoreError
 from charter.trace.events import AgentMessage, Event, Outage, Question, UserMessage
 from charter.wording.phrasebook import phrasebook
@@ -54,6 +55,8 @@ class Retries:
                 await asyncio.sleep(self._pause)
                 try:
                     await self._take_turn()
+                except UnknownConversation:
+                    return
                 except StoreError as error:
                     log.error("the store failed", cause=str(error))
         finally:

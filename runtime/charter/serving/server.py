@@ -23,6 +23,7 @@ from charter.serving.listening import BACKLOG
 from charter.serving.settings import Settings
 from charter.serving.telemetry import SHARED_FOLDER
 from charter.sessions.clock import Clock
+from charter.sessions.vault import KEY_VARIABLE, sealing_key
 
 _OPTIONS: dict[str, Any] = {
     "factory": True,
@@ -67,6 +68,7 @@ def run(
         return
     with tempfile.TemporaryDirectory(prefix="charter-metrics-") as folder:
         os.environ[SHARED_FOLDER] = folder
+        os.environ[KEY_VARIABLE] = sealing_key()
         Multiprocess(config, [listener]).run()
 
 

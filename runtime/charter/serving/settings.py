@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 
 from charter.base.errors import InputError
@@ -35,6 +36,8 @@ class Settings:
     staff: Sequence[Member] = field(default_factory=staff_from_environment)
     proxy_token: str | None = field(default_factory=proxy_token_from_environment, repr=False)
     limits: Limits = field(default_factory=Limits)
+    retention: timedelta | None = None
+    """How long after its last event a conversation is erased."""
 
     def __post_init__(self) -> None:
         if not self.operator_token or self.operator_token == self.access.token:

@@ -18,8 +18,10 @@ from charter.serving.desk import Desk
 from charter.serving.problems import Problem, conflict
 from charter.serving.tokens import TOKEN
 from charter.serving.views import MessageShown, OutcomeShown, shown
-from charter.sessions.codes import is_record_of, without_codes
+from charter.sessions.codes import without_codes
+from charter.sessions.masking import is_record_of
 from charter.trace.events import Answer, Event, Resume, StaffAction, StaffMessage, UserMessage
+from charter.trace.masks import masked
 
 _SAID = "said"
 """The tag that holds the digest of all that the customer has written."""
@@ -69,7 +71,7 @@ class Transcript:
         fits = {
             place: self._fit(conversation, place)
             for place, text in enumerate(said)
-            if is_record_of(text, self.said[-1])
+            if is_record_of(conversation.gate.spec, text, self.said[-1])
         }
         latest = len(said) - 1
         places = [place for place, (_, shows) in fits.items() if shows or place == latest]
@@ -94,15 +96,16 @@ class Transcript:
         return "\n\n".join([*missed, *(each.text for each in replies[place + 1])])
 
     def _matches(self, conversation: Conversation, said: list[str]) -> bool:
-        recorded = _said(conversation)
-        if len(recorded) != len(said) or not all(map(is_record_of, recorded, said)):
+        recorded, is_same = _said(conversation), partial(is_record_of, conversation.gate.spec)
+        if len(recorded) != len(said) or not all(map(is_same, recorded, said)):
             return False
         return len(self.said) == 1 or self._fit(conversation, len(self.said) - 1)[1]
 
     def _fit(self, conversation: Conversation, place: int) -> tuple[int, bool]:
         """As the message at `place`: how many before it agree, and whether it has the last reply."""
         pairs = zip(reversed(self.said[:-1]), reversed(_said(conversation)[:place]), strict=False)
-        in_common = sum(1 for _ in takewhile(lambda pair: is_record_of(pair[1], pair[0]), pairs))
+        agreeing = (is_record_of(conversation.gate.spec, recorded, typed) for typed, recorded in pairs)
+        in_common = sum(takewhile(bool, agreeing))
         replies = _replies(conversation.events)[place]
         if agents := [each.text for each in replies if not each.from_staff]:
             return in_common, agents[0] in self.last_shown
@@ -187,8 +190,9 @@ async def _index(desk: Desk, transcript: Transcript, conversation: Conversation)
 
 
 def _key(desk: Desk, user: str, said: list[str]) -> str:
+    # The client's history still has the values and the codes that the trace left out.
+    said = masked(desk.domain.spec, said)
     if desk.domain.spec.passcodes:
-        # The client's history still has the codes that the trace left out.
         said = [without_codes(text) for text in said]
     return digest(exactjson.dumps([user, said]))
 

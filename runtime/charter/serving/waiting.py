@@ -2,15 +2,16 @@
 
 import threading
 from collections import OrderedDict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import BaseModel, Field
 
-from charter.stores.conversations import Conversations, Standing, Summary
+from charter.stores.conversations import Conversations, Standing, Summary, UnknownConversation
+from charter.stores.customers import identity_variables
 from charter.trace.events import Event, StaffMessage, ToolResult, UserMessage
 from charter_dsl import Spec
-from charter_dsl import types as t
 
 _QUOTED_CHARACTERS = 200
 _MOST_KEPT = 4096
@@ -49,15 +50,20 @@ class WaitingList:
 
     def __init__(self, spec: Spec, conversations: Conversations) -> None:
         self._conversations = conversations
-        self._keys = [
-            name for name, slot in spec.variables.items() if isinstance(t.required(slot.type), t.Key)
-        ]
+        self._keys = identity_variables(spec)
         self._gists: OrderedDict[str, _Gist] = OrderedDict()
         self._reading = threading.Lock()
 
     def read(self, state: Standing, limit: int, after: str) -> list[Waiting]:
         with self._reading:
-            return list(map(self._entry, self._conversations.in_state(state, limit=limit, after=after)))
+            entries = []
+            for summary in self._conversations.in_state(state, limit=limit, after=after):
+                with suppress(UnknownConversation):  # It may have been erased a moment ago.
+                    entries.append(self._entry(summary))
+            return entries
+
+    def forget(self, id: str) -> None:
+        self._gists.pop(id, None)
 
     def _entry(self, summary: Summary) -> Waiting:
         if gist := self._gists.pop(summary.id, None):

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from charter.sessions.steps import Step
 from charter.stores.protocol import Sources
+from charter.trace.masks import masked
+from charter_dsl import Spec
 from charter_dsl.help import HELP_TOOL
 
 if TYPE_CHECKING:
@@ -16,7 +18,8 @@ _Plan = Callable[[Sources], Step]
 class Articles:
     """One conversation's way to the help centre. Its domain sets `centre`, and its agent `weigh`."""
 
-    def __init__(self) -> None:
+    def __init__(self, spec: Spec) -> None:
+        self._spec = spec
         self.centre: HelpCentre | None = None
         self.weigh: Weigh | None = None
 
@@ -27,7 +30,8 @@ class Articles:
         [(tool, arguments), *_] = calls
         if not (self.centre and tool == HELP_TOOL and isinstance(arguments, Mapping)):
             return plan
-        found = await self.centre.search(str(arguments.get("question", "")), language(), self.weigh)
+        question = masked(self._spec, str(arguments.get("question", "")))
+        found = await self.centre.search(question, language(), self.weigh)
 
         def with_findings(data: Sources) -> Step:
             step = plan(data)

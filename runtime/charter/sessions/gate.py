@@ -89,12 +89,13 @@ class Gate:
         self.trace = trace
         self.clock = Clock(spec.locale.zone, trace.now)
         self.review: Review | None = None
-        self.articles = Articles()
+        self.articles = Articles(spec)
         self._secrets = store.links.secrets if isinstance(store, LiveStore) else None
         self._state = State(spec, trace, self._secrets)
         self._tally = Tally(store)
         self._planner = Planner(spec, judge, self._state, self.clock, self._secrets, self._tally)
         self.approvals = self._planner.approvals
+        self.masked = self._planner.masked
         self.staff = Staff(self._planner, self._state, self._take_in_turn)
         self.passcode: str | None = None
         """Where the conversation is not live: the latest code that would have been sent."""
@@ -158,7 +159,8 @@ class Gate:
         return outcome_of(call, self.trace.events, self._state)
 
     def hide(self, value: Value) -> Value:
-        """Something from `reading()`, fit to be shown: without any service's address or secret."""
+        """Something from `reading()`, fit to be shown: without a service's secrets or a masked value."""
+        value = self._state.masker.hide(value, self.store.sources)
         return self._secrets.hide(value) if self._secrets else value
 
     async def user(self, text: str, *, seen: int | None = None, by_agent: bool = False) -> list[Outcome]:
@@ -348,6 +350,7 @@ class Gate:
         now = self.now
         for event in events:
             event.at = event.at or now
+        counts = [*counts, *self.masked.before_commit(events, self.store.sources)]
         try:
             if counts:
                 self._tally.commit(self.trace, events, changes, basis, counts)

@@ -27,6 +27,7 @@ from charter.sessions.prepare import Prepared, Preparer
 from charter.sessions.questions import ConversationAsAsked, has_lapsed, question_for
 from charter.sessions.repeats import Repeats
 from charter.sessions.state import State
+from charter.sessions.unmasking import MaskedValues
 from charter.stores.protocol import Change, Sources, Superseded
 from charter.trace.events import (
     OUTCOME_UNKNOWN,
@@ -146,12 +147,13 @@ class Planner:
         self._preparer = Preparer(spec, state.trace.guarded, state.trace.verified)
         self._tally = tally
         self._passcodes = Passcodes(spec, state)
+        self.masked = MaskedValues(spec, state, clock, tally)
         self.approvals = Approvals(spec, state)
         self.repeats = Repeats(state)
 
     def preview(self, call: ToolCall, data: Sources) -> Prepared:
         """A look-up that has to be approved shows nothing before it has been."""
-        prepared, _ = self._prepare(call, context := self.reading(data), self._attempts(data), ())
+        prepared, _ = self._prepare(call, context := self.reading(data), data, self._attempts(data), ())
         if prepared.needs and not (prepared.refused or prepared.writes):
             held = Stopped("denied", _HELD, rule=prepared.needs[0].rule)
             return Prepared(call, held.result_for(call), context, needs=prepared.needs)
@@ -161,7 +163,7 @@ class Planner:
         return self._reading(data, self._state.conversation, self._clock.read())
 
     def user(self, text: str, seen: int | None, by_agent: bool, data: Sources) -> Step:
-        guess = None
+        text, guess = self.masked.heard(text, data), None
         question, calls = self._state.question, self._waiting_calls()
         if question and question.passcode:
             guess = codes.guess_in(text)
@@ -193,7 +195,7 @@ class Planner:
             call = ToolCall(f"call{number:05}", str(tool)[:200], None, by)
             calls.append(call)
             try:
-                call.arguments = as_json(arguments)
+                call.arguments = self.masked.given(call.tool, as_json(arguments), data)
             except InvalidCall as invalid:
                 stop, culprit = Stopped("invalid", str(invalid)), call
         if by is None and (self._state.ended or self._state.paused):
@@ -254,7 +256,7 @@ class Planner:
         context = self._reading(data, conversation, self._clock.read())
         prepared, at_stake = [], []
         for call in calls:
-            last, counts = self._prepare(call, context, attempts, events)
+            last, counts = self._prepare(call, context, data, attempts, events)
             if last.refused:
                 step = self._refused(last, counts, Step(events, calls), attempts)
                 break
@@ -285,7 +287,7 @@ class Planner:
             return []
         context, prepared = self._reading(data, conversation, Moment.at(agreed.at)), []
         for present in cleared.prepared:
-            then, _ = self._prepare(present.call, context, attempts, cleared.events)
+            then, _ = self._prepare(present.call, context, data, attempts, cleared.events)
             if then.refused:
                 return []
             prepared.append(replace(then, needs=[*then.needs, *present.needs]))
@@ -294,17 +296,19 @@ class Planner:
         return prepared if shown and self._still_agreed(agreed, shown, data) else []
 
     def _prepare(
-        self, call: ToolCall, context: Reading, attempts: Attempts, coming: Sequence[Event]
+        self, call: ToolCall, context: Reading, data: Sources, attempts: Attempts, coming: Sequence[Event]
     ) -> tuple[Prepared, list[limits.Count]]:
         trace, passcodes, counts = self._state.trace, self._passcodes, []
         try:
-            counts = limits.admit(self._spec, call, context, attempts, trace.id) if trace.guarded else []
+            real, knowing = self.masked.unmasked(call, context, data)
+            counts = limits.admit(self._spec, real, knowing, attempts, trace.id) if trace.guarded else []
         except Stopped as stop:
             prepared = Prepared(call, stop.result_for(call), context)
         else:
             prepared = self._preparer.prepare(
-                call, context, lambda need, reading: passcodes.has_passed(need, reading, call, coming)
+                real, knowing, lambda need, reading: passcodes.has_passed(need, reading, call, coming)
             )
+        prepared = self.masked.for_showing(prepared, call, context, data)
         return for_showing(prepared, self._secrets) if self._secrets else prepared, counts
 
     def _refused(

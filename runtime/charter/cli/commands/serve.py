@@ -1,5 +1,6 @@
 """`charter serve`: a domain's agent and gate over HTTP."""
 
+from datetime import timedelta
 from typing import Annotated
 
 import typer
@@ -38,6 +39,10 @@ def command(
     limit: Annotated[
         list[str] | None, typer.Option(metavar="NAME=NUMBER", help="Change a limit, such as messages=50.")
     ] = None,
+    retention_days: Annotated[
+        int | None,
+        typer.Option(min=1, max=36_500, help="Erase conversations that are idle this long."),
+    ] = None,
     verbose: Annotated[bool, typer.Option("--verbose", help="Log each request.")] = False,
 ) -> None:
     """Serve the agent, with its pages and HTTP APIs. The spec's services are used for real."""
@@ -56,6 +61,7 @@ def command(
         access=access,
         operator_token=operator_token or new_token(),
         limits=Limits.parse(limit or []),
+        retention=timedelta(retention_days) if retention_days else None,
     )
     with listen(host, port) as listener:
         check_samples(found.domain, settings.store, data, exposed=not is_loopback(host))

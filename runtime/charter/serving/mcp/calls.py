@@ -12,6 +12,7 @@ from charter.serving.mcp import forms
 from charter.sessions.arguments import InvalidCall, as_json
 from charter.sessions.codes import guess_in
 from charter.sessions.gate import Gate
+from charter.sessions.masking import is_record_of
 from charter.sessions.outcome import Outcome
 from charter.trace.events import Advice, Pause, Question, ToolCall, ToolResult
 from charter_dsl.checker.reads import Reads
@@ -126,7 +127,7 @@ class Call:
         calls = [each for each in events if isinstance(each, ToolCall) and each.id in held]
         with suppress(InvalidCall):
             for call in calls:
-                if (call.tool, call.arguments) == (self.tool, as_json(self.arguments)):
+                if self._is_same(call):
                     return call
         return None
 
@@ -141,7 +142,9 @@ class Call:
         given = [
             name for name in tool.inputs if name in basis.inputs and self.arguments.get(name) is not None
         ]
-        unsaid = any(not self.gate.conversation.said(self.arguments[name]) for name in given)
+        calls = (each for each in self.gate.trace.events if isinstance(each, ToolCall))
+        recorded = next(each.arguments for each in calls if each.id == outcome.id)
+        unsaid = any(not self.gate.conversation.said(recorded[name]) for name in given)
         return forms.identification([tool.inputs[name] for name in given]) if unsaid else None
 
     def _basis(self, outcome: Outcome) -> Reads:
@@ -167,14 +170,18 @@ class Call:
                 return Outcome.of(event)
         raise InputError("this call has been answered already, and has no outcome yet; do not repeat it")
 
+    def _is_same(self, call: ToolCall) -> bool:
+        arguments = as_json(self.arguments)
+        return call.tool == self.tool and is_record_of(self.gate.spec, call.arguments, arguments)
+
     def _check_unaltered(self, place: Place) -> None:
+        events = self.gate.trace.events
+        calls = [each for each in events if isinstance(each, ToolCall) and each.id == place.call_id]
         try:
-            expected = (place.call_id, self.tool, as_json(self.arguments))
+            is_unaltered = any(map(self._is_same, calls))
         except InvalidCall as invalid:
             raise InputError(str(invalid)) from None
-        events = self.gate.trace.events
-        calls = [(each.id, each.tool, each.arguments) for each in events if isinstance(each, ToolCall)]
-        if expected not in calls or not 0 < place.seen <= len(events):
+        if not is_unaltered or not 0 < place.seen <= len(events):
             raise InputError("this answer belongs to another call, so nothing was done")
 
 

@@ -60,10 +60,17 @@ function showUnsent() {
   byId("welcome").hidden = seen > 0 || kept.unsent.length > 0;
 }
 
+// The server records a stand-in in brackets for a card number or a code.
+function isRecordOf(recorded, typed) {
+  const [first, ...rest] = recorded.split(/\[[^[\]]*\]/);
+  if (!rest.length) return recorded === typed;
+  return typed.startsWith(first) && typed.endsWith(rest.at(-1)) && rest.every((part) => typed.includes(part));
+}
+
 function add(item) {
   if (item.role === "customer") {
     lastSaid = item;
-    settle(kept.unsent.find((each) => each.text === item.text && each.seen <= item.id));
+    settle(kept.unsent.find((each) => isRecordOf(item.text, each.text) && each.seen <= item.id));
   }
   if (item.type === "message") {
     messages.set(item.id, bubble(item.role, NAMES[item.role], item.text));

@@ -139,11 +139,18 @@ async function refresh() {
     unreachable = false;
   } catch (error) {
     if (token !== tried) return;
+    if (error.status === 404 && chosen) return forgetErased();
     unreachable = true;
     if (error.status !== 401) return showError(error.message);
     signOut();
     if (tried) showError("that is not the operators' token");
   }
+}
+
+function forgetErased() {
+  keepDraft(chosen, "");
+  goTo(null);
+  showError("that conversation has been erased");
 }
 
 // It is also asked with no token, since a proxy may have signed the operator in.

@@ -17,6 +17,7 @@ from charter.serving.tokens import conversation_of
 from charter.serving.transcripts import Transcript
 from charter.serving.wire import respond
 from charter.trace.events import Event, ModelCall, UserMessage
+from charter.trace.masks import masked
 
 router = wire.router("/v1", "openai")
 
@@ -104,7 +105,7 @@ async def _reply(caller: Caller, request: ChatRequest) -> tuple[str, dict[str, i
     if not messages or messages[-1].role != "user" or not messages[-1].text.strip():
         raise Problem(400, "invalid", "the last message must be the user's, and have some text")
     instructions = "\n".join(each.text for each in request.messages if each.role in ("system", "developer"))
-    said = [each.text for each in messages if each.role == "user"]
+    said = masked(desk.domain.spec, [each.text for each in messages if each.role == "user"])
     if (answer := answer_to_chore(said, instructions)) is not None:
         return answer, _usage([])
     if not messages[-1].is_all_text:
