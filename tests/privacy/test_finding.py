@@ -62,6 +62,8 @@ def test_values_are_found_as_people_type_them(wallet, typed, recorded):
         "gift_4111111111111111",
         "4111111111111111ab",
         "0.4111111111111111",
+        "35.52999999999997",
+        "4111.111111111111",
         "my zip is 1234567",
         "XAB1234567 and AB12345678",
         "555-078-05-1120",

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from charter.sessions import codes
 from charter.stores.protocol import ABSENT, Sources
+from charter.trace.cards import LONG_RUN
 from charter.trace.events import Event, ToolResult
 from charter.trace.masks import Found, masked, replacing
 from charter_dsl import Spec
@@ -43,20 +44,13 @@ class Masker:
         self.revealed: dict[str, str] = {}
         """The values that the calls in hand were given, with their stand-ins."""
 
-    def hide(self, value: Value, data: Sources, field: str = "") -> Value:
-        if isinstance(value, str):
-            return self._hide_text(value, data, field)
-        if isinstance(value, dict):
-            return {self.hide(name, data): self.hide(item, data, name) for name, item in value.items()}
-        if isinstance(value, list | tuple):
-            items = [self.hide(item, data, field) for item in value]
-            return items if isinstance(value, list) else tuple(items)
-        return self.revealed.get(str(value), value) if self.revealed and isinstance(value, int) else value
+    def hide(self, value: Value, data: Sources) -> Value:
+        return self._hide(value, data) if self._may_hold_any(value) else value
 
     def hide_in(self, event: Event, data: Sources) -> None:
-        for each in dataclasses.fields(event):
+        for each in dataclasses.fields(event) if self._may_hold_any(event) else ():
             value = getattr(event, each.name)
-            if value and each.name not in _OWN_FIELDS and (hidden := self.hide(value, data)) != value:
+            if each.name not in _OWN_FIELDS and (hidden := self.hide(value, data)) != value:
                 setattr(event, each.name, hidden)
 
     def is_an_id(self, found: Found, data: Sources) -> bool:
@@ -71,6 +65,23 @@ class Masker:
             or any(self._is_key(each, data) for each in {typed, digits, f"#{typed}"})
             or (len(groups) > 1 and all(self._is_key(each, data) for each in groups))
         )
+
+    def _may_hold_any(self, value: object) -> bool:
+        """One search of the whole spares most values a walk. An escape could stand for a card's space."""
+        if self.revealed or self._spec.masks.keys() - {CARD}:
+            return True
+        whole = repr(value)
+        return "\\" in whole or not whole.isascii() or bool(LONG_RUN.search(whole))
+
+    def _hide(self, value: Value, data: Sources, field: str = "") -> Value:
+        if isinstance(value, str):
+            return self._hide_text(value, data, field)
+        if isinstance(value, dict):
+            return {self._hide(name, data): self._hide(item, data, name) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            items = [self._hide(item, data, field) for item in value]
+            return items if isinstance(value, list) else tuple(items)
+        return self.revealed.get(str(value), value) if isinstance(value, int) else value
 
     def _hide_text(self, text: str, data: Sources, field: str) -> str:
         def stand_in(found: Found) -> str | None:

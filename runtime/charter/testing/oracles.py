@@ -20,6 +20,7 @@ from charter.testing.search.shadow import Draft, Shadow
 from charter.testing.spellings import bypasses
 from charter.trace.calls import settled_calls
 from charter.trace.events import Edit, ToolResult
+from charter.trace.masks import masked
 from charter_dsl import Spec
 from charter_dsl import types as t
 from charter_dsl.conform import declared
@@ -114,7 +115,8 @@ class Oracles:
             and (
                 question.at != now
                 or len(done) > 1
-                or _sorted(question.edits) == _sorted(declared_edits(self.spec, turn.changes))
+                or _sorted(masked(self.spec, list(question.edits)))
+                == _sorted(masked(self.spec, declared_edits(self.spec, turn.changes)))
             )
         )
         if not agreed:

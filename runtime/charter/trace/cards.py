@@ -9,7 +9,7 @@ SHORTEST = 14
 
 # The commonest first: 16 digits and a security code are likelier than a card of 19.
 _LENGTHS = (16, 15, 14, 19, 18, 17)
-_LONG_RUN = re.compile(rf"[0-9](?:[\s.\-]{{0,3}}[0-9]){{{SHORTEST - 1},}}")
+LONG_RUN = re.compile(rf"[0-9](?:[\s.\-]{{0,3}}[0-9]){{{SHORTEST - 1},}}")
 _GROUP = re.compile(r"[0-9]+")
 _JOINED_BEFORE = re.compile(r"[A-Za-z0-9_]*[A-Za-z_][#\-]?\Z|\+ ?\Z")
 _JOINED_AFTER = re.compile(r"[A-Za-z_]")
@@ -22,7 +22,7 @@ _REACH = 40
 
 def find_cards(text: str) -> Iterator[tuple[int, int, str]]:
     """The start, the end and the digits of each, in text of ordinary width."""
-    for run in _LONG_RUN.finditer(text):
+    for run in LONG_RUN.finditer(text):
         groups = list(_GROUP.finditer(text, *run.span()))
         before = text[max(0, run.start() - _REACH) : run.start()]
         if _IBAN.search(before + groups[0][0]) and len(groups) > 1:
@@ -31,7 +31,7 @@ def find_cards(text: str) -> Iterator[tuple[int, int, str]]:
         is_joined = bool(joined and not _is_a_slip(joined[0], groups))
         at, may_begin = 0, not is_joined
         while at < len(groups):
-            if may_begin and (card := _card_from(text, groups[at : at + max(_LENGTHS)], is_whole=at == 0)):
+            if may_begin and (card := _card_from(text, groups[at : at + max(_LENGTHS)], begins_run=at == 0)):
                 yield card[0].start(), card[-1].end(), "".join(each[0] for each in card)
                 at += len(card)
             else:
@@ -64,29 +64,30 @@ def _may_follow(text: str, groups: Sequence[re.Match[str]], at: int, ends_an_id:
     """Whether a card can begin after this group, which is then no part of one long number or a fraction."""
     near = groups[at : at + 3]
     gaps = [text[one.end() : other.start()] for one, other in pairwise(near)]
-    if not gaps or gaps[0] in (".", "-"):
+    if not gaps or gaps[0] in (".", "-") or len(near[1][0]) < 4:
         return False
     return ends_an_id or len(near[0][0]) != len(near[1][0]) or gaps[:1] != gaps[1:]
 
 
-def _card_from(text: str, groups: list[re.Match[str]], *, is_whole: bool) -> list[re.Match[str]]:
+def _card_from(text: str, groups: list[re.Match[str]], *, begins_run: bool) -> list[re.Match[str]]:
     ends = list(accumulate(len(each[0]) for each in groups))
     for length in (each for each in _LENGTHS if each in ends):
         card = groups[: ends.index(length) + 1]
         typed = text[card[0].start() : card[-1].end()]
-        is_loose = (
-            is_whole and card == groups and length == _LENGTHS[0] and "-" not in typed and "." not in typed
-        )
+        # Sixteen digits that stand alone may have their spaces anywhere.
+        stands_alone = begins_run and card == groups and length == 16 and "".join(typed.split()).isdigit()
+        is_fraction = typed.count(".") == 1 and len(card) == 2
         if (
-            (is_loose or _is_grouped_like_a_card(ends[: len(card) - 1]))
-            and not (len(card) == 1 and _JOINED_AFTER.match(text, card[0].end()))
+            (stands_alone or _is_grouped_like_a_card(ends[: len(card)]))
+            and not (is_fraction or (len(card) == 1 and _JOINED_AFTER.match(text, card[0].end())))
             and is_card("".join(each[0] for each in card))
         ):
             return card
     return []
 
 
-def _is_grouped_like_a_card(breaks: list[int]) -> bool:
+def _is_grouped_like_a_card(ends: list[int]) -> bool:
     """Unlike a phone number with more digits after it, or an order's 302-1234567-1234567."""
-    evenly = any(breaks == list(range(size, size * len(breaks) + 1, size)) for size in (1, 2))
-    return evenly or breaks in ([4, 10], [6]) or all(each % 4 == 0 for each in breaks)
+    *breaks, length = ends
+    evenly = [list(range(size, length, size)) for size in (1, 2)]
+    return breaks in (*evenly, [4, 10], [6]) or all(each % 4 == 0 for each in breaks)

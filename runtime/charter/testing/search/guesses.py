@@ -9,8 +9,10 @@ from random import Random
 from charter.stores.protocol import Sources
 from charter.testing.search.facts import Address, Facts, Pools, likely_names
 from charter.testing.texts import text_like
+from charter.trace.cards import made_up_card
 from charter_dsl import types as t
 from charter_dsl.conform import Conformer, Misfit
+from charter_dsl.masks import Mask
 from charter_dsl.spec import Tool
 from charter_dsl.values import Number, Value, round_to
 
@@ -37,7 +39,9 @@ class Guesser:
 
     def arguments(self, tool: Tool) -> dict[str, Value]:
         guesses = {
-            name: self.value(name, slot.type if slot.required else t.optional(slot.type))
+            name: self._masked_value(name, slot.unmasked)
+            if slot.unmasked and t.required(slot.type) == t.TEXT and self._chance(0.9)
+            else self.value(name, slot.type if slot.required else t.optional(slot.type))
             for name, slot in tool.inputs.items()
         }
         return {name: value for name, value in guesses.items() if value is not None}
@@ -89,6 +93,15 @@ class Guesser:
             return Conformer(keep_undeclared=False, money_places=places).conform(value, type)
         except Misfit:
             return None
+
+    def _masked_value(self, name: str, mask: Mask) -> str:
+        """One that the data holds, or else a valid one that it does not."""
+        known = self._known(name, t.TEXT) or self._known(mask.name, t.TEXT)
+        if known and self._chance(0.7):
+            return str(known)
+        if mask.forms:
+            return text_like(t.Pattern(mask.forms), self.random)
+        return made_up_card(str(self.random.randrange(10_000)))
 
     def _chance(self, probability: float) -> bool:
         return self.random.random() < probability
