@@ -12,7 +12,7 @@ from charter.study.diagnosis.asked import NO_TOOL, asked_in, outcome_of
 from charter.study.diagnosis.served import case_of
 from charter.trace import Trace
 from charter.trace.events import Alarm, Rating, UserMessage
-from tests.reporting.conftest import MARKUP
+from tests.reporting.conftest import MARKUP, chromium  # noqa: F401
 from tests.support.openai_server import FakeOpenAI
 from tests.support.pages import Page
 from tests.support.reader import GuidedChat
@@ -165,3 +165,15 @@ def test_a_report_keeps_a_bounded_sample_and_customers_words_stay_text(bookshop,
     assert "wrap 50" in " ".join(page.text_of("uncovered").split())
     assert "It leaves out 1 conversation with no message" in page.text
     assert not page.find("img") and len(page.find("script")) == 1
+
+
+@pytest.mark.slow
+def test_the_page_fits_a_phone_and_its_figures_lead_to_the_conversations(run, week, chromium, tmp_path):  # noqa: F811
+    run("report", week.path)
+    with chromium.new_page(offline=True, viewport={"width": 360, "height": 700}) as page:
+        page.goto((tmp_path / "report.html").as_uri())
+        overflowing = "all => all.filter(each => each.scrollWidth > each.clientWidth).length"
+        assert page.locator("html, section > .scroll").evaluate_all(overflowing) == 0
+        page.locator("#rules a").click()
+        [title] = page.locator("#list li:not([hidden]) .title b").all_text_contents()
+        assert week.ids["refused"][:8] in title

@@ -147,6 +147,24 @@ def test_nested_records_and_typed_addresses_are_replaced_alike_everywhere(run):
     assert passes(retail, returning, "run", StandInReader({"return": "Return"}))
 
 
+def test_people_are_found_with_no_session_and_under_any_field_name(run, tmp_path):
+    (spec := tmp_path / "clinic.charter").write_text("""domain clinic
+        data patients: map of { rufname: text, wohnort: text, member_number: int } = {}
+        data visits: map of { patient: key of patients, notiz: text, open: bool } = {}
+        tool close_visit "Close a visit." { input id: key of visits
+          set visits[id].open = false }
+    """)
+    domain = charter.load(spec)
+    patients = {"p-77": {"rufname": "Ilse", "wohnort": "Kassel", "member_number": 424242}}
+    visits = {"V-1": {"patient": "p-77", "notiz": "kommt mit Jorge", "open": True}}
+    with domain.open("s.db", {"patients": patients, "visits": visits}) as store:
+        session = domain.session(store=store, now=NOW)
+        session.user("ilse aus kassel hier, 424242. Close V-1.")
+        session.call("close_visit", {"id": "V-1"})
+    assert run("task", spec, session.trace.id, "--store", "s.db", "--id", "one").status == 0
+    assert not words_in(Path("tasks.yaml").read_text()) & {"77", "ilse", "kassel", "424242", "jorge"}
+
+
 @pytest.mark.parametrize(
     ("value", "extent", "written"),
     [

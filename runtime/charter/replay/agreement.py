@@ -32,7 +32,7 @@ def disagreement(recorded: ToolResult, ours: ToolResult, arguments: Any) -> str 
     if recorded.result == ours.result:
         return None
     if _reads_as_refusal(recorded.result):
-        return f"it changes data, but was refused: {_shown(recorded.result)}" if ours.edits else None
+        return f"it changes data, but was refused: {shown(recorded.result)}" if ours.edits else None
     facts = exactjson.dumps([ours.result, arguments])
     lost = [id for id in _ID.findall(recorded.result) if id not in facts]
     return f"the result does not name {lost[0]}" if lost else None
@@ -58,7 +58,7 @@ def difference(recorded: Any, ours: Any, place: str) -> str | None:
                 return f"{place} has {len(new)} items, but had {len(old)}"
             waiting += [(f"{place}[{index}]", old[index], new[index]) for index in reversed(range(len(old)))]
         elif not _same(old, new):
-            return f"{place} is {_shown(new)}, but was {_shown(old)}"
+            return f"{place} is {shown(new)}, but was {shown(old)}"
     return None
 
 
@@ -83,6 +83,6 @@ def _reads_as_refusal(result: Any) -> bool:
     return _is_prose(result) and bool(_NEGATIVE.search(_SENTENCE_END.split(result.strip(), maxsplit=1)[0]))
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
     text = "absent" if value is ABSENT else exactjson.dumps(value)
     return text if len(text) <= _MAX_SHOWN else text[: _MAX_SHOWN - 1] + "…"

@@ -10,11 +10,13 @@ from charter.audit.compiled.support import leaves
 from charter.base import exactjson
 from charter.domain import Domain
 from charter.guided import screening
+from charter.replay.agreement import shown
 from charter.replay.findings import sentences_of
 from charter.replay.past import NOT_KNOWN, NotKnown, Past
 from charter.sessions.limits import is_locked_out
 from charter.sessions.prepare import Prepared
 from charter.stores.history import StoredConversation
+from charter.stores.protocol import ABSENT
 from charter.trace.calls import Pairing, SettledCall
 from charter.trace.events import Event, Pause, Screened, ToolResult
 from charter_dsl import Spec
@@ -35,7 +37,6 @@ TITLES: dict[Kind, str] = {
 }
 
 _STAMP = re.compile(f"({DATETIME_PATTERN})")
-_LONGEST_VALUE = 80
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class _Replay:
         except NotKnown as gap:
             return self._gap(step, name, str(gap))
         if denial is None:
-            return Departure(step, name, "allowed", rule, f"{rule} had refused {_shown(screened.inputs)}")
+            return Departure(step, name, "allowed", rule, f"{rule} had refused {shown(screened.inputs)}")
         now = denial.rule
         return None if now.name == rule else Departure(step, name, "other_reason", now.name, now.sentence)
 
@@ -127,8 +128,8 @@ class _Replay:
     def _difference(self, recorded: Any, ours: Any, *place: str) -> str | None:
         then, now = dict(leaves(recorded, place)), dict(leaves(ours, place))
         for path in then | now:
-            if not self._is_same(old := then.get(path), new := now.get(path)):
-                return f"{'.'.join(map(str, path))} would be {_shown(new)}, and was {_shown(old)}"
+            if not self._is_same(old := then.get(path, ABSENT), new := now.get(path, ABSENT)):
+                return f"{'.'.join(map(str, path))} would be {shown(new)}, and was {shown(old)}"
         return None
 
     def _is_same(self, old: Any, new: Any) -> bool:
@@ -160,8 +161,3 @@ def _effect(result: ToolResult) -> dict[str, Any]:
 
 def _reason(spec: Spec, result: ToolResult) -> str:
     return sentences_of(spec).get(result.rule or "") or result.fault or result.message
-
-
-def _shown(value: Any) -> str:
-    text = "nothing" if value is None else exactjson.dumps(value)
-    return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…"

@@ -24,7 +24,7 @@ from charter.trace.events import (
     ToolResult,
     UserMessage,
 )
-from charter.trace.staff import ending_of
+from charter.trace.staff import ending_of, is_hand_back
 from charter.wording import languages_of
 from charter.wording.phrasebook import phrasebook
 from charter_dsl import Spec
@@ -196,8 +196,10 @@ def _from_calls(spec: Spec, events: Sequence[Event]) -> list[Asked]:
     changes: list[Asked] = []
     look_ups: dict[str, Asked] = {}
     said: list[str] = []
+    with_staff = False
     for index, event in enumerate(events):
-        if isinstance(event, UserMessage) and not _is_an_answer(events, index):
+        with_staff = isinstance(event, StaffMessage) or (with_staff and not is_hand_back(event))
+        if isinstance(event, UserMessage) and not (with_staff or _is_an_answer(events, index)):
             said.append(event.text)
         elif isinstance(event, AgentMessage) and said and _declines(spec, event.text):
             if not any(result.status != "done" for result, at in results.values() if at < index):

@@ -47,12 +47,13 @@ class Disguise:
         return len(self._values) + len(self._literals)
 
     def keep(self, value: str) -> None:
+        """An email address is never harmless."""
+        self._hide_emails(value)
         self._harmless.add(value)
-        self._known.update(run.lower() for run in _RUN.findall(value))
+        self._known.update(run.lower() for run in _RUN.findall(_EMAIL.sub(" ", value)))
 
     def hide(self, value: str, extent: Extent) -> None:
-        for email in _EMAIL.findall(value):
-            self._literals.setdefault(re.escape(email.lower()), f"{self._word(8)}@example.com")
+        self._hide_emails(value)
         runs = _RUN.findall(_EMAIL.sub(" ", value))
         personal = [run for run in runs if self._is_personal(run, extent)]
         for run in personal or (runs if extent == "id" else ()):
@@ -73,7 +74,7 @@ class Disguise:
 
     def hide_strangers(self, words: str) -> None:
         """Whatever looks like an address, a number or a name in a customer's words, and is in no record."""
-        self.hide(" ".join(_EMAIL.findall(words)), "prose")
+        self._hide_emails(words)
         harmless = [re.escape(each) for each in self._harmless if any(map(str.isdigit, each))]
         known = "|".join([_EMAIL.pattern, _FIGURE, *sorted(harmless, key=len, reverse=True)])
         rest = re.sub(f"{_START}(?:{known}){_END}", ",", words, flags=re.IGNORECASE)
@@ -102,6 +103,10 @@ class Disguise:
 
         search = "|".join(f"({pattern})" for pattern, _ in searches)
         return re.sub(f"{_START}(?:{search}){_END}", replacement, text, flags=re.IGNORECASE)
+
+    def _hide_emails(self, text: str) -> None:
+        for email in _EMAIL.findall(text):
+            self._literals.setdefault(re.escape(email.lower()), f"{self._word(8)}@example.com")
 
     def _laid_over(self, written: str, runs: tuple[str, ...]) -> str:
         """With the punctuation and the capitals of `written`."""

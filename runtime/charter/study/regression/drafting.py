@@ -9,7 +9,7 @@ from charter.audit.compiled.support import leaves
 from charter.base import exactjson
 from charter.base.errors import InputError
 from charter.domain import Data, Domain
-from charter.evaluation.keys import answer_key
+from charter.evaluation.keys import Key, answer_key
 from charter.evaluation.tasks import Customer, Expectation, ExpectedCall, Request, Task
 from charter.guided.agenda import PERSON
 from charter.guided.catalogue import catalogue_of
@@ -66,20 +66,14 @@ def draft_task(
     if not stored.reads and any(spec.tools[name].reads.data for name in used):
         raise InputError("this conversation was stored without the data that it read, so it cannot be a task")
     records = starting_records(spec, history, stored, notes)
-    present = {name: {k: v for k, v in each.items() if v is not ABSENT} for name, each in records.items()}
-    sign_ins = _sign_ins(spec, trace)
+    sign_ins = [call for call, succeeded in _sign_ins(spec, trace) if succeeded]
 
     disguise = Disguise(spec, seed=trace.id)
-    identities = [value for _, value in leaves(trace.variables()) if isinstance(value, str)]
-    people = {name for slot in spec.variables.values() for name in referred_to(slot.type)}
-    people |= {name for name, entries in present.items() if not entries.keys().isdisjoint(identities)}
-    for key in (key for name in records.keys() - people for key in records[name] if key not in present[name]):
-        disguise.hide_strangers(key) if "@" in key else disguise.keep(key)
-    personal.learn(
-        disguise, spec, present, people, [e for e in identities if f'"{e}"' not in disguise.wording]
-    )
-    for tool, inputs in [*sign_ins, *((each.tool, each.inputs) for each in requests), *expect.calls]:
+    personal.learn_records(disguise, spec, records, trace.variables())
+    for tool, inputs in [*(call for call, _ in _sign_ins(spec, trace)), *expect.calls]:
         personal.learn_inputs(disguise, spec, tool, inputs)
+    for each in requests:
+        personal.learn_inputs(disguise, spec, each.tool, each.inputs)
     for words in [*(each.words for each in requests), *expect.outputs]:
         disguise.hide_strangers(words)
 
@@ -111,15 +105,7 @@ def draft_task(
             outputs=[*map(disguise.apply, expect.outputs)],
         ),
     )
-    answer = answer_key(domain, dataset, task, domain.session(dataset, task.now).now)
-    if answer.skipped and not (
-        answer.must_try and all(each.tool not in spec.tools for each in answer.must_try)
-    ):
-        # Such a call is left out of the end state, which would then be the one that the failure left.
-        raise InputError(
-            f"an expected call cannot be made even without the rules ({answer.skipped[0]}); "
-            "correct it with --call, or change its tool first"
-        )
+    _require_expected_calls_to_count(spec, answer_key(domain, dataset, task, domain.session(dataset, task.now).now))
     if trace.labels.get("live") and any(each.definitions for each in spec.services.values()):
         notes.append("A task asks no service, so it gets the spec's stand-ins for a service's definitions.")
     return Draft(task, len(disguise), list(dict.fromkeys(notes)))
@@ -218,13 +204,22 @@ def _expected(spec: Spec, request: Asked) -> ExpectedCall:
     return ExpectedCall(tool.name, inputs)
 
 
-def _sign_ins(spec: Spec, trace: Trace) -> list[ExpectedCall]:
+def _require_expected_calls_to_count(spec: Spec, key: Key) -> None:
+    """One that cannot be made is left out of the end state, which would then be the failure's own."""
+    awaits_a_tool = key.must_try and all(each.tool not in spec.tools for each in key.must_try)
+    if key.skipped and not awaits_a_tool:
+        raise InputError(
+            f"an expected call cannot be made even without the rules ({key.skipped[0]}); "
+            "correct it with --call, or change its tool first"
+        )
+
+
+def _sign_ins(spec: Spec, trace: Trace) -> Iterator[tuple[ExpectedCall, bool]]:
+    """Each try, and whether it identified the customer."""
     tools = {tool.name for tool in catalogue_of(spec).sign_ins}
-    return [
-        ExpectedCall(call.tool, call.arguments)
-        for call, result, *_ in settled_calls(trace.events)
-        if call.tool in tools and result.variables and not call.by_staff
-    ]
+    for call, result, *_ in settled_calls(trace.events):
+        if call.tool in tools and isinstance(call.arguments, Mapping) and not call.by_staff:
+            yield ExpectedCall(call.tool, call.arguments), bool(result.variables)
 
 
 def _was_rejected(trace: Trace) -> bool:

@@ -1,26 +1,26 @@
 """Which values of records and calls are personal. Text in a person's record is, unless shown not to be."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from charter.stores.protocol import ABSENT
 from charter.study.regression.disguise import Disguise, Extent
 from charter_dsl import Spec
 from charter_dsl import types as t
 from charter_dsl.clock import is_date, is_datetime
+from charter_dsl.conform import referred_to
 from charter_dsl.values import Value
 
 Records = Mapping[str, Mapping[str, Value]]
 """By collection and key."""
 
-_NAME = re.compile(
-    r"(^|_)((first|last|middle|given|family|full|sur|fore|nick|user)_?name"
-    r"|(customer|contact|guest|passenger|recipient|holder|patient|member|person|employee)s?(_name)?)$"
-)
+_PERSON = "customer|client|user|contact|guest|passenger|recipient|holder|patient|member|person|people|employee"
+_NAME = re.compile(rf"(^|_)((first|last|middle|given|family|full|sur|fore|nick)_?name|({_PERSON})s?(_?name)?)$")
 _BIRTH = re.compile(r"(^|_)(dob|birth)")
 _CONTACT = re.compile(
     r"(^|_)(e_?mail|(tele)?phone|mobile|tel|address\d?|street|city|town|zip|zipcode|postcode|postal"
-    r"|passport|iban|ssn|password|pin|last_four)(_|$)"
+    rf"|({_PERSON}|account)_?(id|number|no)|passport|iban|ssn|password|pin|last_four)(_|$)"
 )
 _REGION = re.compile(r"(^|_)(country|state)$")
 
@@ -42,15 +42,17 @@ class _Leaf(NamedTuple):
         return "name" if _NAME.search(self.field) else "id" if _CONTACT.search(self.field) else None
 
 
-def learn(
-    disguise: Disguise, spec: Spec, records: Records, people: Collection[str], identities: Collection[str]
-) -> None:
-    """`people` are the collections that hold customers, and `identities` the session's values."""
+def learn_records(disguise: Disguise, spec: Spec, records: Records, variables: Mapping[str, Value]) -> None:
+    """A collection holds people if it is named so, or if the session's `variables` name one of its entries."""
+    held = [str(each.value) for each in _leaves(variables, t.ANYTHING) if isinstance(each.value, str)]
+    identities = {each for each in held if f'"{each}"' not in disguise.wording}
+    people = {name for name, entries in records.items() if _NAME.search(name) or entries.keys() & held}
+    people |= {name for slot in spec.variables.values() for name in referred_to(slot.type)}
     ids = {*identities, *(key for name in people for key in records.get(name, ()))}
     own: list[tuple[_Leaf, bool]] = []
     public = {key for name, entries in records.items() if name not in people for key in entries} - ids
     for name, entries in records.items():
-        for record in entries.values():
+        for record in (each for each in entries.values() if each is not ABSENT):
             leaves = list(_leaves(record, entry_type(spec, name)))
             if name in people or any(each.value in ids or each.extent for each in leaves):
                 own += [(each, name in people) for each in leaves]
