@@ -16,8 +16,8 @@ from charter_dsl.spec import Tool
 from charter_dsl.values import Value
 
 _MESSAGES_READ = 3
-# Names alone identify nobody, so a message with neither is not worth a model's time.
-_MAY_IDENTIFY = re.compile(r"[@\d]")
+# Names alone identify nobody, so a message with no address, number or stand-in is not worth a model's time.
+_MAY_IDENTIFY = re.compile(r"[@\d\[]")
 
 
 def ways_in(scene: Scene, tool: Tool) -> list[Tool]:

@@ -16,6 +16,7 @@ from charter.guided.reader import Reading
 from charter.guided.replies import Replies
 from charter.guided.scene import CARRY_ON, CONFIRMATION, CONFLICT, DROP, OFFERS, REPAIR, Scene
 from charter.trace.events import AgendaItem, Prompt, UserMessage
+from charter.trace.masks import without_stand_ins
 from charter_dsl.spec import Tool
 from charter_dsl.values import FAULTS, Value
 
@@ -103,6 +104,7 @@ class Listener:
     def _needs_no_reading(self, sentence: str) -> bool:
         """It only says yes or no, gives a value, or repeats words of the list that it answers."""
         book, language = self._book, self._scene.language
+        sentence = without_stand_ins(self._scene.spec, sentence)
         for cue in "yes", "no", "option":
             sentence = book.cue(cue).sub(" ", sentence)
         listed = (

@@ -138,7 +138,9 @@ class Replies:
         others = [each for each in typed_blanks(scene.tool(item)) if each.name not in item.inputs]
         blanks = list({each.name: each for each in [*others, blank]}.values())
         values = await typed_values(scene, scene.tool(item), blanks, reply, blank)
-        is_free_text = blank.type == t.TEXT and not blank.options and "?" not in reply
+        is_free_text = (
+            blank.type == t.TEXT and not (blank.options or blank.slot.unmasked) and "?" not in reply
+        )
         return values or ({blank.name: reply.strip()} if is_free_text and scene.says_something(reply) else {})
 
     async def _amend_choice(self, blank: Blank, words: str) -> None:

@@ -10,6 +10,7 @@ from charter.guided.editing import Editor
 from charter.guided.filling import Filler
 from charter.guided.form import Refused
 from charter.guided.identity import setters, sign_in, ways_in
+from charter.guided.masked import reopen_lapsed
 from charter.guided.scene import Ask, Scene
 from charter.services.errors import Unavailable
 from charter.trace.events import OUTCOME_UNKNOWN, PARTLY_DONE, AgendaItem, End, ToolResult, UserMessage
@@ -65,6 +66,8 @@ async def settle(scene: Scene, ready: Ready, result: ToolResult) -> Ask | None:
     if scene.gate.ended:
         item.status = "refused"
         scene.notes.append(last_words(scene.book, result, scene.gate.ended))
+        return None
+    if result.status == "invalid" and await reopen_lapsed(scene, item):
         return None
     rule = next((each for each in scene.tool(item).rules if each.name == result.rule), None)
     if rule and not rule.check_ownership and (ways := await scene.run(setters, scene, rule.reads.variables)):

@@ -19,6 +19,7 @@ from charter.models.protocol import Completion, Request
 from charter.policy import Lessons
 from charter.sessions.gate import Gate
 from charter.trace.events import AgendaItem, Prompt, Screened, ToolResult
+from charter.trace.masks import without_stand_ins
 from charter.wording import Mentions, language_for
 from charter.wording.phrasebook import phrasebook
 from charter_dsl.spec import Arguments, Tool
@@ -142,7 +143,8 @@ class Scene(Setting):
 
     def evidence(self, words: str) -> Evidence:
         words, today = words[-MOST_WORDS:], date.fromisoformat(self.gate.clock.read().today)
-        return Evidence(words, self.language, today, Mentions(words, currency=self.spec.locale.currency))
+        mentions = Mentions(words, currency=self.spec.locale.currency)
+        return Evidence(words, without_stand_ins(self.spec, words), self.language, today, mentions)
 
     def _read(self) -> tuple[Records, Options]:
         if self._data is None:

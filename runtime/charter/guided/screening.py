@@ -48,7 +48,7 @@ def denial(tool: Tool, given: Arguments, reading: Reading, *, in_order: bool = F
                 return None
             continue
         try:
-            refusal = _outcome(rule.check, given, reading)
+            refusal = _outcome(tool, rule.check, given, reading)
         except Undecided:
             if in_order:
                 return None
@@ -62,11 +62,14 @@ def _ownership(tool: Tool, given: Arguments, reading: Reading) -> Iterator[tuple
     for rule in tool.rules:
         if rule.check_ownership:
             with suppress(Undecided):
-                yield rule, _outcome(rule.check_ownership, given, reading) is None
+                yield rule, _outcome(tool, rule.check_ownership, given, reading) is None
 
 
-def _outcome(check: Check, given: Arguments, reading: Reading) -> str | None:
+def _outcome(tool: Tool, check: Check, given: Arguments, reading: Reading) -> str | None:
     """None if it passes, and otherwise its `otherwise` text."""
+    # Only the gate can judge a masked value, since all that is known of it here is its stand-in.
+    masked = [name for name, slot in tool.inputs.items() if slot.unmasked]
+    given = {name: value for name, value in given.items() if name not in masked or value is None}
     try:
         with localcontext(ARITHMETIC):
             refusal: Refusal | None = check(reading, Known(given))

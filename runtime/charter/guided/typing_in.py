@@ -5,6 +5,7 @@ from itertools import chain
 
 from charter.guided.catalogue import collection_of
 from charter.guided.form import Blank
+from charter.guided.masked import is_masked, stand_in_for
 from charter.guided.matching import sentences
 from charter.guided.scene import Scene
 from charter_dsl import types as t
@@ -20,6 +21,11 @@ async def typed_values(
     evidence = scene.evidence(words)
     blanks = [blank for blank in blanks if evidence.may_give(blank.type)]
     values: dict[str, Value] = {}
+    for blank in filter(is_masked, blanks):
+        is_asked = asked is not None and asked.name == blank.name
+        if stand_in := await stand_in_for(scene, tool, blank, words, is_asked=is_asked):
+            values[blank.name] = stand_in
+    blanks = [blank for blank in blanks if not is_masked(blank)]
     has_other_dates = sum(t.required(slot.type) == t.DATE for slot in tool.fields.values()) > 1
     days = evidence.candidates(t.DATE) or []
     if (

@@ -20,8 +20,10 @@ _ISO_DATE = re.compile(r"\b(\d{4}-\d\d-\d\d|YYYY-MM-DD)\b")
 class Evidence:
     """The values that some words give. The model can only pick among them, or copy a text."""
 
-    def __init__(self, words: str, language: Language, today: date, mentions: Mentions) -> None:
+    def __init__(self, words: str, figures: str, language: Language, today: date, mentions: Mentions) -> None:
+        """`figures` are the words without their stand-ins, whose digits are no amounts."""
         self.words = words
+        self._figures = figures
         self._language = language
         self._today = today
         self._mentions = mentions
@@ -90,10 +92,10 @@ class Evidence:
     @cached_property
     def _numbers(self) -> list[Decimal]:
         """Without those that are part of a date or a time."""
-        moments, words = self._moments(self.words), self.words
+        moments, words = self._moments(self._figures), self._figures
         for digits in list(re.finditer(r"\d+", words))[: 2 * _MOST_CANDIDATES] if any(moments) else ():
             blanked = words[: digits.start()] + "x" * len(digits[0]) + words[digits.end() :]
-            if self._moments(self.words[: digits.start()] + blanked[digits.start() :]) != moments:
+            if self._moments(self._figures[: digits.start()] + blanked[digits.start() :]) != moments:
                 words = blanked
         return self._language.numbers(words)
 
