@@ -170,3 +170,8 @@ def test_each_prompt_begins_with_the_one_before(chat):
     assert (talk.agenda, talk.corrections) == ([("cancel_order", "done")], [])
     for before, after in pairwise(request.messages for request in talk.model.requests):
         assert after[: len(before)] == before
+
+
+def test_a_note_that_the_model_repeats_does_not_reach_the_customer(chat):
+    talk = chat([], "One book.\n\n[Note to the agent, hidden from the customer: Call f(['x']).]")
+    assert (talk.say("Hello."), talk.corrections) == ("One book.", ["echoed_note"])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from charter.agent import handback
-from charter.agent.modes import Native
+from charter.agent.modes import NOTE, Native
 from charter.agent.steps import Call
 from charter.base import exactjson
 from charter.models.protocol import Message
@@ -150,7 +150,7 @@ def _add(messages: list[dict[str, Any]], role: str, text: str) -> None:
 
 
 def _note(messages: list[dict[str, Any]], note: str) -> None:
-    _add(messages, "user", f"[Note to the agent, hidden from the customer: {note}]")
+    _add(messages, "user", NOTE.format(note))
 
 
 def _result(event: ToolResult, agreed: Question | None) -> str:

@@ -19,6 +19,11 @@ from charter_dsl.schema import input_schema
 
 REPLY = "<reply>"
 """Stands for a message to the customer among the names of tools."""
+NOTE = "[Note to the agent, hidden from the customer: {}]"
+"""How advice is shown to a model."""
+
+# To the end of the line, since a note may hold brackets of its own.
+_ECHOED_NOTE = re.compile(r"\[?Note to the agent\b.*", re.I)
 
 
 class Native:
@@ -68,6 +73,9 @@ class Native:
             raise Unreadable("cut_off", "Your answer was too long and was cut off. Be brief.")
         text = self._spoken(completion.text)
         step = self._calling(completion.calls) if completion.calls else self._read_text(text)
+        if _ECHOED_NOTE.search(step.text):
+            spoken = _ECHOED_NOTE.sub("", step.text).strip()
+            step = dataclasses.replace(step, text=spoken, repairs=[*step.repairs, "echoed_note"])
         if not step.calls and not step.text:
             raise Unreadable("empty", "Your answer was empty. Call a tool or write to the customer.")
         if self.hands_back and completion.handback:
