@@ -173,6 +173,21 @@ def test_a_services_records_are_replayed_without_asking_it(shop, variant, tmp_pa
     assert shop.token.encode() not in Path(tmp_path / "s.db").read_bytes()
 
 
+def test_a_masked_value_gives_no_false_difference(tmp_path):
+    wallet = charter.load(Path(__file__).parents[1] / "privacy" / "wallet.charter")
+    with wallet.open(tmp_path / "s.db") as store:
+        session = wallet.session(store=store, verified={"traveller_id": "ida"})
+        session.call("top_up", {"card": "4111111111111111", "amount": 5})
+        assert tell(session, "yes").status == "done"
+        session.call("leave_note", {"note": "Thanks"})
+        assert tell(session, "yes").status == "done"
+    assert replayed(wallet, tmp_path / "s.db") == [[("not_known", "top_up", None)]]
+    picky = edited(wallet, extra=rule('require starts_with(travellers["ida"].passport, "AB")', "leave_note"))
+    assert replayed(picky, tmp_path / "s.db") == [
+        [("not_known", "top_up", None), ("not_known", "leave_note", None)]
+    ]
+
+
 def test_an_audit_checks_writes_on_the_data_as_it_was(run, week, spec):
     assert run("audit", spec, week.path, "--json").json() == {
         "conversations": [],

@@ -147,6 +147,23 @@ def test_nested_records_and_typed_addresses_are_replaced_alike_everywhere(run):
     assert passes(retail, returning, "run", StandInReader({"return": "Return"}))
 
 
+def test_masked_values_become_valid_ones_that_are_made_up(run):
+    wallet = charter.load(Path(__file__).parents[1] / "privacy" / "wallet.charter")
+    with wallet.open("s.db") as store:
+        session = wallet.session(store=store, verified={"traveller_id": "ida"})
+        session.user("My passport is AB1234567. Put 20 on it from 4111 1111 1111 1111.")
+        assert session.call("top_up", {"card": "[card *1111]", "amount": 20}).status == "needs_confirmation"
+    result = run("task", wallet.path, session.trace.id, "--store", "s.db", "--tasks", "t.yaml")
+    assert result.status == 0, result.err
+    [task] = load_tasks(Path("t.yaml"))
+    [(_, top_up)], [traveller] = task.expect.calls, task.given["travellers"].values()
+    assert (
+        task.customer.requests[0].say
+        == f"My passport is {traveller['passport']}. Put 20 on it from {top_up['card']}."
+    )
+    assert top_up["card"].isdigit() and not top_up["card"].endswith("1111")
+
+
 def test_people_are_found_with_no_session_and_under_any_field_name(run, tmp_path):
     (spec := tmp_path / "clinic.charter").write_text("""domain clinic
         data patients: map of { rufname: text, wohnort: text, member_number: int } = {}

@@ -7,6 +7,8 @@ import pytest
 
 import charter
 from charter.reporting import spec_page
+from charter.reporting.markup import render
+from charter.reporting.masking import masking
 from charter.testing import check_properties
 from tests.support.pages import Page
 from tests.support.specs import domain_of
@@ -139,3 +141,15 @@ def test_a_failing_example_is_reported_and_is_a_finding(report):
     page = Page.read("report.html")
     assert "It rings twice Fails" in page.text_of("examples")
     assert 'the example "It rings twice" fails' in page.text_of("summary")
+
+
+def test_the_owner_sees_what_is_masked_and_who_gets_the_real_value():
+    wallet = charter.load(Path(__file__).parents[1] / "privacy" / "wallet.charter")
+    text = re.sub("<[^>]+>", "", render(masking(wallet.spec)))
+    assert (
+        "Card numbers are masked, and appear as [card *4242]. Only these get the real value: card of" in text
+    )
+    assert re.search(
+        r"Pension numbers, such as [\d-]+, are masked, and appear as \[pension]. No tool gets", text
+    )
+    assert "Card numbers are not masked" in render(masking(domain_of("mask card never").spec))

@@ -7,7 +7,6 @@ from itertools import zip_longest
 from typing import Any, Literal
 
 from charter.audit.compiled.support import leaves
-from charter.base import exactjson
 from charter.domain import Domain
 from charter.guided import screening
 from charter.replay.agreement import shown
@@ -64,9 +63,15 @@ class _Replay:
         pairing = Pairing()
         for index, event in enumerate(self._events):
             if settled := pairing.follow(event):
-                yield self._of_call(settled)
+                yield self._unless_masked(self._of_call(settled))
             elif isinstance(event, Screened):
-                yield self._of_screening(index, event)
+                yield self._unless_masked(self._of_screening(index, event))
+
+    def _unless_masked(self, found: Departure | None) -> Departure | None:
+        if not (found and found.kind != "not_known" and self._past.gave_a_masked_value):
+            return found
+        guess = f"with its stand-in, it {TITLES[found.kind]} ({found.detail})"
+        return self._gap(found.step, found.tool, f"it reads a record with a masked value; {guess}")
 
     def _of_screening(self, step: int, screened: Screened) -> Departure | None:
         self._past.go_to(step)

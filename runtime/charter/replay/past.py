@@ -14,6 +14,7 @@ from charter.stores.memory import MemoryStore
 from charter.stores.protocol import ABSENT, Change, Source
 from charter.stores.watching import FAULT, search_for
 from charter.trace.events import Event, Guess, ToolCall, ToolResult
+from charter.trace.masks import stand_ins_in
 from charter.trace.reads import Lookup
 from charter_dsl import Spec
 from charter_dsl.context import Index
@@ -31,12 +32,13 @@ class PastCollection:
     """One collection, or one service's definition, as far as a conversation has read it."""
 
     def __init__(self, spec: Spec, name: str) -> None:
-        self._name = name
+        self._spec, self._name = spec, name
         self._feed = ValueFeed(spec, name, "it", ABSENT) if name in spec.data else None
         self.entries: dict[str, Any] = {}
         """The answer about each key, as it was stored."""
         self._searches: dict[str, Any] = {}
         self._is_whole = False
+        self.gave_a_masked_value = False
 
     def learn(self, lookup: Lookup, answer: Any) -> None:
         if lookup.kind == "search":
@@ -55,6 +57,7 @@ class PastCollection:
             raise NotKnown(f"{place} was not kept as it was then")
         if answer == FAULT:
             raise Fault(f"the service did not give {place}")
+        self.gave_a_masked_value |= bool(stand_ins_in(self._spec, answer))
         if not (answer and self._feed):
             return answer[0] if answer else ABSENT
         # The spec may have changed since, and its `changes` block then says how to read the old record.
@@ -106,6 +109,13 @@ class Past(dict[str, Source]):
                     collection.learn(lookup, answer)
         if at := self._events[index].at:
             self.gate.clock.set(at)
+        for collection in self.collections.values():
+            collection.gave_a_masked_value = False
+
+    @property
+    def gave_a_masked_value(self) -> bool:
+        """Whether a record that has been read at this step holds a stand-in, which a rule could misjudge."""
+        return any(each.gave_a_masked_value for each in self.collections.values())
 
     def make(self, call: ToolCall) -> Prepared:
         """What the call whose result is the present event does now. Later steps meet what it did then."""

@@ -43,6 +43,7 @@ def session_for(
     trace, store = recording.trace, MemoryStore(start)
     session = domain.session(now=now or trace.now, verified=trace.verified, guarded=guarded, store=store)
     session.set_clock(session.now)
+    session.gate.masked.makes_up = True
     return session, store
 
 

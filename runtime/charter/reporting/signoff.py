@@ -6,11 +6,13 @@ from charter.domain import Domain
 from charter.reporting.limits import type_limits
 from charter.reporting.listing import Listing
 from charter.reporting.markup import Content, Html, badge, counted, facts, table, tag
+from charter.reporting.masking import masking
 from charter.reporting.page import Section, page
 from charter.reporting.phrases import Phrases
 from charter.reporting.wording import as_sentence, in_words
 from charter.testing import Report
 from charter.testing.coverage import ConditionCoverage, RuleCoverage
+from charter.trace.masks import masked
 from charter_dsl.spec import ExpectOutcome, Rule, Tool
 
 _DATA = {"own": "the spec's own data", "given": "the data that was given", "generated": "generated data"}
@@ -27,6 +29,7 @@ def spec_page(domain: Domain, tests: Report) -> str:
         Section("summary", "Summary", sheet.summary()),
         Section("tools", "What the agent can do", [*map(sheet.tool, writers_first)]),
         Section("invariants", "What always holds", sheet.invariants()),
+        Section("personal-data", "Personal data", masking(spec)),
         Section("guidance", "Asked, not enforced", _guidance(spec.guidance)),
         Section("examples", "Worked examples", sheet.examples()),
         Section("sign-off", "Sign-off", sheet.signature()),
@@ -199,7 +202,7 @@ class _Sheet:
             return tag("p.callout.warn", "It makes the change without asking the customer.")
         if (exchange := self._coverage.exchanges.get(tool.name)) and exchange.question:
             lead = tag("b", "The customer must say yes to a question such as: ")
-            return tag("p.callout.ask", lead, tag("span.text", exchange.question))
+            return tag("p.callout.ask", lead, tag("span.text", masked(self._spec, exchange.question)))
         if question := self._phrases.question(tool):
             return tag("p.callout.ask", tag("b", "The customer must say yes to: "), question)
         return tag(
@@ -212,7 +215,11 @@ class _Sheet:
         exchange = self._coverage.exchanges.get(tool.name)
         if not (exchange and exchange.outcome):
             return None
-        return tag("p", tag("b", "They are then told, for example: "), tag("span.text", exchange.outcome))
+        return tag(
+            "p",
+            tag("b", "They are then told, for example: "),
+            tag("span.text", masked(self._spec, exchange.outcome)),
+        )
 
     def _gaps(self) -> Iterator[Content]:
         for name in self._coverage.never_denied:

@@ -7,6 +7,7 @@ from datetime import date
 from itertools import cycle, groupby
 from typing import Literal
 
+from charter.trace.masks import StandIn, made_up, replacing_stand_ins, without_stand_ins
 from charter.wording import languages_of
 from charter_dsl import Spec
 from charter_dsl.clock import DATE_PATTERN, is_date
@@ -30,7 +31,8 @@ class Disguise:
     """Tell it what is harmless, then what is personal, and then apply it."""
 
     def __init__(self, spec: Spec, seed: str) -> None:
-        """A stand-in is drawn by `seed` and not worked out from its value, so that it cannot be reversed."""
+        """A made-up value is drawn by `seed`, not worked out from the real one, so it cannot be reversed."""
+        self._spec = spec
         self._random = random.Random(seed)
         self._languages = list(languages_of(spec).values())
         self.wording = _EXAMPLE.sub("", spec.source.text)
@@ -41,10 +43,11 @@ class Disguise:
         self._runs: dict[str, str] = {}
         self._values: set[tuple[str, ...]] = set()
         self._literals: dict[str, str] = {}
-        """By pattern, the stand-ins that do not keep their value's shape."""
+        """By pattern, the made-up values that do not keep the real one's shape."""
+        self._unmasked: dict[tuple[str, str], str] = {}
 
     def __len__(self) -> int:
-        return len(self._values) + len(self._literals)
+        return len(self._values) + len(self._literals) + len(self._unmasked)
 
     def keep(self, value: str) -> None:
         """An email address is never harmless."""
@@ -54,10 +57,10 @@ class Disguise:
 
     def hide(self, value: str, extent: Extent) -> None:
         self._hide_emails(value)
-        runs = _RUN.findall(_EMAIL.sub(" ", value))
+        runs = _RUN.findall(_EMAIL.sub(" ", without_stand_ins(self._spec, value)))
         personal = [run for run in runs if self._is_personal(run, extent)]
         for run in personal or (runs if extent == "id" else ()):
-            self._runs.setdefault(run.lower(), self._stand_in(run))
+            self._runs.setdefault(run.lower(), self._made_up_run(run))
         if any(run.lower() in self._runs for run in runs):
             self._values.add(tuple(runs))
 
@@ -67,17 +70,19 @@ class Disguise:
             self.hide(day, "id")
             return
         others = (date(int(day[:4]), month, self._random.randint(1, 28)) for month in (6, 7))
-        stand_in = next(each.isoformat() for each in others if each.isoformat() != day)
+        other = next(each.isoformat() for each in others if each.isoformat() != day)
         month, number = r"(?:[^\W\d]+|\d\d?)", rf"0?{int(day[8:])}[a-z]{{0,2}}"
         written = rf"(?:{number}\W+(?:of )?{month}|{month}\W+{number})\W+{day[:4]}"
-        self._literals.setdefault(f"{re.escape(day)}|{written}", stand_in)
+        self._literals.setdefault(f"{re.escape(day)}|{written}", other)
 
     def hide_strangers(self, words: str) -> None:
         """Whatever looks like an address, a number or a name in a customer's words, and is in no record."""
         self._hide_emails(words)
         harmless = [re.escape(each) for each in self._harmless if any(map(str.isdigit, each))]
         known = "|".join([_EMAIL.pattern, _FIGURE, *sorted(harmless, key=len, reverse=True)])
-        rest = re.sub(f"{_START}(?:{known}){_END}", ",", words, flags=re.IGNORECASE)
+        rest = re.sub(
+            f"{_START}(?:{known}){_END}", ",", without_stand_ins(self._spec, words), flags=re.IGNORECASE
+        )
         for number in _LONG_NUMBER.findall(rest):
             if not any("".join(each) == re.sub(r"\D", "", number) for each in self._values):
                 self.hide(number, "id")
@@ -86,6 +91,7 @@ class Disguise:
                 self.hide(name, "prose")
 
     def apply(self, text: str) -> str:
+        text = replacing_stand_ins(self._spec, text, self._in_place_of)
         alone = [(run,) for run in self._runs if len(run) >= (_SHORTEST_NUMBER_ALONE if run.isdigit() else 2)]
         values = sorted({*self._values, *alone}, key=lambda runs: (-len("".join(runs)), runs))
         # A number such as 555.01.34 begins like an amount, so long values are looked for before figures.
@@ -103,6 +109,11 @@ class Disguise:
 
         search = "|".join(f"({pattern})" for pattern, _ in searches)
         return re.sub(f"{_START}(?:{search}){_END}", replacement, text, flags=re.IGNORECASE)
+
+    def _in_place_of(self, masked: StandIn) -> str:
+        """A value that the scripted customer can type. Even the ending that the mask showed is changed."""
+        fresh = made_up(masked._replace(number=1, ending=masked.ending and self._made_up_run(masked.ending)))
+        return self._unmasked.setdefault((masked.mask.name, masked.ending), fresh)
 
     def _hide_emails(self, text: str) -> None:
         for email in _EMAIL.findall(text):
@@ -144,7 +155,7 @@ class Disguise:
             for language, terms in zip(self._languages, self._terms, strict=True)
         )
 
-    def _stand_in(self, run: str) -> str:
+    def _made_up_run(self, run: str) -> str:
         taken = {run.lower(), *self._runs.values(), *self._known}
         for _ in range(20):
             digits = "".join(self._random.choices("123456789", k=len(run)))

@@ -14,7 +14,6 @@ from charter.evaluation.tasks import Customer, Expectation, ExpectedCall, Reques
 from charter.guided.agenda import PERSON
 from charter.guided.catalogue import catalogue_of
 from charter.stores.history import History, StoredConversation
-from charter.stores.protocol import ABSENT
 from charter.study.diagnosis.asked import NO_TOOL, Asked, Fate, asked_in
 from charter.study.regression import personal
 from charter.study.regression.disguise import Disguise
@@ -24,7 +23,6 @@ from charter.trace.calls import settled_calls
 from charter.trace.events import End, Resume, UserMessage
 from charter_dsl import Spec
 from charter_dsl import types as t
-from charter_dsl.conform import referred_to
 
 _WAYS_TO_SAY = "say what should happen with --call, --output or --expect"
 
@@ -105,7 +103,9 @@ def draft_task(
             outputs=[*map(disguise.apply, expect.outputs)],
         ),
     )
-    _require_expected_calls_to_count(spec, answer_key(domain, dataset, task, domain.session(dataset, task.now).now))
+    _require_expected_calls_to_count(
+        spec, answer_key(domain, dataset, task, domain.session(dataset, task.now).now)
+    )
     if trace.labels.get("live") and any(each.definitions for each in spec.services.values()):
         notes.append("A task asks no service, so it gets the spec's stand-ins for a service's definitions.")
     return Draft(task, len(disguise), list(dict.fromkeys(notes)))

@@ -15,8 +15,12 @@ from charter_dsl.values import Value
 Records = Mapping[str, Mapping[str, Value]]
 """By collection and key."""
 
-_PERSON = "customer|client|user|contact|guest|passenger|recipient|holder|patient|member|person|people|employee"
-_NAME = re.compile(rf"(^|_)((first|last|middle|given|family|full|sur|fore|nick)_?name|({_PERSON})s?(_?name)?)$")
+_PERSON = (
+    "customer|client|user|contact|guest|passenger|recipient|holder|patient|member|person|people|employee"
+)
+_NAME = re.compile(
+    rf"(^|_)((first|last|middle|given|family|full|sur|fore|nick)_?name|({_PERSON})s?(_?name)?)$"
+)
 _BIRTH = re.compile(r"(^|_)(dob|birth)")
 _CONTACT = re.compile(
     r"(^|_)(e_?mail|(tele)?phone|mobile|tel|address\d?|street|city|town|zip|zipcode|postcode|postal"
@@ -43,7 +47,7 @@ class _Leaf(NamedTuple):
 
 
 def learn_records(disguise: Disguise, spec: Spec, records: Records, variables: Mapping[str, Value]) -> None:
-    """A collection holds people if it is named so, or if the session's `variables` name one of its entries."""
+    """A collection holds people if it is named so, or if the session's `variables` name an entry of it."""
     held = [str(each.value) for each in _leaves(variables, t.ANYTHING) if isinstance(each.value, str)]
     identities = {each for each in held if f'"{each}"' not in disguise.wording}
     people = {name for name, entries in records.items() if _NAME.search(name) or entries.keys() & held}
