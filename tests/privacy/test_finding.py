@@ -81,6 +81,11 @@ def test_nothing_in_a_bundled_domain_is_taken_for_a_card(name):
     assert masked(domain.spec, data) == data
 
 
+def test_a_mask_in_another_script():
+    spec = domain_of('mask 身份证 like "{17 digits}{1 character}" showing last 4').spec
+    assert masked(spec, "号码是110105 19491231 002x。") == "号码是[身份证 *002X]。"
+
+
 def test_a_made_up_value_has_the_stand_in_that_it_was_made_from(wallet):
     stand_ins = stand_ins_in(
         wallet.spec, "[card *0042] [card #2 *0042] [passport *07] [pension] [pension #2]"

@@ -19,7 +19,7 @@ _HOLDS_AN_ID = re.compile(
     r"(?!.*card)(?:.*_)?(?:ids?|tracking|phone|imei|sku|barcode|serial|reference)(?:_.*)?", re.IGNORECASE
 )
 _OWN_FIELDS = frozenset(
-    {"at", "real_time", "deadline", "id", "call_ids", "key", "status", "verdict", "outcome", "model", "by"}
+    {"at", "real_time", "deadline", "id", "call_ids", "key", "subject", "status", "model", "by"}
 )
 """Of events. The runtime writes them, and a pattern could match a part of a time or an id."""
 

@@ -41,7 +41,7 @@ class Conversations:
     def add(self, trace: Trace) -> None:
         sql = "INSERT INTO charter_conversations VALUES (?, ?, 'open', '', ?, ?) ON CONFLICT DO NOTHING"
         now = _now()
-        with self._engine.appending() as connection:
+        with self._engine.appending_together() as connection:
             if not connection.execute(sql, escaped(trace.id), exactjson.dumps(trace.header()), now, now):
                 raise InputError(f"there is already a conversation {trace.id}")
             identities.index(connection, escaped(trace.id), identities.identities_in([trace.verified]))

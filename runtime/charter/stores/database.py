@@ -141,9 +141,8 @@ class Database:
     ) -> None:
         standing = conversations.standing_after(trace.events, events)
         known = identities.identities_in(each.variables for each in events if isinstance(each, ToolResult))
-        with (
-            self._engine.writing() if changes or standing or known else self._engine.appending() as connection
-        ):
+        appending = self._engine.appending_together if known else self._engine.appending
+        with self._engine.writing() if changes or standing else appending() as connection:
             conversations.append(connection, trace, events)
             identities.index(connection, escaped(trace.id), known)
             if standing:

@@ -81,6 +81,12 @@ class Engine(ABC):
         with self._turn_to_write(), self.connection() as connection:
             yield connection
 
+    @contextmanager
+    def appending_together(self) -> Iterator[Connection]:
+        """For several such statements, which are kept all or none."""
+        with self.appending() as connection, self._transaction(connection, "BEGIN"):
+            yield connection
+
     @abstractmethod
     def writing(self) -> AbstractContextManager[Connection]:
         """A transaction that no other one overlaps, in any process, and that is on disk when it ends."""
