@@ -105,9 +105,9 @@ class Agent:
                 outcomes = await gate.call([(call.tool, call.arguments) for call in decision.calls])
                 if any(outcome.status == "done" for outcome in outcomes):
                     retries, withheld = 0, set()
-            elif context.follows_plan and plan and plan.call and plan.notes:
+            elif context.follows_plan and plan and plan.call and plan.has_news:
                 said.append(await self._say(decision.text))
-                plan = replace(plan, notes=())
+                plan = replace(plan, notes=(), has_answer=False)
             else:
                 return await self._answer(context, decision.text)
         return await self._wait()

@@ -15,7 +15,7 @@ def is_planned(context: Context, step: Step) -> bool:
         return False
     if step.calls:
         return plan.call is not None and list(step.calls) == [Call(*plan.call)]
-    return context.follows_plan and bool(plan.ask or plan.notes or plan.call)
+    return context.follows_plan and bool(plan.ask or plan.has_news or plan.call)
 
 
 def ask(context: Context) -> Ask | None:

@@ -23,8 +23,6 @@ from charter.trace.staff import is_hand_back
 from charter_dsl.spec import Arguments
 from charter_dsl.values import FAULTS
 
-_THE_ANSWER = "The answer to their question, from the last result."
-
 
 class DueCall(NamedTuple):
     tool: str
@@ -37,12 +35,18 @@ class Plan:
     """The open ones, in the customer's terms."""
     notes: Sequence[str] = ()
     """What the customer has yet to be told."""
+    has_answer: bool = False
+    """Whether a look-up has just answered a question of theirs."""
     call: DueCall | None = None
     ask: Ask | None = None
     item: AgendaItem | None = None
     """The request in hand."""
     blanks: Sequence[Blank] = ()
     """Its inputs that are settled, and the next one, each with its options."""
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self.notes) or self.has_answer
 
     @property
     def prompt(self) -> Prompt:
@@ -74,6 +78,7 @@ class Lookahead(Pilot):
 
     def __init__(self, gate: Gate, complete: Complete, lessons: Lessons) -> None:
         super().__init__(Scene(gate, _Onlooker(complete), lessons))
+        self._has_answer = False
 
     async def plan(self) -> Plan:
         """Brings the agenda up to date with the customer's words and the model's calls."""
@@ -90,6 +95,7 @@ class Lookahead(Pilot):
         return Plan(
             requests=[scene.title(each.tool) for each in scene.agenda.open],
             notes=[note for note in scene.notes if note not in left_to_the_model],
+            has_answer=self._has_answer,
             call=call,
             ask=ask,
             item=item,
@@ -125,7 +131,7 @@ class Lookahead(Pilot):
             item.tool, told = call.tool, list(scene.notes)
             await settle(scene, ready, result)
             if not scene.tool(item).writes:
-                scene.notes = [*told, _THE_ANSWER]
+                scene.notes, self._has_answer = told, True  # The model has the result itself.
         elif await self._next_blank(item) == call.arguments:
             return await settle(scene, ready, result)
         return None

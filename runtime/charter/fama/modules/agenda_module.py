@@ -20,7 +20,7 @@ class AgendaModule(Module):
             return ""
         note = self.apply(context, await context.look_ahead())
         turn = this_turn(context.events)
-        return "" if any(isinstance(each, Advice) and each.text == note for each in turn) else note
+        return "" if any(isinstance(each, Advice) and each.text.endswith(note) for each in turn) else note
 
     def apply(self, context: Context, plan: Plan) -> str:
         """Constrain the next step, and give the note that goes with it."""

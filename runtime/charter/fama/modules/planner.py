@@ -28,14 +28,16 @@ class Planner(AgendaModule):
     def apply(self, context: Context, plan: Plan) -> str:
         context.follows_plan = True
         _hide_lists(context)
-        lines = [f"Open requests: {'; '.join(plan.requests)}."] * (len(plan.requests) > 1)
-        if plan.notes:
-            lines.append(f"Tell the customer, briefly: {' '.join(plan.notes)}")
-        elif plan.call:
+        listed = f"Open requests: {'; '.join(plan.requests)}."
+        is_new = len(plan.requests) > 1 and not any(note.startswith(listed) for note in self.notes(context))
+        lines = [listed] * is_new
+        if plan.has_answer:
+            lines.append("Answer their question briefly, from the last result.")
+        if words := [*plan.notes, *([plan.ask.text] if plan.ask else [])]:
+            lines.append(f"{'Then say' if plan.has_answer else 'Reply with'} just this: {' '.join(words)}")
+        elif plan.call and not plan.has_answer:
             context.required = plan.call.tool
             lines.append(f"Now call {Call(*plan.call)}.")
-        elif plan.ask:
-            lines.append(f"Reply with just this question: {plan.ask.text}")
         return " ".join(lines)
 
     async def review(self, context: Context, step: Step) -> SendBack | None:
@@ -43,7 +45,7 @@ class Planner(AgendaModule):
         plan, tools = context.plan, context.gate.spec.tools
         if not (plan and context.follows_plan):
             return None
-        if plan.call and not plan.notes and not step.calls:
+        if plan.call and not plan.has_news and not step.calls:
             feedback = f"Your message was not sent. Call {plan.call.tool} first."
             return SendBack(self.name, feedback, withhold=[REPLY])
         handoffs = [call.tool for call in step.calls if tools[call.tool].hands_off]
