@@ -42,7 +42,9 @@ def fill(path: Path, sample: str, count: int) -> None:
     with closing(sqlite3.connect(path)) as connection, connection:
         for table, (columns, key) in copies.items():
             rows = ((f"{number:032x}", sample) for number in range(count))
-            connection.executemany(f"INSERT INTO {table} SELECT {columns} FROM {table} WHERE {key} = ?2", rows)
+            connection.executemany(
+                f"INSERT INTO {table} SELECT {columns} FROM {table} WHERE {key} = ?2", rows
+            )
 
 
 def main(count: int) -> None:

@@ -1,11 +1,16 @@
 """A masked value reaches the input that needs it, and nothing else."""
 
+import asyncio
+import json
 import re
 
 import pytest
 
 from charter import InputError
+from charter.agent import Agent
 from charter.cli import main
+from charter.models.scripted import ScriptedModel, calling
+from charter.policy import ModelConfig, Policy
 from charter.replay import replay
 from charter.sessions import vault
 from charter.stores.protocol import ATTEMPTS
@@ -219,3 +224,25 @@ def test_property_tests_reach_a_tool_that_needs_a_masked_value(wallet, capsys):
         main(["test", str(wallet.path), "--conversations", "15"])
     assert exit.value.code == 0
     assert re.search(r"[1-9]\d*  top_up", capsys.readouterr().out)
+
+
+def test_a_stored_conversation_replays_although_its_records_are_masked_too(wallet, tmp_path, capsys):
+    with wallet.open(path := tmp_path / "wallet.db") as store:
+        session = wallet.session(store=store)
+        session.user(f"I am AB1234567, and my card is {TYPED}")
+        session.call("sign_in", {"number": "[passport *67]"})
+        assert confirmed(session, "top_up", **TOP_UP).status == "done"
+    with pytest.raises(SystemExit) as exit:
+        main(["replay", str(wallet.path), str(path), "--json"])
+    [replayed] = json.loads(capsys.readouterr().out)["conversations"]
+    assert replayed == 0
+
+
+def test_a_model_that_leads_passes_and_repeats_the_stand_in(wallet):
+    model = ScriptedModel(calling("top_up", **TOP_UP), f"I have charged {STAND_IN}.")
+    session = wallet.session(verified=IDA)
+    agent = Agent(session.gate, model, Policy(model=ModelConfig(mode="native")))
+    assert asyncio.run(agent.reply(f"Top up 20 from {TYPED}")) == f"Charge $20.00 to {STAND_IN}?"
+    assert asyncio.run(agent.reply("yes")) == f"I have charged {STAND_IN}."
+    assert session.data["travellers"]["ida"]["card"] == CARD
+    assert not holds_the_card(model.requests)
