@@ -234,8 +234,8 @@ def test_a_stored_conversation_replays_although_its_records_are_masked_too(walle
         assert confirmed(session, "top_up", **TOP_UP).status == "done"
     with pytest.raises(SystemExit) as exit:
         main(["replay", str(wallet.path), str(path), "--json"])
-    [replayed] = json.loads(capsys.readouterr().out)["conversations"]
-    assert replayed == 0
+    departing = json.loads(capsys.readouterr().out)["conversations"]
+    assert (exit.value.code, departing) == (0, [])
 
 
 def test_a_model_that_leads_passes_and_repeats_the_stand_in(wallet):

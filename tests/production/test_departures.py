@@ -181,11 +181,9 @@ def test_a_masked_value_gives_no_false_difference(tmp_path):
         assert tell(session, "yes").status == "done"
         session.call("leave_note", {"note": "Thanks"})
         assert tell(session, "yes").status == "done"
-    assert replayed(wallet, tmp_path / "s.db") == [[("not_known", "top_up", None)]]
+    assert replayed(wallet, tmp_path / "s.db") == [[]]
     picky = edited(wallet, extra=rule('require starts_with(travellers["ida"].passport, "AB")', "leave_note"))
-    assert replayed(picky, tmp_path / "s.db") == [
-        [("not_known", "top_up", None), ("not_known", "leave_note", None)]
-    ]
+    assert replayed(picky, tmp_path / "s.db") == [[("not_known", "leave_note", None)]]
 
 
 def test_an_audit_checks_writes_on_the_data_as_it_was(run, week, spec):

@@ -70,8 +70,8 @@ class _Replay:
     def _unless_masked(self, found: Departure | None) -> Departure | None:
         if not (found and found.kind != "not_known" and self._past.gave_a_masked_value):
             return found
-        guess = f"with its stand-in, it {TITLES[found.kind]} ({found.detail})"
-        return self._gap(found.step, found.tool, f"it reads a record with a masked value; {guess}")
+        guess = f"with one that is made up, it {TITLES[found.kind]} ({found.detail})"
+        return self._gap(found.step, found.tool, f"it needs a masked value; {guess}")
 
     def _of_screening(self, step: int, screened: Screened) -> Departure | None:
         self._past.go_to(step)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from charter.base.text import each_text
 from charter.domain import Domain
 from charter.sessions.gate import Gate
 from charter.sessions.outcome import Stopped
@@ -14,7 +15,7 @@ from charter.stores.memory import MemoryStore
 from charter.stores.protocol import ABSENT, Change, Source
 from charter.stores.watching import FAULT, search_for
 from charter.trace.events import Event, Guess, ToolCall, ToolResult
-from charter.trace.masks import stand_ins_in
+from charter.trace.masks import made_up, replacing_stand_ins, stand_ins_in
 from charter.trace.reads import Lookup
 from charter_dsl import Spec
 from charter_dsl.context import Index
@@ -31,8 +32,8 @@ class NotKnown(Exception):
 class PastCollection:
     """One collection, or one service's definition, as far as a conversation has read it."""
 
-    def __init__(self, spec: Spec, name: str) -> None:
-        self._spec, self._name = spec, name
+    def __init__(self, spec: Spec, name: str, *, makes_up: bool = False) -> None:
+        self._spec, self._name, self._makes_up = spec, name, makes_up
         self._feed = ValueFeed(spec, name, "it", ABSENT) if name in spec.data else None
         self.entries: dict[str, Any] = {}
         """The answer about each key, as it was stored."""
@@ -42,7 +43,7 @@ class PastCollection:
 
     def learn(self, lookup: Lookup, answer: Any) -> None:
         if lookup.kind == "search":
-            self._searches[lookup.subject] = answer
+            self._searches[_with_made_up_values(self._spec, lookup.subject)] = answer
         elif lookup.kind == "entry":
             self.entries[lookup.subject] = answer
         else:
@@ -57,7 +58,8 @@ class PastCollection:
             raise NotKnown(f"{place} was not kept as it was then")
         if answer == FAULT:
             raise Fault(f"the service did not give {place}")
-        self.gave_a_masked_value |= bool(stand_ins_in(self._spec, answer))
+        if self._makes_up and stand_ins_in(self._spec, answer):
+            self.gave_a_masked_value, answer = True, _with_made_up_values(self._spec, answer)
         if not (answer and self._feed):
             return answer[0] if answer else ABSENT
         # The spec may have changed since, and its `changes` block then says how to read the old record.
@@ -89,7 +91,7 @@ class Past(dict[str, Source]):
         spec, trace = domain.spec, stored.trace
         asked = [name for each in spec.services.values() for name in each.definitions]
         names = [*spec.data, *(asked if trace.labels.get("live") else ())]
-        self.collections = {name: PastCollection(spec, name) for name in names}
+        self.collections = {name: PastCollection(spec, name, makes_up=True) for name in names}
         super().__init__(self.collections)
         self._renamed = spec.changes.renamed
         self._events, self._reads = list(trace.events), stored.reads
@@ -97,6 +99,8 @@ class Past(dict[str, Source]):
         self._written: Sequence[Change] = []
         self.store = MemoryStore(self)
         self.gate = _Follower(spec, domain.judge, self.store, replace(trace, events=[], guarded=guarded))
+        self.gate.masked.makes_up = True
+        self._had_masked_input = False
 
     def go_to(self, index: int) -> None:
         """Forwards, to the moment at which the event with this index was about to be recorded."""
@@ -109,18 +113,20 @@ class Past(dict[str, Source]):
                     collection.learn(lookup, answer)
         if at := self._events[index].at:
             self.gate.clock.set(at)
+        self._had_masked_input = False
         for collection in self.collections.values():
             collection.gave_a_masked_value = False
 
     @property
     def gave_a_masked_value(self) -> bool:
-        """Whether a record that has been read at this step holds a stand-in, which a rule could misjudge."""
-        return any(each.gave_a_masked_value for each in self.collections.values())
+        """Whether an input or a record at this step had a value made up, which a rule could misjudge."""
+        return self._had_masked_input or any(each.gave_a_masked_value for each in self.collections.values())
 
     def make(self, call: ToolCall) -> Prepared:
         """What the call whose result is the present event does now. Later steps meet what it did then."""
         recorded = self._events[self._index]
         assert isinstance(recorded, ToolResult)
+        self._had_masked_input = _has_masked_input(self.gate.spec, call)
         ours = self.gate.preview(call.tool, call.arguments)
         if recorded.status == "done":
             # This spec's tool may set a variable that the old one did not have.
@@ -152,7 +158,6 @@ class _Follower(Gate):
 
     def preview(self, tool: str, arguments: Value) -> Prepared:
         try:
-            _require_unmasked(self.spec, tool, arguments)
             return super().preview(tool, arguments)
         except NotKnown as gap:
             call = ToolCall("", tool, arguments)
@@ -161,7 +166,11 @@ class _Follower(Gate):
             )
 
 
-def _require_unmasked(spec: Spec, tool: str, arguments: Value) -> None:
-    for name, slot in spec.tools[tool].inputs.items() if tool in spec.tools else ():
-        if slot.unmasked and isinstance(arguments, dict) and name in arguments:
-            raise NotKnown(f"the input `{name}` was masked before it was stored")
+def _with_made_up_values(spec: Spec, value: Value) -> Value:
+    """A record holds the value that an input is given for the same stand-in, so that they still compare."""
+    return each_text(value, lambda text: replacing_stand_ins(spec, text, made_up))
+
+
+def _has_masked_input(spec: Spec, call: ToolCall) -> bool:
+    slots = spec.tools[call.tool].inputs.values() if call.tool in spec.tools else ()
+    return isinstance(call.arguments, dict) and any(e.unmasked and e.name in call.arguments for e in slots)
