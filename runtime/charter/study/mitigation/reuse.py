@@ -1,7 +1,7 @@
 """Taking the baseline from runs that were already made."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
@@ -9,7 +9,7 @@ from charter.base.errors import InputError
 from charter.domain import Domain
 from charter.evaluation import Run, Settings, Task, is_run, load_tasks, own_tasks, read_run
 from charter.evaluation.planning import check_resumable, plan_run
-from charter.evaluation.runs import Plan
+from charter.evaluation.runs import RELAY, Plan
 from charter.evaluation.users.played import Trait
 from charter.policy import Policy
 from charter.policy.settings import model_config
@@ -23,9 +23,10 @@ def settings_of(plan: Plan) -> Settings:
         guarded=plan.guarded,
         max_turns=plan.max_turns,
         data=Path(plan.data) if plan.data else None,
-        user=model_config(plan.user) if isinstance(plan.user, Mapping) else None,
+        user=model_config(plan.user) if plan.user and plan.user != RELAY else None,
         trait=cast(Trait | None, plan.trait),
         last_words=plan.last_words,
+        careless=plan.careless,
         judge=model_config(plan.judge) if plan.judge else None,
     )
 
