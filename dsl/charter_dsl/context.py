@@ -1,9 +1,9 @@
 """What compiled code needs from whoever runs it."""
 
-from collections.abc import Callable, Mapping
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import Protocol
 
-from charter_dsl.patterns import bare
+from charter_dsl.indexes import Index as Index
 from charter_dsl.services import Request
 from charter_dsl.values import Value
 
@@ -13,24 +13,6 @@ SESSION = "session"
 """Stands for the session's variables among the names of collections. No collection can have this name."""
 
 
-class Index(NamedTuple):
-    """A field of a collection's records that the spec searches by."""
-
-    path: tuple[str, ...]
-    lowered: bool = False
-
-    def of(self, key: str, record: Value) -> Value:
-        if not self.path:
-            return bare(key)
-        for name in self.path:
-            record = record.get(name)
-        return record.lower() if self.lowered else record
-
-
-BY_SPELLING = Index(())
-"""Finds the entries whose keys have the same letters and digits."""
-
-
 class Table(Protocol):
     def __getitem__(self, key: str, /) -> Value:
         """Raises KeyError for a missing entry."""
@@ -38,6 +20,9 @@ class Table(Protocol):
     def has(self, key: str) -> bool: ...
 
     def find(self, index: Index, value: Value) -> dict[str, Value]: ...
+
+    def highest(self, prefix: str) -> Sequence[str]:
+        """The key with the highest number after the prefix, if there is one."""
 
     def whole(self) -> dict[str, Value]: ...
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from charter_dsl import types as t
 from charter_dsl.checker.reads import Reads
-from charter_dsl.context import Context, Index, Writing, Written
+from charter_dsl.context import Context, Writing, Written
 from charter_dsl.diagnostics import Diagnostic, Source, Span
 from charter_dsl.display import Locale
+from charter_dsl.indexes import Index, Serial
 from charter_dsl.languages import LanguageLines
 from charter_dsl.masks import Mask
 from charter_dsl.patterns import Form
@@ -238,6 +239,8 @@ class Spec:
     locale: Locale
     now: str | None
     data: Mapping[str, Slot]
+    indexes: frozenset[tuple[str, Index | Serial]]
+    """Those that its calls use, each with its collection. A store builds them before anyone waits."""
     sheets: Mapping[str, SheetLines]
     changes: Changes
     variables: Mapping[str, Slot]

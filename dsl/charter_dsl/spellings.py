@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from charter_dsl.context import BY_SPELLING, Table
+from charter_dsl.context import Table
+from charter_dsl.indexes import BY_SPELLING
 from charter_dsl.patterns import MAX_LENGTH, bare
 from charter_dsl.types import Pattern
 from charter_dsl.values import Value

@@ -65,6 +65,7 @@ class DeclarationCompiler:
             locale=self.locale,
             now=next((clock.value.value for clock in model.all(s.Clock)), None),
             data={each.name.text: self._slot(each) for each in model.all(s.Data)},
+            indexes=frozenset(self.expressions.indexes),
             sheets=compile_sheets(model),
             changes=compile_changes(model, self._evaluate),
             variables={each.name.text: self._slot(each) for each in model.all(s.Variable)},

@@ -13,9 +13,10 @@ from charter_dsl.compiler.indexes import indexed_search
 from charter_dsl.compiler.operators import Operand, Operators
 from charter_dsl.compiler.program import Program
 from charter_dsl.compiler.translations import Translator, spoken
-from charter_dsl.context import WHOLE, Index
+from charter_dsl.context import WHOLE
 from charter_dsl.diagnostics import Span
 from charter_dsl.display import Locale
+from charter_dsl.indexes import BY_SPELLING, Index, Serial
 from charter_dsl.library import Site
 
 
@@ -51,6 +52,7 @@ class ExpressionCompiler:
         self.operators = Operators(program, locale, translator)
         self.call = self.operators.call
         self.scans: list[Scan] = []
+        self.indexes: set[tuple[str, Index | Serial]] = set()
         self._renamed: dict[Symbol, str] = {}
         self._omissions = model.omissions
 
@@ -121,6 +123,7 @@ class ExpressionCompiler:
         """A moment, or an id with a pattern, finds its entry of a map however either is spelt."""
         collection, code = self.model.collection(entries), self.kept(key, view)
         if spelling := self.model.spellings.get(key):
+            self.indexes.update([(collection, BY_SPELLING)] if collection else ())
             return self.call(
                 spelling.in_table if collection else spelling.in_map, self._map(entries, view), code
             )
@@ -148,6 +151,7 @@ class ExpressionCompiler:
         names = ", ".join(self.program.name_for(self.model.symbols[name]) for name in loop.names)
         if condition and (search := indexed_search(self.model, loop, condition)):
             self.scans.append(Scan(search.collection, search.index, loop.source.span))
+            self.indexes.add((search.collection, search.index))
             index, wanted = self.program.constant(search.index), self.code(search.value, view)
             found = f"{self.table(search.collection, view)}.find({index}, {wanted})"
             return names, f"{found}.values()" if len(loop.names) == 1 else f"{found}.items()"

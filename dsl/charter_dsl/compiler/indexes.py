@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from charter_dsl import syntax as s
 from charter_dsl.checker.model import Model, Symbol
 from charter_dsl.checker.reads import reachable, reads_of
-from charter_dsl.context import SESSION, Index
+from charter_dsl.context import SESSION
+from charter_dsl.indexes import EXACT, LOWER, Index
 from charter_dsl.sameness import is_plain
 
 
@@ -55,7 +56,7 @@ def _index_on(model: Model, record: Symbol, field: s.Expression) -> Index | None
     while isinstance(field, s.Member) and (field not in model.narrowed or not (path or lowered)):
         path, field = (field.name.text, *path), field.target
     whole_record = model.symbols.get(field) is record and field not in model.narrowed
-    return Index(path, bool(lowered)) if path and whole_record else None
+    return Index(path, LOWER if lowered else EXACT) if path and whole_record else None
 
 
 def _argument_of(model: Model, expression: s.Expression, function: str) -> s.Expression | None:

@@ -5,7 +5,8 @@ from functools import partial
 
 from charter_dsl import sameness
 from charter_dsl import types as t
-from charter_dsl.context import Context
+from charter_dsl.context import Context, Table
+from charter_dsl.indexes import number_after
 from charter_dsl.library.builtin import (
     LIST,
     TEXTS,
@@ -62,10 +63,14 @@ def _pairs(first: list[Value], second: list[Value]) -> list[tuple[Value, Value]]
 
 
 def _next_id(context: Context, taken: Iterable[str], prefix: str, width: int) -> str:
-    suffixes = (key.removeprefix(prefix) for key in taken if key.startswith(prefix))
-    highest = max((int(each) for each in suffixes if each.isdecimal() and len(each) < 100), default=0)
+    highest = max((number_after(prefix, key) or 0 for key in taken), default=0)
     context.generated_ids.append(prefix + pad(highest + 1, width))
     return context.generated_ids[-1]
+
+
+def next_key(context: Context, table: Table, prefix: str, width: int) -> str:
+    """`next_id` for a collection, which it need not go through."""
+    return _next_id(context, table.highest(prefix), prefix, width)
 
 
 FUNCTIONS = [

@@ -18,7 +18,7 @@ from charter.trace.events import Event, Guess, ToolCall, ToolResult
 from charter.trace.masks import made_up, replacing_stand_ins, stand_ins_in
 from charter.trace.reads import Lookup
 from charter_dsl import Spec
-from charter_dsl.context import Index
+from charter_dsl.indexes import KEY, Index, highest_among
 from charter_dsl.values import Fault, Value
 
 NOT_KNOWN = "(not known)"
@@ -29,7 +29,7 @@ class NotKnown(Exception):
     """The conversation never read this, so nobody knows what it was then. The text says what."""
 
 
-class PastCollection:
+class PastCollection(Source):
     """One collection, or one service's definition, as far as a conversation has read it."""
 
     def __init__(self, spec: Spec, name: str, *, makes_up: bool = False) -> None:
@@ -37,6 +37,8 @@ class PastCollection:
         self._feed = ValueFeed(spec, name, "it", ABSENT) if name in spec.data else None
         self.entries: dict[str, Any] = {}
         """The answer about each key, as it was stored."""
+        self.written: set[str] = set()
+        """The keys that calls have written since the step began."""
         self._searches: dict[str, Any] = {}
         self._is_whole = False
         self.gave_a_masked_value = False
@@ -73,15 +75,31 @@ class PastCollection:
         return [(key, value) for key in self.entries if (value := self.get(key)) is not ABSENT]
 
     def find(self, index: Index, value: Value) -> Sequence[str]:
-        found = self._searches.get(search_for(self._name, index, value).subject)
+        found = self._answer(*index.description, value)
         if found is None and self._is_whole:
-            return [key for key, entry in self.items() if index.of(key, entry) == value]
+            return super().find(index, value)
         if found is None:
-            raise NotKnown(f"`{self._name}` was not searched by {'.'.join(index.path) or 'key'} in this way")
+            field = ".".join(index.path).replace(KEY, "key")
+            raise NotKnown(f"`{self._name}` was not searched by {field} in this way")
         # Entries that were written or read since the search may have come to match, or ceased to.
         read = {key: self.get(key) for key, answer in self.entries.items() if isinstance(answer, list)}
-        matches = {key: each is not ABSENT and index.of(key, each) == value for key, each in read.items()}
+        matches = {key: each is not ABSENT and value in index.values(key, each) for key, each in read.items()}
         return [key for key in dict.fromkeys([*found, *matches]) if matches.get(key, True)]
+
+    def highest(self, prefix: str, count: int) -> Sequence[str]:
+        removed = {key for key in self.written if key.startswith(prefix) and self.entries.get(key) == []}
+        found = self._answer("highest", prefix, count + len(removed))
+        if found is None and self._is_whole:
+            return super().highest(prefix, count)
+        if found is None:
+            raise NotKnown(f'the highest id of `{self._name}` after "{prefix}" was not kept as it was then')
+        return highest_among({*found, *self.written} - removed, prefix, count)
+
+    def in_order(self, keys: Sequence[str]) -> Sequence[str]:
+        return self._answer("in order", sorted(keys)) or super().in_order(keys)
+
+    def _answer(self, *question: Value) -> list[str] | None:
+        return self._searches.get(search_for(self._name, *question).subject)
 
 
 class Past(dict[str, Source]):
@@ -108,6 +126,8 @@ class Past(dict[str, Source]):
             self._index += 1
             if self._index:
                 self._follow(self._events[self._index - 1])
+            for each in self.collections.values() if self._index in self._reads else ():
+                each.written.clear()
             for lookup, answer in self._reads.get(self._index, {}).items():
                 if collection := self._collection(lookup.collection):
                     collection.learn(lookup, answer)
@@ -142,6 +162,7 @@ class Past(dict[str, Source]):
             for edit in event.edits:
                 if collection := self._collection(edit["path"][0]):
                     collection.entries[edit["path"][1]] = None
+                    collection.written.add(edit["path"][1])
             if declared_edits(self.gate.spec, self._written) == list(event.edits):
                 for name, key, _, after in self._written:
                     self.collections[name].entries[key] = [] if after is ABSENT else [after]

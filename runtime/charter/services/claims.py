@@ -16,7 +16,7 @@ from charter.stores.protocol import ABSENT, CLAIMS, Change, Source
 from charter.trace.masks import masked
 from charter_dsl import Spec
 from charter_dsl.clock import is_datetime
-from charter_dsl.context import Index
+from charter_dsl.indexes import Index
 from charter_dsl.services import Request, as_text
 from charter_dsl.values import Value
 
@@ -78,6 +78,7 @@ class OwnData:
         self._source = source
         self._keys: dict[str, Value] = {}
         self._searches: dict[tuple[Index, Value], Sequence[str]] = {}
+        self._highest: dict[tuple[str, int], Sequence[str]] = {}
         self._items: list[tuple[str, Value]] | None = None
 
     def get(self, key: str) -> Value:
@@ -95,20 +96,26 @@ class OwnData:
             self._searches[index, value] = list(self._source.find(index, value))
         return self._searches[index, value]
 
+    def highest(self, prefix: str, count: int) -> Sequence[str]:
+        if (prefix, count) not in self._highest:
+            self._highest[prefix, count] = self._source.highest(prefix, count)
+        return self._highest[prefix, count]
+
+    def in_order(self, keys: Sequence[str]) -> Sequence[str]:
+        return self._source.in_order(keys)
+
     @property
     def _scanned(self) -> bool:
         return self._items is not None
 
     @property
     def was_read(self) -> bool:
-        return bool(self._keys or self._searches or self._scanned)
+        return bool(self._keys or self._searches or self._highest or self._scanned)
 
     def rests_on(self, change: Change) -> bool:
-        records = [each for each in (change.before, change.after) if each is not ABSENT]
-        found = (
-            index.of(change.key, record) == value for index, value in self._searches for record in records
-        )
-        return self._scanned or change.key in self._keys or any(found)
+        is_found = any(value in change.filed_under(index) for index, value in self._searches)
+        is_numbered = any(change.key.startswith(prefix) for prefix, _ in self._highest)
+        return self._scanned or change.key in self._keys or is_found or is_numbered
 
 
 class Claims:

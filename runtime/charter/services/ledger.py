@@ -3,14 +3,13 @@
 import threading
 from collections.abc import Iterable, Sequence
 
-from charter.stores.protocol import ABSENT, CLAIMS, Change, Conflict, Sources, Store
+from charter.stores.protocol import ABSENT, CLAIMS, Change, Conflict, Source, Sources, Store
 from charter.trace import Trace
 from charter.trace.events import Event
-from charter_dsl.context import Index
 from charter_dsl.values import Value
 
 
-class LedgerView:
+class LedgerView(Source):
     """The ledger as a source that remembers what was read from it."""
 
     def __init__(self, entries: dict[str, Value]) -> None:
@@ -21,9 +20,6 @@ class LedgerView:
         return self._read.setdefault(key, self._entries.get(key, ABSENT))
 
     def items(self) -> Iterable[tuple[str, Value]]:
-        return ()
-
-    def find(self, index: Index, value: Value) -> Sequence[str]:
         return ()
 
     def still_holds(self) -> bool:

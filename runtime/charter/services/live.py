@@ -15,7 +15,7 @@ from charter.trace import Trace
 from charter.trace.events import Event
 from charter_dsl import Spec
 from charter_dsl import types as t
-from charter_dsl.context import Index
+from charter_dsl.indexes import Index
 from charter_dsl.services import FIND_ROWS_IN_ANY_CASE, Asker, RemoteData, Request, as_text
 from charter_dsl.values import Fault, Value
 
@@ -127,7 +127,7 @@ class LiveSnapshot(dict[str, Source]):
         return next(reads, None)
 
 
-class _Collection:
+class _Collection(Source):
     def __init__(self, snapshot: LiveSnapshot, name: str, remote: RemoteData) -> None:
         self._snapshot = snapshot
         self._name = name
@@ -163,11 +163,17 @@ class _Collection:
             raise Unavailable(f"the service `{request.service}` found something with no `{self._remote.key}`")
         records = {key: self.get(key) for key in map(as_text, keys)}
         return [
-            key for key, record in records.items() if record is not ABSENT and index.of(key, record) == value
+            key
+            for key, record in records.items()
+            if record is not ABSENT and value in index.values(key, record)
         ]
 
+    def in_order(self, keys: Sequence[str]) -> Sequence[str]:
+        """A service's records have no order of their own."""
+        return keys
 
-class _Answers:
+
+class _Answers(Source):
     """The values of a definition, by its arguments as JSON."""
 
     def __init__(self, snapshot: LiveSnapshot, name: str, asker: Asker) -> None:
@@ -181,9 +187,6 @@ class _Answers:
         return self._snapshot.fetch(self._asker(arguments)).value
 
     def items(self) -> Iterable[tuple[str, Value]]:
-        return ()
-
-    def find(self, index: Index, value: Value) -> Sequence[str]:
         return ()
 
 

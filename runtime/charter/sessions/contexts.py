@@ -7,7 +7,8 @@ from typing import NamedTuple
 from charter.base import exactjson
 from charter.stores.memory import Overlay, overlaid
 from charter.stores.protocol import ABSENT, Change, Source, Sources
-from charter_dsl.context import Conversation, Index
+from charter_dsl.context import Conversation
+from charter_dsl.indexes import Index
 from charter_dsl.services import Request
 from charter_dsl.values import Fault, Value, copy
 
@@ -51,15 +52,16 @@ class Table(dict[str, Value]):
         self.searches.append((index, value))
         return {key: self[key] for key in self.source.find(index, value)}
 
+    def highest(self, prefix: str) -> Sequence[str]:
+        self.scanned = True  # Any entry that comes or goes may alter the answer.
+        return self.source.highest(prefix, 1)
+
     def whole(self) -> dict[str, Value]:
         self.scanned = True
         return dict(self.source.items())
 
     def was_affected_by(self, change: Change) -> bool:
-        records = [each for each in (change.before, change.after) if each is not ABSENT]
-        searched = any(
-            index.of(change.key, record) == value for index, value in self.searches for record in records
-        )
+        searched = any(value in change.filed_under(index) for index, value in self.searches)
         return self.scanned or change.key in self or change.key in self.missed or searched
 
 
@@ -116,6 +118,9 @@ class DraftTable:
 
     def find(self, index: Index, value: Value) -> dict[str, Value]:
         return {key: self[key] for key in self.table.source.find(index, value)}
+
+    def highest(self, prefix: str) -> Sequence[str]:
+        return self.table.highest(prefix)
 
     def whole(self) -> dict[str, Value]:
         return {key: self[key] for key in self.table.whole()}

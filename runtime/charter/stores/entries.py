@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from fractions import Fraction
 from itertools import islice
 
@@ -10,7 +10,8 @@ from charter.base import exactjson
 from charter.stores.protocol import ABSENT, ATTEMPTS, CLAIMS, Change, Source
 from charter.stores.schema import escaped, unescaped
 from charter.stores.sql import Connection, Engine, Row
-from charter_dsl.context import WHOLE, Index
+from charter_dsl.context import WHOLE
+from charter_dsl.indexes import Index, Serial, index_from
 from charter_dsl.values import Number, Value
 
 BATCH_SIZE = 1_000
@@ -26,6 +27,8 @@ _FIND = """
     SELECT key, (SELECT position FROM charter_entries e WHERE e.collection = ? AND e.key = t.key) AS position
     FROM charter_terms t WHERE term = ? ORDER BY position
 """
+_HIGHEST = "SELECT key FROM charter_terms WHERE term > ? AND term < ? ORDER BY term DESC, key DESC LIMIT ?"
+_POSITION = "SELECT position FROM charter_entries WHERE collection = ? AND key = ?"
 _PUT = """
     INSERT INTO charter_entries VALUES (
         ?, ?, (SELECT COALESCE(MAX(position), 0) + 1 FROM charter_entries WHERE collection = ?), ?
@@ -38,7 +41,9 @@ _REMOVE_TERM = "DELETE FROM charter_terms WHERE term = ? AND key = ?"
 class Latest(dict[str, Source]):
     """The collections by name. Each read sees what has been committed by then."""
 
-    def __init__(self, engine: Engine, names: Iterable[str], indexed: set[tuple[str, Index]]) -> None:
+    def __init__(
+        self, engine: Engine, names: Iterable[str], indexed: set[tuple[str, Index | Serial]]
+    ) -> None:
         super().__init__((name, StoredCollection(self, name)) for name in names)
         self.engine = engine
         self.indexed = indexed
@@ -47,7 +52,7 @@ class Latest(dict[str, Source]):
         with self.engine.connection() as connection:
             return connection.query(sql, *values)
 
-    def lacks(self, collection: str, index: Index) -> None:
+    def lacks(self, collection: str, index: Index | Serial) -> None:
         build_index(self.engine, collection, index)
         self.indexed.add((collection, index))
 
@@ -63,7 +68,7 @@ class SqlSnapshot(Latest):
         super().__init__(latest.engine, latest, set(latest.indexed))
         self._latest = latest
         self._answers: dict[tuple[str, Row], list[Row]] = {}
-        self._wanted: set[tuple[str, Index]] = set()
+        self._wanted: set[tuple[str, Index | Serial]] = set()
         self._transaction: ExitStack | None = ExitStack()
         self._connection: Connection | None = None
 
@@ -86,7 +91,7 @@ class SqlSnapshot(Latest):
                 self._answers[sql, values] = super().rows(sql, *values)
         return self._answers[sql, values]
 
-    def lacks(self, collection: str, index: Index) -> None:
+    def lacks(self, collection: str, index: Index | Serial) -> None:
         if self._transaction:
             self._wanted.add((collection, index))
         else:
@@ -96,7 +101,7 @@ class SqlSnapshot(Latest):
         return all(connection.query(sql, *values) == rows for (sql, values), rows in self._answers.items())
 
 
-class StoredCollection:
+class StoredCollection(Source):
     def __init__(self, view: Latest, name: str) -> None:
         self._view = view
         self._name = name
@@ -109,11 +114,25 @@ class StoredCollection:
         return _decoded(self._view.rows(_SCAN, self._name))
 
     def find(self, index: Index, value: Value) -> Sequence[str]:
-        if (self._name, index) not in self._view.indexed:
-            self._view.lacks(self._name, index)
-            return [key for key, record in self.items() if index.of(key, record) == value]
+        if not self._has(index):
+            return super().find(index, value)
         rows = self._view.rows(_FIND, self._name, _term(self._name, index, value))
         return [unescaped(key) for key, _ in rows]
+
+    def highest(self, prefix: str, count: int) -> Sequence[str]:
+        if not self._has(serial := Serial.serving(prefix)):
+            return super().highest(prefix, count)
+        start = _term(self._name, serial, prefix)
+        return [unescaped(key) for (key,) in self._view.rows(_HIGHEST, start, f"{start}999", count)]
+
+    def in_order(self, keys: Sequence[str]) -> Sequence[str]:
+        return sorted(keys, key=lambda key: self._view.rows(_POSITION, self._name, escaped(key)))
+
+    def _has(self, index: Index | Serial) -> bool:
+        """One that it lacks is asked for, so that it is there next time."""
+        if not (is_built := (self._name, index) in self._view.indexed):
+            self._view.lacks(self._name, index)
+        return is_built
 
 
 def read_collection(connection: Connection, name: str) -> dict[str, Value]:
@@ -201,24 +220,23 @@ def apply(connection: Connection, changes: Iterable[Change]) -> None:
             connection.execute(_ADD_TERM, term, stored)
 
 
-def indexes(connection: Connection) -> set[tuple[str, Index]]:
+def indexes(connection: Connection) -> set[tuple[str, Index | Serial]]:
     rows = connection.query("SELECT collection, field FROM charter_indexes")
-    fields = ((collection, *exactjson.loads(field)) for collection, field in rows)
-    return {(collection, Index(tuple(path), lowered)) for collection, path, lowered in fields}
+    return {(collection, index_from(exactjson.loads(field))) for collection, field in rows}
 
 
-def build_index(engine: Engine, collection: str, index: Index) -> None:
+def build_index(engine: Engine, collection: str, index: Index | Serial) -> None:
     with engine.writing() as connection:
         sql = "INSERT INTO charter_indexes VALUES (?, ?) ON CONFLICT DO NOTHING"
-        if connection.execute(sql, collection, exactjson.dumps(index)):
+        if connection.execute(sql, collection, exactjson.dumps(index.description)):
             _each_term(connection, collection, [index], _ADD_TERM)
 
 
-def _indexes_of(connection: Connection, name: str) -> list[Index]:
+def _indexes_of(connection: Connection, name: str) -> list[Index | Serial]:
     return [index for collection, index in indexes(connection) if collection == name]
 
 
-def _each_term(connection: Connection, name: str, fields: Sequence[Index], sql: str) -> None:
+def _each_term(connection: Connection, name: str, fields: Sequence[Index | Serial], sql: str) -> None:
     for batch in in_batches(connection, name) if fields else ():
         rows = [
             (term, escaped(key))
@@ -228,19 +246,28 @@ def _each_term(connection: Connection, name: str, fields: Sequence[Index], sql: 
         connection.execute_many(sql, rows)
 
 
-def _terms(collection: str, fields: Iterable[Index], key: str, record: Value) -> set[str]:
-    terms = set()
+def _terms(collection: str, fields: Iterable[Index | Serial], key: str, record: Value) -> set[str]:
+    terms = set[str]()
     for index in fields if record is not ABSENT else ():
-        # A record may lack a field that an earlier spec searched by.
-        with suppress(AttributeError):
-            terms.add(_term(collection, index, index.of(key, record)))
+        if isinstance(index, Index):
+            terms.update(_term(collection, index, value) for value in index.values(key, record))
+        elif parts := index.split(key):
+            # With the number's length before it, these terms sort as their numbers do.
+            prefix, number = parts
+            terms.add(f"{_term(collection, index, prefix)}{len(str(number)):03}{number}")
     return terms
 
 
-def _term(collection: str, index: Index, value: Value) -> str:
+def _term(collection: str, index: Index | Serial, value: Value) -> str:
+    text = exactjson.dumps([collection, index.description, _plain(value)])
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _plain(value: Value) -> Value:
     """The same for equal values, such as 5 and 5.00."""
-    plain = [str(Fraction(value))] if isinstance(value, Number) else value
-    return hashlib.sha256(exactjson.dumps([collection, index, plain]).encode()).hexdigest()[:32]
+    if isinstance(value, tuple):
+        return [_plain(each) for each in value]
+    return [str(Fraction(value))] if isinstance(value, Number) else value
 
 
 def _decoded(rows: Iterable[Row]) -> Iterable[tuple[str, Value]]:

@@ -7,7 +7,7 @@ from typing import ParamSpec, TypeVar
 from charter.stores.protocol import ABSENT, Change, Conflict, Source, Sources
 from charter.trace import Trace
 from charter.trace.events import Event
-from charter_dsl.context import Index
+from charter_dsl.indexes import Index, Serial, highest_among
 from charter_dsl.values import Value
 
 _P = ParamSpec("_P")
@@ -21,7 +21,8 @@ class Collection:
 
     def __init__(self, entries: Mapping[str, Value]) -> None:
         self.entries = entries
-        self._indexes: dict[Index, dict[Value, list[str]]] = {}
+        self._indexes: dict[Index | Serial, dict[Value, list[str]]] = {}
+        self._positions: dict[str, int] = {}
 
     def get(self, key: str) -> Value:
         return self.entries.get(key, ABSENT)
@@ -30,12 +31,40 @@ class Collection:
         return self.entries.items()
 
     def find(self, index: Index, value: Value) -> Sequence[str]:
+        return self.build(index).get(value, ())
+
+    def highest(self, prefix: str, count: int) -> Sequence[str]:
+        return self.build(Serial.serving(prefix)).get(prefix, [])[:count]
+
+    def in_order(self, keys: Sequence[str]) -> Sequence[str]:
+        return sorted(keys, key=self._numbered().__getitem__)
+
+    def build(self, index: Index | Serial) -> Mapping[Value, list[str]]:
+        """The keys by what they are filed under. Only the first call takes time."""
         if index not in self._indexes:
-            keys: dict[Value, list[str]] = {}
-            for key, record in self.entries.items():
-                keys.setdefault(index.of(key, record), []).append(key)
-            self._indexes[index] = keys
-        return self._indexes[index].get(value, ())
+            self._indexes[index] = (
+                self._by_prefix(index) if isinstance(index, Serial) else self._by_value(index)
+            )
+        return self._indexes[index]
+
+    def _by_value(self, index: Index) -> dict[Value, list[str]]:
+        self._numbered()  # A search that meets a write needs it, and must not wait for it.
+        keys: dict[Value, list[str]] = {}
+        for key, record in self.entries.items():
+            for value in set(index.values(key, record)):
+                keys.setdefault(value, []).append(key)
+        return keys
+
+    def _by_prefix(self, serial: Serial) -> dict[Value, list[str]]:
+        numbered = [(*parts, key) for key in self.entries if (parts := serial.split(key))]
+        keys: dict[Value, list[str]] = {}
+        for prefix, _, key in sorted(numbered, reverse=True):
+            keys.setdefault(prefix, []).append(key)
+        return keys
+
+    def _numbered(self) -> dict[str, int]:
+        self._positions = self._positions or {key: position for position, key in enumerate(self.entries)}
+        return self._positions
 
 
 class Overlay:
@@ -55,17 +84,27 @@ class Overlay:
         found = self.base.find(index, value)
         if not self.writes:
             return found
-        matching = [
-            key
+        matching = {
+            key: None
             for key, record in self.writes.items()
-            if record is not ABSENT and index.of(key, record) == value
-        ]
-        kept = [key for key in found if key not in self.writes or key in matching]
-        joined = [key for key in matching if key not in kept]
-        if len(kept) + len(joined) > 1 and any(self.base.get(key) is not ABSENT for key in joined):
-            # An old entry has come to match, and only a scan tells where it stands among the others.
-            return [key for key, record in self._merged() if index.of(key, record) == value]
-        return kept + joined
+            if record is not ABSENT and value in index.values(key, record)
+        }
+        kept = {key: None for key in found if key not in self.writes or key in matching}
+        keys = [*(kept | matching)]
+        if len(keys) > 1 and any(key not in kept and self.base.get(key) is not ABSENT for key in matching):
+            # An old entry has come to match, and may stand before the others.
+            return [key for key, record in self._merged() if value in index.values(key, record)]
+        return keys
+
+    def highest(self, prefix: str, count: int) -> Sequence[str]:
+        removed = {key for key, record in self.writes.items() if record is ABSENT and key.startswith(prefix)}
+        keys = {*self.base.highest(prefix, count + len(removed)), *self.writes} - removed
+        return highest_among(keys, prefix, count)
+
+    def in_order(self, keys: Sequence[str]) -> Sequence[str]:
+        added = {key for key in keys if key in self.writes and self.base.get(key) is ABSENT}
+        old = [key for key in keys if key not in added]
+        return [*self.base.in_order(old), *(key for key in self.writes if key in added)]
 
     def _merged(self) -> Iterator[tuple[str, Value]]:
         entries = dict(self.base.items()) | self.writes

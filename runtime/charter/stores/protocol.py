@@ -7,7 +7,7 @@ from typing import NamedTuple, ParamSpec, Protocol, TypeVar
 from charter.base.errors import CharterError
 from charter.trace import Trace
 from charter.trace.events import Event
-from charter_dsl.context import Index
+from charter_dsl.indexes import Index, highest_among
 from charter_dsl.values import Value
 
 _P = ParamSpec("_P")
@@ -39,9 +39,17 @@ class Change(NamedTuple):
     before: Value
     after: Value
 
+    def filed_under(self, index: Index) -> list[Value]:
+        """The values by which a search finds the entry, before or after."""
+        records = (each for each in (self.before, self.after) if each is not ABSENT)
+        return [value for record in records for value in index.values(self.key, record)]
+
 
 class Source(Protocol):
-    """One collection. The values that it hands out are shared, and nobody may alter them."""
+    """One collection. The values that it hands out are shared, and nobody may alter them.
+
+    The methods that have a body here go through every entry. A source that has indexes does better.
+    """
 
     def get(self, key: str) -> Value:
         """ABSENT for a missing entry."""
@@ -50,6 +58,16 @@ class Source(Protocol):
 
     def find(self, index: Index, value: Value) -> Sequence[str]:
         """The keys of the matching entries, in the order of `items`."""
+        return [key for key, record in self.items() if value in index.values(key, record)]
+
+    def highest(self, prefix: str, count: int) -> Sequence[str]:
+        """So many of the keys with the highest numbers after the prefix, the highest first."""
+        return highest_among((key for key, _ in self.items()), prefix, count)
+
+    def in_order(self, keys: Sequence[str]) -> Sequence[str]:
+        """These keys, all of which it has, in the order of `items`."""
+        wanted = set(keys)
+        return [key for key, _ in self.items() if key in wanted]
 
 
 Sources = Mapping[str, Source]
