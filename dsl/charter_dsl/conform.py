@@ -1,8 +1,10 @@
 """Checks values from outside, a call's arguments or a data file, against their types."""
 
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache, partial
 
 from charter_dsl import types as t
 from charter_dsl.clock import is_date, is_datetime
@@ -11,14 +13,16 @@ from charter_dsl.values import Number, Value, copy, number_problem, round_to
 
 MAX_DEPTH = 64
 _MAX_DIGITS = 400
+_LONGEST_DATE = len("2026-03-01")
+_NUMBERS = int, float, Decimal
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _NOTHING = frozenset({"", "null", "NULL", "none", "None"})
 
 Path = tuple[str | int, ...]
+Validator = Callable[[Value], Value]
+"""Returns a private copy of a value, or raises a Misfit whose path starts at that value."""
 
-_TEXTS: dict[t.Type, tuple[Callable[[str], bool], str]] = {
-    t.DATE: (is_date, 'a date such as "2026-03-01"'),
-    t.DATETIME: (is_datetime, 'a date and time such as "2026-03-01T09:30:00"'),
-}
+_is_date = lru_cache(maxsize=2**15)(is_date)
 
 
 class Misfit(Exception):
@@ -28,6 +32,17 @@ class Misfit(Exception):
 
     def __str__(self) -> str:
         return f"`{format_path(self.path)}` {self.reason}" if self.path else f"the value {self.reason}"
+
+    def within(self, *steps: str | int) -> "Misfit":
+        """The same misfit, as it is found from further out."""
+        return Misfit(self.reason, (*steps, *self.path))
+
+
+class _TooDeep(Misfit):
+    """Only the start of its path is worth reading."""
+
+    def within(self, *steps: str | int) -> Misfit:
+        return _TooDeep(self.reason, (*steps, *self.path)[:3])
 
 
 def format_path(path: Path) -> str:
@@ -47,91 +62,180 @@ class Conformer:
 
     def conform(self, value: Value, type: t.Type, path: Path = ()) -> Value:
         """A private copy of `value` with exact numbers. Raises Misfit."""
-        if value.__class__ is str and type is t.TEXT and value.isascii():
-            return value
+        try:
+            return self.validator(type, len(path))(value)
+        except Misfit as misfit:
+            raise misfit.within(*path) from None
+
+    @lru_cache(maxsize=4096)  # noqa: B019 - conformers are few, and equal ones share their validators
+    def validator(self, type: t.Type, depth: int) -> Validator:
+        """Compiles `conform` for one type, at the end of a path of `depth` steps."""
         match type:
             case t.Optional(inner):
-                absent = value is None or (self.from_a_model and is_left_out(value, inner))
-                return None if absent else self.conform(value, inner, path)
-            case t.Record(fields) if isinstance(value, Mapping):
-                return self._record(value, fields, path)
-            case t.MapOf(item) if isinstance(value, Mapping):
-                return {
-                    self._text(k, t.TEXT, path): self.conform(v, item, (*path, k)) for k, v in value.items()
-                }
-            case t.ListOf(item) if isinstance(value, list | tuple):
-                return [self.conform(each, item, (*path, position)) for position, each in enumerate(value)]
-            case t.Record() | t.MapOf():
-                raise _expected("an object", value, path)
-            case t.ListOf():
-                raise _expected("a list", value, path)
-            case t.Simple("int" | "number" | "money"):
-                return self._number(value, type, path)
+                return self._optional(inner, depth)
+            case t.Record(fields):
+                return self._record(fields, depth)
+            case t.MapOf(item):
+                return partial(_map, self.validator(item, depth + 1))
+            case t.ListOf(item):
+                return partial(_list, self.validator(item, depth + 1))
+            case t.Simple("int"):
+                return _whole_number
+            case t.Simple("money") if self.money_places is not None:
+                return partial(_amount, self.money_places)
+            case t.Simple("number" | "money"):
+                return _number
             case t.Simple("bool"):
-                if not isinstance(value, bool):
-                    raise _expected("true or false", value, path)
-                return value
+                return _truth
             case t.Simple("anything"):
-                return self._anything(value, path)
-        return self._text(value, type, path)
+                return partial(self._anything, depth)
+            case t.Simple("date"):
+                return _date
+            case t.Simple("datetime"):
+                return _datetime
+            case t.Choice():
+                return partial(_choice, type)
+            case t.Pattern():
+                return partial(_patterned, type)
+        return plain_text
 
-    def _record(self, value: Mapping[str, Value], fields: Mapping[str, t.Field], path: Path) -> Value:
-        record = {}
-        for name, item in value.items():
-            if name in fields:
-                record[name] = self.conform(item, fields[name].type, (*path, name))
-            elif self.keep_undeclared:
-                record[self._text(name, t.TEXT, path)] = self._anything(item, (*path, name))
-        for name, field in fields.items():
-            if name not in record and not isinstance(field.type, t.Optional):
-                raise Misfit("is missing", (*path, name))
-        return record
+    def _optional(self, inner: t.Type, depth: int) -> Validator:
+        validate = self.validator(inner, depth)
+        if self.from_a_model:
+            return lambda value: None if is_left_out(value, inner) else validate(value)
+        return lambda value: None if value is None else validate(value)
 
-    def _anything(self, value: Value, path: Path) -> Value:
-        if len(path) > MAX_DEPTH:
-            raise Misfit(f"is nested more than {MAX_DEPTH} deep", path[:3])
+    def _record(self, fields: Mapping[str, t.Field], depth: int) -> Validator:
+        # With the spec's own text for each name, a million records do not hold a million copies of it.
+        validators = {name: (name, self.validator(field.type, depth + 1)) for name, field in fields.items()}
+        required = [name for name, field in fields.items() if not isinstance(field.type, t.Optional)]
+        undeclared = self.validator(t.ANYTHING, depth + 1)
+
+        def validate(value: Value) -> Value:
+            if value.__class__ is not dict and not isinstance(value, Mapping):
+                raise _expected("an object", value)
+            record = {}
+            for name, item in value.items():
+                if name in validators:
+                    name, validate_field = validators[name]
+                elif self.keep_undeclared:
+                    name, validate_field = plain_text(name), undeclared
+                else:
+                    continue
+                try:
+                    record[name] = validate_field(item)
+                except Misfit as misfit:
+                    raise misfit.within(name) from None
+            for name in required:
+                if name not in record:
+                    raise Misfit("is missing", (name,))
+            return record
+
+        return validate
+
+    def _anything(self, depth: int, value: Value) -> Value:
+        if depth > MAX_DEPTH:
+            raise _TooDeep(f"is nested more than {MAX_DEPTH} deep")
+        if isinstance(value, str):
+            return plain_text(value)
         if value is None or isinstance(value, bool):
             return value
-        if isinstance(value, Mapping | list | tuple):
-            return self.conform(
-                value, (t.MapOf if isinstance(value, Mapping) else t.ListOf)(t.ANYTHING), path
-            )
         if isinstance(value, int | float | Decimal):
-            return _exact(value, path)
-        return self._text(value, t.TEXT, path)
+            return _exact(value)
+        if isinstance(value, Mapping | list | tuple):
+            container = _map if isinstance(value, Mapping) else _list
+            return container(partial(self._anything, depth + 1), value)
+        return plain_text(value)
 
-    def _text(self, value: Value, type: t.Type, path: Path) -> str:
-        if not isinstance(value, str):
-            raise _expected("text in quotes", value, path)
-        if not value.isascii() and any("\ud800" <= character <= "\udfff" for character in value):
-            raise Misfit("holds half of a Unicode character", path)
-        if isinstance(type, t.Choice) and value not in type.values:
-            hint = suggest(value, type.values, " ")
-            misfit = _expected(str(type), value, path)
-            raise Misfit(f"{misfit.reason}; {hint}", path) if hint and hint.strip() else misfit
-        if isinstance(type, t.Pattern):
-            if canonical := type.canonical(value):
-                return canonical
-            raise _expected(f'{type}, such as "{type.sample}"', value, path)
-        if type in _TEXTS and not _TEXTS[type][0](value):
-            raise _expected(_TEXTS[type][1], value, path)
-        return str(value)
 
-    def _number(self, value: Value, type: t.Type, path: Path) -> Number:
-        if isinstance(value, bool) or not isinstance(value, int | float | Decimal):
-            raise _expected("a whole number" if type == t.INT else "a number", value, path)
-        number = _exact(value, path)
-        if problem := number_problem(number):
-            raise Misfit(problem, path)
-        if type == t.INT and number != int(number):
-            raise _expected("a whole number", value, path)
-        if (
-            type == t.MONEY
-            and self.money_places is not None
-            and number != round_to(number, self.money_places)
-        ):
-            raise _expected(f"an amount with at most {self.money_places} decimal places", value, path)
-        return int(number) if type == t.INT else number
+def _map(validate: Validator, value: Value) -> Value:
+    if not isinstance(value, Mapping):
+        raise _expected("an object", value)
+    entries = {}
+    for given, item in value.items():
+        key = plain_text(given)
+        try:
+            entries[key] = validate(item)
+        except Misfit as misfit:
+            raise misfit.within(key) from None
+    return entries
+
+
+def _list(validate: Validator, value: Value) -> Value:
+    if not isinstance(value, list | tuple):
+        raise _expected("a list", value)
+    items = []
+    try:
+        for item in value:
+            items.append(validate(item))  # noqa: PERF401 - the length tells which one does not fit
+    except Misfit as misfit:
+        raise misfit.within(len(items)) from None
+    return items
+
+
+def plain_text(value: Value) -> str:
+    """The validator of `text`, and of a map's keys."""
+    if value.__class__ is str and value.isascii():
+        return value
+    if not isinstance(value, str):
+        raise _expected("text in quotes", value)
+    if _SURROGATE.search(value):
+        raise Misfit("holds half of a Unicode character")
+    return str(value)
+
+
+def _choice(type: t.Choice, value: Value) -> str:
+    if (text := plain_text(value)) in type.values:
+        return text
+    hint, misfit = suggest(text, type.values, " "), _expected(str(type), text)
+    raise Misfit(f"{misfit.reason}; {hint}") if hint and hint.strip() else misfit
+
+
+def _patterned(type: t.Pattern, value: Value) -> str:
+    if canonical := type.canonical(plain_text(value)):
+        return canonical
+    raise _expected(f'{type}, such as "{type.sample}"', value)
+
+
+def _date(value: Value) -> str:
+    if len(text := plain_text(value)) > _LONGEST_DATE or not _is_date(text):
+        raise _expected('a date such as "2026-03-01"', value)
+    return text
+
+
+def _datetime(value: Value) -> str:
+    if not is_datetime(text := plain_text(value)):
+        raise _expected('a date and time such as "2026-03-01T09:30:00"', value)
+    return text
+
+
+def _truth(value: Value) -> bool:
+    if not isinstance(value, bool):
+        raise _expected("true or false", value)
+    return value
+
+
+def _number(value: Value, wanted: str = "a number") -> Number:
+    # Counting a decimal's places is slow, and one that is written in a few digits is within every limit.
+    if value.__class__ is Decimal and len(text := str(value)) < 18 and text.lstrip("-0123456789.") == "":
+        return value
+    if isinstance(value, bool) or not isinstance(value, _NUMBERS):
+        raise _expected(wanted, value)
+    if problem := number_problem(number := _exact(value)):
+        raise Misfit(problem)
+    return number
+
+
+def _whole_number(value: Value) -> int:
+    if (number := _number(value, "a whole number")) != int(number):
+        raise _expected("a whole number", value)
+    return int(number)
+
+
+def _amount(places: int, value: Value) -> Number:
+    if (number := _number(value)) != round_to(number, places):
+        raise _expected(f"an amount with at most {places} decimal places", value)
+    return number
 
 
 def is_left_out(value: Value, type: t.Type) -> bool:
@@ -183,21 +287,41 @@ def references(value: Value, type: t.Type, path: Path = ()) -> Iterator[tuple[st
                 yield from references(each, item, (*path, step))
 
 
+def keys_held(values: Iterable[Value], type: t.Type) -> Iterator[tuple[str, set[str]]]:
+    """For each `key of` in a type, its collection and the keys that these conforming values hold there.
+
+    This goes a field at a time and keeps no paths, which makes it far faster than `references`.
+    """
+    present = (value for value in values if value is not None)
+    match t.required(type):
+        case t.Key(collection):
+            yield collection, set(values) - {None}
+        case t.Record(fields):
+            records = list(present)
+            for name, field in fields.items():
+                if referred_to(field.type):
+                    yield from keys_held([record.get(name) for record in records], field.type)
+        case t.ListOf(item) if referred_to(item):
+            yield from keys_held([each for items in present for each in items], item)
+        case t.MapOf(item) if referred_to(item):
+            yield from keys_held([each for entries in present for each in entries.values()], item)
+
+
 def referred_to(type: t.Type) -> set[str]:
     """The collections whose keys a value of this type can hold."""
     return {type.collection} if isinstance(type, t.Key) else set().union(*map(referred_to, t.parts(type)))
 
 
-def _exact(value: int | float | Decimal, path: Path) -> Number:
+def _exact(value: int | float | Decimal) -> Number:
     number = Decimal(repr(value)) if isinstance(value, float) else value
     if isinstance(number, Decimal) and not number.is_finite():
-        raise Misfit("is not a finite number", path)
+        raise Misfit("is not a finite number")
     if abs(number.adjusted() if isinstance(number, Decimal) else number.bit_length() // 3) > _MAX_DIGITS:
-        raise Misfit("has too many digits", path)
+        raise Misfit("has too many digits")
     return number
 
 
-def _expected(wanted: str, value: Value, path: Path) -> Misfit:
+def _expected(wanted: str, value: Value) -> Misfit:
     match value:
         case str():
             found = f'"{value[:60]}"'
@@ -209,4 +333,4 @@ def _expected(wanted: str, value: Value, path: Path) -> Misfit:
             found = f"the number {Decimal(value) if isinstance(value, int) else value!s:.30}"
         case _:
             found = "an object" if isinstance(value, Mapping) else f"a {value.__class__.__name__}"
-    return Misfit(f"must be {wanted}, not {found}", path)
+    return Misfit(f"must be {wanted}, not {found}")
