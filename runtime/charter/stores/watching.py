@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from charter.base import exactjson
 from charter.stores.protocol import ABSENT, ATTEMPTS, Source, Sources
 from charter.trace.reads import Lookup, Reads
-from charter_dsl.context import Index
+from charter_dsl.indexes import Index
 from charter_dsl.values import Fault, Value
 
 MOST_SCANNED = 200
@@ -21,8 +21,9 @@ def watched(sources: Sources, reads: Reads, hide: Callable[[Value], Value] | Non
     return {name: _Watched(name, source, reads, hide) for name, source in sources.items()}
 
 
-def search_for(collection: str, index: Index, value: Value) -> Lookup:
-    return Lookup(collection, "search", exactjson.dumps([*index, value]))
+def search_for(collection: str, *question: Value) -> Lookup:
+    """Any question to a collection that keys answer."""
+    return Lookup(collection, "search", exactjson.dumps(question))
 
 
 class _Watched:
@@ -47,8 +48,16 @@ class _Watched:
         return entries.items()
 
     def find(self, index: Index, value: Value) -> Sequence[str]:
-        keys = self._source.find(index, value)
-        self._note(search_for(self._name, index, value), list(keys))
+        return self._noted(self._source.find(index, value), *index.description, value)
+
+    def highest(self, prefix: str, count: int) -> Sequence[str]:
+        return self._noted(self._source.highest(prefix, count), "highest", prefix, count)
+
+    def in_order(self, keys: Sequence[str]) -> Sequence[str]:
+        return self._noted(self._source.in_order(keys), "in order", sorted(keys))
+
+    def _noted(self, keys: Sequence[str], *question: Value) -> Sequence[str]:
+        self._note(search_for(self._name, *question), list(keys))
         return keys
 
     def _note(self, lookup: Lookup, answer: Value) -> None:
