@@ -135,16 +135,25 @@ class DraftTable:
         del self.table[key]
 
 
+class DraftTables(dict[str, DraftTable]):
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+
+    def __missing__(self, name: str) -> DraftTable:
+        table = self[name] = DraftTable(self._tables[name])
+        return table
+
+
 class Drafts:
     def __init__(self, body: "Transaction") -> None:
-        self.tables = {name: DraftTable(body.tables[name]) for name in body.sources}
+        self.tables = DraftTables(body.tables)
         self.variables, self.conversation, self.generated_ids = (
             body.variables,
             body.conversation,
             body.generated_ids,
         )
         self.now, self.today = body.moment
-        self.ask = body.ask
+        self.ask = body.before.ask  # The body's own would make a cycle for the collector.
 
 
 class Transaction(Reading):
@@ -164,11 +173,12 @@ class Transaction(Reading):
         return self._drafts
 
     def changes(self) -> list[Change]:
+        tables: Mapping[str, DraftTable] = self._drafts.tables if self._drafts else {}
         return [
             Change(name, key, before, after)
-            for name, table in (self._drafts.tables.items() if self._drafts else ())
-            for key, after in table.drafts.items()
-            if (before := table.base.get(key)) != after
+            for name in filter(tables.__contains__, self.sources)
+            for key, after in tables[name].drafts.items()
+            if (before := tables[name].base.get(key)) != after
         ]
 
 

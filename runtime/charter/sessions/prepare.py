@@ -99,7 +99,7 @@ class Preparer:
         except InvalidCall as invalid:
             stop = Stopped("invalid", str(invalid))
         except Stopped as stopped:
-            stop = stopped
+            stop = stopped.with_traceback(None)  # Its frames would make a cycle for the collector.
         except Unavailable as error:
             stop = outage(error)
         except FAULTS as error:
