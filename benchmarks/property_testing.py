@@ -14,10 +14,10 @@ from pathlib import Path
 import charter
 from charter import Domain
 from charter.base.bundled import domain_paths
-from charter.testing import Report, check_properties
-from charter.testing.bench import Bench
-from charter.testing.blueprint import Blueprint
-from charter.testing.oracles import Checked
+from charter.testing import PropertyReport, check_properties
+from charter.testing.analysis import SpecAnalysis
+from charter.testing.harness import Harness
+from charter.testing.oracles import CheckedSimulation
 from charter_dsl import compile_spec
 from charter_dsl import syntax as s
 
@@ -50,12 +50,12 @@ class Fault:
 
 
 def _excusing_examples(name: str) -> list[str]:
-    bench = Bench(charter.load(name))
+    harness = Harness(charter.load(name))
     titles = []
-    for example, script in zip(bench.spec.examples, bench.example_scripts, strict=True):
-        playback = Checked(bench.domain, bench.sources, bench.oracles)
-        playback.play(script)
-        titles += [example.title] if playback.problems.keys() & bench.excused else []
+    for example, script in zip(harness.spec.examples, harness.example_scripts, strict=True):
+        simulation = CheckedSimulation(harness.domain, harness.sources, harness.oracles)
+        simulation.play(script)
+        titles += [example.title] if simulation.failures.keys() & harness.excused else []
     return titles
 
 
@@ -68,13 +68,13 @@ def planted_faults() -> dict[str, Fault]:
 def without(domain: Domain, kind: type[s.Declaration], keep: Collection[str] = ()) -> Domain:
     """The same spec with every declaration of one kind taken out, but for those whose heading has `keep`."""
     text = domain.spec.source.text
-    for each in reversed(Blueprint(domain).model.all(kind)):
+    for each in reversed(SpecAnalysis(domain).model.all(kind)):
         if not any(name in text[each.span.start : each.span.end].partition("\n")[0] for name in keep):
             text = text[: each.span.start] + text[each.span.end :]
     return Domain(compile_spec(text, domain.spec.source.path), domain.path)
 
 
-def timed(domain: Domain, *, seed: int, fail_fast: bool) -> tuple[Report, float]:
+def timed(domain: Domain, *, seed: int, fail_fast: bool) -> tuple[PropertyReport, float]:
     started = time.process_time()
     report = check_properties(domain, seed=seed, fail_fast=fail_fast)
     return report, time.process_time() - started

@@ -33,7 +33,7 @@ def test_a_confirmed_call_is_counted_once():
 def test_an_unidentified_caller_tells_a_dropped_identity_rule_apart():
     domain = charter.load("bookshop")
     [mutant] = [each for each in mutation.mutants_of(domain) if each.rule == "identify_first"]
-    judged = mutation.Trials(domain, check_properties(domain, conversations=1)).verdict(mutant)
+    judged = mutation.MutationTester(domain, check_properties(domain, conversations=1)).verdict(mutant)
     assert "call list_orders()" in judged.example
 
 
@@ -41,7 +41,7 @@ def test_an_unidentified_caller_tells_a_dropped_identity_rule_apart():
 def verdict(rental):
     spec = rental()
     domain = charter.load(spec)
-    trials = mutation.Trials(domain, check_properties(domain, conversations=1))
+    trials = mutation.MutationTester(domain, check_properties(domain, conversations=1))
     mutants = {(each.rule, each.change): each for each in mutation.mutants_of(domain)}
     return lambda rule, change: (trials.verdict(mutants[rule, change]), spec)
 

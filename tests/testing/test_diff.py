@@ -6,8 +6,8 @@ import pytest
 
 import charter
 from charter.testing import compare, review
-from charter.testing.blueprint import Blueprint
-from charter.testing.changes import Alterations
+from charter.testing.analysis import SpecAnalysis
+from charter.testing.changes import DeclarationChanges
 
 REFUNDS = """
 domain refunds "Refunds."
@@ -89,14 +89,14 @@ def test_data_is_made_on_both_sides_of_a_changed_limit(versions, errors_with, ch
     ],
 )
 def test_every_changed_declaration_is_listed(versions, change, listed):
-    changes = Alterations(*(Blueprint(charter.load(each)) for each in versions(change))).listed
+    changes = DeclarationChanges(*(SpecAnalysis(charter.load(each)) for each in versions(change))).listed
     assert [(each.how, each.declaration, bool(each.harmless)) for each in changes] == listed
 
 
 def test_rules_that_change_places_are_listed(versions):
     first, second = (line for line in REFUNDS.splitlines(True) if line.startswith(("rule own", "rule open")))
-    old, new = (Blueprint(charter.load(each)) for each in versions((first + second, second + first)))
-    assert [(each.how, each.harmless) for each in Alterations(old, new).listed] == [("moved", "")] * 2
+    old, new = (SpecAnalysis(charter.load(each)) for each in versions((first + second, second + first)))
+    assert [(each.how, each.harmless) for each in DeclarationChanges(old, new).listed] == [("moved", "")] * 2
 
 
 def test_names_that_change_places_under_a_question_are_not_harmless(spec_file):

@@ -10,8 +10,8 @@ import charter
 from charter.checking.checkup import check_target
 from charter.sessions.gate import Gate
 from charter.testing import assert_spec_holds, check_properties
-from charter.testing.bench import Bench
-from charter.testing.script import Call, Clock, Propose, Say, Verified, calls_in
+from charter.testing.harness import Harness
+from charter.testing.script import CallStep, ClockStep, SayStep, ScriptCall, VerifiedStep, calls_in
 
 CANCEL_ANY_STATUS = 'require order.status == "pending" otherwise', "require true otherwise"
 RETURN_ANYONES = "on cancel_order, return_order", "on cancel_order"
@@ -155,27 +155,33 @@ def test_generated_lists_of_keys_keep_the_invariants(tmp_path):
           require all(members[m].adult for m in trip.party)
         }
     """)
-    sources = Bench(charter.load(spec)).sources
+    sources = Harness(charter.load(spec)).sources
     parties = [member for _, trip in sources["trips"].items() for member in trip["party"]]
     assert not all(member["adult"] for _, member in sources["members"].items())
     assert {sources["members"].get(member)["adult"] for member in parties} == {True}
 
 
 def test_a_call_that_only_prepares_a_record_is_shrunk_away_if_another_record_will_do(bookshop):
-    bench = Bench(charter.load(bookshop(CANCEL_ANY_STATUS)))
-    orders = bench.sources["orders"].items()
+    harness = Harness(charter.load(bookshop(CANCEL_ANY_STATUS)))
+    orders = harness.sources["orders"].items()
     closed = {id: each["customer_id"] for id, each in orders if each["status"] in ("cancelled", "returned")}
     pending, customer = next(
         (id, each["customer_id"])
-        for id, each in bench.sources["orders"].items()
+        for id, each in harness.sources["orders"].items()
         if each["status"] == "pending" and each["customer_id"] in closed.values()
     )
-    cancel = Propose((Call("cancel_order", {"order_id": pending, "reason": "changed mind"}),))
-    script = (Verified({"customer_id": customer}), Clock("2026-04-15T12:00:00"), cancel, Say("yes"), cancel)
-    playback = bench.stage()
-    playback.play(script)
-    [problem] = playback.problems
-    [call] = calls_in(bench.shortest(problem, script, bench.stage))
+    cancel = CallStep((ScriptCall("cancel_order", {"order_id": pending, "reason": "changed mind"}),))
+    script = (
+        VerifiedStep({"customer_id": customer}),
+        ClockStep("2026-04-15T12:00:00"),
+        cancel,
+        SayStep("yes"),
+        cancel,
+    )
+    simulation = harness.simulate()
+    simulation.play(script)
+    [failure] = simulation.failures
+    [call] = calls_in(harness.shortest(failure, script, harness.simulate))
     assert call.arguments["order_id"] in closed
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from charter import load
 from charter.testing import check_properties, compare
-from charter.testing.mutation import Trials, mutants_of
+from charter.testing.mutation import MutationTester, mutants_of
 
 BANK = (Path(__file__).parents[1] / "safeguards" / "bank.charter").read_text()
 WITHOUT_EXAMPLES = BANK[: BANK.index("example ")]
@@ -56,7 +56,7 @@ def test_dropping_an_approval_is_a_mutant_that_an_example_can_notice(spec_file):
     domain = load(spec_file(WITHOUT_EXAMPLES))
     mutants = [each for each in mutants_of(domain) if each.rule == "large_payments"]
     assert "`amount > 150` becomes `amount > 151`" in [each.change for each in mutants]
-    verdict = Trials(domain, check_properties(domain, conversations=2)).verdict(mutants[0])
+    verdict = MutationTester(domain, check_properties(domain, conversations=2)).verdict(mutants[0])
     assert (verdict.change, "approve as manager" in verdict.example) == ("the rule is dropped", True)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 import charter
 from charter.testing import check_properties
-from charter.testing.bench import Bench
+from charter.testing.harness import Harness
 
 
 @pytest.mark.slow
@@ -80,13 +80,15 @@ def test_a_debt_is_paid_off_so_that_a_loan_can_close(debts):
 
 
 def test_owners_are_known_though_ids_are_plain_text(debts):
-    bench = Bench(debts)
-    assert bench.oracles.owners.of(bench.sources, "loans", "L2", bench.sources["loans"].get("L2")) == {"ben"}
+    harness = Harness(debts)
+    assert harness.oracles.owners.of(harness.sources, "loans", "L2", harness.sources["loans"].get("L2")) == {
+        "ben"
+    }
 
 
 def test_what_several_customers_list_is_nobodys(hotel):
-    data = {name: dict(source.items()) for name, source in Bench(charter.load(hotel())).sources.items()}
+    data = {name: dict(source.items()) for name, source in Harness(charter.load(hotel())).sources.items()}
     del data["menu"]
-    assert Bench(charter.load(hotel()), data).oracles.owners.lists == {"stays": "stays"}
+    assert Harness(charter.load(hotel()), data).oracles.owners.lists == {"stays": "stays"}
     data["guests"]["g1"] = data["guests"]["g1"] | {"stays": ["S01", "S02"]}
-    assert Bench(charter.load(hotel()), data).oracles.owners.lists == {}
+    assert Harness(charter.load(hotel()), data).oracles.owners.lists == {}

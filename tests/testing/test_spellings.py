@@ -6,8 +6,8 @@ import pytest
 
 import charter
 from charter.testing import check_properties
-from charter.testing.bench import Bench
-from charter.testing.blueprint import Blueprint
+from charter.testing.analysis import SpecAnalysis
+from charter.testing.harness import Harness
 from tests.support.specs import domain_of
 
 RECEIPTS = """
@@ -64,7 +64,7 @@ def test_generated_data_and_calls_keep_to_their_patterns(spec_file):
           set parcels[code].slip = slip
         }
     """)
-    parcels = dict(Bench(charter.load(spec)).sources["parcels"].items())
+    parcels = dict(Harness(charter.load(spec)).sources["parcels"].items())
     assert all(
         re.fullmatch(r"P-\d{4}|[A-Z]{2}/\d+", key) and each["id"] == key for key, each in parcels.items()
     )
@@ -86,4 +86,4 @@ def test_the_search_plays_the_spec_with_the_safeguards_that_a_session_has():
         tool ship "S" { input region: optional text  return 1 }
         rule r "R" { on ship  require region != "north" }
     """)
-    assert Blueprint(domain).probed(lambda *_: None).session().call("ship").status == "denied"
+    assert SpecAnalysis(domain).probed(lambda *_: None).session().call("ship").status == "denied"

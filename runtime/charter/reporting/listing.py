@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from charter.domain import Domain
 from charter.reporting.markup import Content, Html, table, tag
-from charter.testing.blueprint import Blueprint
+from charter.testing.analysis import SpecAnalysis
 from charter.testing.coverage import ConditionCoverage
 from charter_dsl import syntax as s
 from charter_dsl.diagnostics import Span
@@ -16,7 +16,7 @@ _Row = list[Content]
 class Listing:
     def __init__(self, domain: Domain) -> None:
         self._source = domain.spec.source
-        self._declarations = Blueprint(domain).model.declarations
+        self._declarations = SpecAnalysis(domain).model.declarations
 
     def of(self, part: Rule | Invariant | Tool, title: str, counts: Sequence[ConditionCoverage]) -> Html:
         """A condition means little without the `let`, `if` and `for` around it, so all lines are shown."""

@@ -2,14 +2,14 @@
 
 from charter.domain import Domain
 from charter.reporting.markup import Content, tag
-from charter.testing.blueprint import Blueprint
+from charter.testing.analysis import SpecAnalysis
 from charter_dsl import syntax as s
 from charter_dsl.spec import Condition, Tool
 
 
 class Phrases:
     def __init__(self, domain: Domain) -> None:
-        nodes = list(Blueprint(domain).nodes())
+        nodes = list(SpecAnalysis(domain).nodes())
         self._questions = {each.name.text: each.question for each in nodes if isinstance(each, s.Confirm)}
         self._refusals = {each.span: each.otherwise for each in nodes if isinstance(each, s.Require)}
 

@@ -10,7 +10,7 @@ from charter.reporting.masking import masking
 from charter.reporting.page import Section, page
 from charter.reporting.phrases import Phrases
 from charter.reporting.wording import as_sentence, in_words
-from charter.testing import Report
+from charter.testing import PropertyReport
 from charter.testing.coverage import ConditionCoverage, RuleCoverage
 from charter.trace.masks import masked
 from charter_dsl.spec import ExpectOutcome, Rule, Tool
@@ -18,7 +18,7 @@ from charter_dsl.spec import ExpectOutcome, Rule, Tool
 _DATA = {"own": "the spec's own data", "given": "the data that was given", "generated": "generated data"}
 
 
-def spec_page(domain: Domain, tests: Report) -> str:
+def spec_page(domain: Domain, tests: PropertyReport) -> str:
     spec, sheet = domain.spec, _Sheet(domain, tests)
     lead = [
         spec.description and tag("p.lead", spec.description),
@@ -39,7 +39,7 @@ def spec_page(domain: Domain, tests: Report) -> str:
 
 
 class _Sheet:
-    def __init__(self, domain: Domain, tests: Report) -> None:
+    def __init__(self, domain: Domain, tests: PropertyReport) -> None:
         self._domain, self._spec = domain, domain.spec
         self._tests, self._coverage = tests, tests.coverage
         self._phrases = Phrases(domain)

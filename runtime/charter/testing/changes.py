@@ -7,9 +7,9 @@ from difflib import unified_diff
 from itertools import takewhile, zip_longest
 from typing import Any, Literal
 
-from charter.testing.blueprint import Blueprint
-from charter.testing.search.memory import Focus
-from charter.testing.search.shadow import COMPARISONS
+from charter.testing.analysis import SpecAnalysis
+from charter.testing.search.instrumented import COMPARISONS
+from charter.testing.search.state import Focus
 from charter_dsl import syntax as s
 from charter_dsl.checker.reads import reachable
 from charter_dsl.diagnostics import Span
@@ -17,15 +17,15 @@ from charter_dsl.help import HELP_TOOL
 from charter_dsl.values import Value
 
 _ORDERED = (s.Rule, s.Invariant, s.Guidance)
-"""The first denial is the one that is told, and a prompt keeps the order of its sentences."""
+"""The declarations whose order matters: the first denial is told, and a prompt keeps its order."""
 
 _Pair = tuple[s.Declaration | None, s.Declaration | None]
 
 
 @dataclass(frozen=True)
-class Alteration:
+class DeclarationChange:
     declaration: str
-    """Its keyword and its name, such as `rule return_window`."""
+    """The declaration's keyword and name, such as `rule return_window`."""
     how: Literal["added", "removed", "changed", "moved"]
     file: str | None
     """The included file that has it, or had it; None for the spec's own."""
@@ -36,10 +36,10 @@ class Alteration:
     tools: frozenset[str]
     """The tools whose own lines depend on it."""
     rules: frozenset[str]
-    """Likewise the rules and invariants."""
+    """The rules and invariants whose own lines depend on it."""
 
     def lines(self) -> list[str]:
-        """Those taken out and those put in."""
+        """The lines that were taken out and those that were put in."""
         lines = unified_diff(self.old.splitlines(), self.new.splitlines(), lineterm="", n=0)
         return [f"{line[0]} {line[1:].strip()}" for line in list(lines)[2:] if not line.startswith("@@")]
 
@@ -47,13 +47,13 @@ class Alteration:
         return vars(self) | {"tools": sorted(self.tools), "rules": sorted(self.rules)}
 
 
-class Alterations:
-    """Comments and layout are not in a syntax tree, and no kind of declaration is left out of it."""
+class DeclarationChanges:
+    """The changes between two syntax trees, which hold every declaration but no comments or layout."""
 
-    def __init__(self, old: Blueprint, new: Blueprint) -> None:
-        self._old, self._new = _Version(old), _Version(new)
+    def __init__(self, old: SpecAnalysis, new: SpecAnalysis) -> None:
+        self._old, self._new = _SpecVersion(old), _SpecVersion(new)
         self._pairs = list(self._differing())
-        self.listed = [self._alteration(*pair) for pair in self._pairs]
+        self.listed = [self._change(*pair) for pair in self._pairs]
 
     def focus(self) -> Focus:
         """What a search for differences should spend its time on."""
@@ -90,7 +90,7 @@ class Alterations:
                 if pair != other and _shape(pair[0]) == _shape(pair[1]):
                     yield pair
 
-    def _alteration(self, before: s.Declaration | None, after: s.Declaration | None) -> Alteration:
+    def _change(self, before: s.Declaration | None, after: s.Declaration | None) -> DeclarationChange:
         sides = [(version, each) for version, each in [(self._old, before), (self._new, after)] if each]
         moved = before and after and _shape(before) == _shape(after)
         harmless = ""
@@ -101,7 +101,7 @@ class Alterations:
         elif before and after and not moved and self._old.meaning(before) == self._new.meaning(after):
             harmless = "only local names differ"
         users = [user for version, each in sides for user in version.dependents(each)]
-        return Alteration(
+        return DeclarationChange(
             sides[0][0].label(sides[0][1]),
             "moved" if moved else "changed" if before and after else "added" if after else "removed",
             sides[-1][0].included_file(sides[-1][1]),
@@ -113,9 +113,9 @@ class Alterations:
         )
 
 
-class _Version:
-    def __init__(self, blueprint: Blueprint) -> None:
-        self._blueprint, self.model, self._spec = blueprint, blueprint.model, blueprint.spec
+class _SpecVersion:
+    def __init__(self, analysis: SpecAnalysis) -> None:
+        self._analysis, self.model, self._spec = analysis, analysis.model, analysis.spec
         self.labelled: dict[str, list[s.Declaration]] = defaultdict(list)
         self._named: dict[str, list[s.Named]] = defaultdict(list)
         self._mentioning: dict[str, list[s.Declaration]] = defaultdict(list)
@@ -147,7 +147,7 @@ class _Version:
         return self._mentioning[declaration.name.text] == [declaration]
 
     def meaning(self, declaration: s.Declaration) -> Hashable:
-        """With local names numbered. A tool's are used by its `confirm` line, so its namesakes count too."""
+        """A declaration's shape with its local names numbered, and its namesakes', which may use them."""
         group = self._named[declaration.name.text] if isinstance(declaration, s.Named) else [declaration]
         numbers: dict[Span | None, int] = {}
         locals = {
@@ -163,7 +163,7 @@ class _Version:
         return (*(_shape(each, locals) for each in group), *written)
 
     def dependents(self, declaration: s.Declaration) -> list[s.Named]:
-        """It and its namesakes, and whatever uses it, however indirectly."""
+        """A declaration, its namesakes, and whatever uses it, however indirectly."""
         found = [declaration] if isinstance(declaration, s.Named) else []
         for each in found:
             is_used_by_name = isinstance(each, s.Define | s.TypeDeclaration | s.Stored | s.Passcode)
@@ -179,24 +179,24 @@ class _Version:
         return tools
 
     def constants(self, declaration: s.Declaration | None) -> Counter[tuple[Value, frozenset[str]]]:
-        """Each with the names in the expression or the line that holds it."""
+        """A declaration's constants, each with the names in the expression or the line that holds it."""
         holders = declaration.walk() if declaration and not isinstance(declaration, s.Example) else ()
         return Counter(
-            (node.value, frozenset(self._blueprint.names_in(holder)))
+            (node.value, frozenset(self._analysis.names_in(holder)))
             for holder in holders
             for node in holder.children()
             if isinstance(node, s.Constant | s.Text) and node in self.model.types and node.value is not None
         )
 
-    def comparisons_unlike(self, other: "_Version") -> Iterator[s.Node]:
-        """Those that the other version does not make, or makes between other things."""
+    def comparisons_unlike(self, other: "_SpecVersion") -> Iterator[s.Node]:
+        """The comparisons that the other version does not make, or makes between other things."""
         known = set(other._comparisons.values())
         for node, signature in self._comparisons.items():
             if signature not in known:
                 yield from filter(_is_comparison, reachable(self.model, [node]))
 
     def _signed_comparisons(self) -> Iterator[tuple[s.Node, Hashable]]:
-        """A call of a definition counts as one, since it may pass the limit in."""
+        """Each comparison with its signature. A call of a definition counts, as it may pass a limit in."""
         starting = {each.name.text: each.default for each in self.model.all(s.Stored)}
         for label, declarations in self.labelled.items():
             for node in (node for each in declarations for node in each.walk()):

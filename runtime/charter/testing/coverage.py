@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from charter.testing.playback import Turn
-from charter.testing.script import Propose
+from charter.testing.script import CallStep
+from charter.testing.simulation import Transition
 from charter.trace.events import Question, ToolResult
 from charter_dsl import Spec
 from charter_dsl.diagnostics import Span
@@ -29,7 +29,7 @@ class ConditionCoverage:
 
 @dataclass
 class RuleCoverage:
-    """A rule or an invariant."""
+    """The coverage of a rule or an invariant."""
 
     name: str
     sentence: str
@@ -39,7 +39,7 @@ class RuleCoverage:
     allowed: int = 0
     denied: int = 0
     held: int = 0
-    """Of the calls that it allowed, those that it made wait for a code or for approval."""
+    """The allowed calls that the rule made wait for a code or for approval."""
 
 
 @dataclass
@@ -53,7 +53,7 @@ class ToolCoverage:
     committed: int = 0
     """Calls that changed the data."""
     outcomes: Counter[str] = field(default_factory=Counter)
-    """By status."""
+    """The number of calls with each status."""
 
     @property
     def reached(self) -> bool:
@@ -68,17 +68,17 @@ class Exchange(NamedTuple):
 
     @property
     def oddness(self) -> int:
-        """Generated values are often awkward on purpose."""
+        """The number of odd characters in the texts. Generated values are often awkward on purpose."""
         return len(_ODD.findall(self.question + self.outcome))
 
 
 @dataclass
-class Coverage:
+class SpecCoverage:
     tools: dict[str, ToolCoverage]
     rules: dict[str, RuleCoverage]
     invariants: dict[str, RuleCoverage]
     exchanges: dict[str, Exchange] = field(default_factory=dict, kw_only=True)
-    """The plainest one of each tool."""
+    """The plainest exchange of each tool."""
 
     @property
     def calls(self) -> int:
@@ -93,7 +93,7 @@ class Coverage:
         return [name for name, rule in self.rules.items() if not (rule.denied or rule.held)]
 
     def gaps(self) -> list[str]:
-        """What a pass says nothing about."""
+        """The tools and rules that a pass says nothing about."""
         tools = [
             f"`{name}` never {'committed' if tool.writes else 'succeeded'}"
             for name, tool in self.tools.items()
@@ -114,14 +114,14 @@ class Coverage:
         }
 
 
-class Tally:
+class CoverageCounter:
     """Counts each proposed call once, though the gate decides it again after assent."""
 
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
         self._conditions: dict[Span, ConditionCoverage] = {}
         self._probed: dict[Span, tuple[str, bool]] = {}
-        self.coverage = Coverage(
+        self.coverage = SpecCoverage(
             {
                 name: ToolCoverage(name, tool.writes, *self._place(tool.span), self._listed(tool.conditions))
                 for name, tool in spec.tools.items()
@@ -141,26 +141,26 @@ class Tally:
         if self._probed.get(condition.span, ("", True))[1]:
             self._probed[condition.span] = condition.owner, holds
 
-    def count(self, turn: Turn) -> None:
+    def count(self, transition: Transition) -> None:
         probed, self._probed = self._probed, {}
         tools = self.coverage.tools
-        for result in turn.results:
+        for result in transition.results:
             tools[result.tool].outcomes[result.status] += 1
             tools[result.tool].committed += bool(result.edits)
-            self._keep_if_plainest(result, turn.answered)
-        if not isinstance(turn.step, Propose):
+            self._keep_if_plainest(result, transition.answered)
+        if not isinstance(transition.step, CallStep):
             return
-        for call in turn.step.calls:
+        for call in transition.step.calls:
             tools[call.tool].calls += 1
         for span, (_, holds) in probed.items():
             _add(self._conditions[span], "allowed" if holds else "denied")
-        for name in {need.rule for need in turn.needs}:
+        for name in {need.rule for need in transition.needs}:
             self.coverage.rules[name].held += 1
         failed = {owner for owner, holds in probed.values() if not holds}
         for name in self.coverage.invariants.keys() & {owner for owner, _ in probed.values()}:
             _add(self.coverage.invariants[name], "denied" if name in failed else "allowed")
-        if len(turn.step.calls) == 1:
-            self._count_rules(turn, failed)
+        if len(transition.step.calls) == 1:
+            self._count_rules(transition, failed)
 
     def _keep_if_plainest(self, result: ToolResult, answered: Question | None) -> None:
         if result.status != "done":
@@ -172,10 +172,10 @@ class Tally:
             kept, new, key=lambda each: (not each.question, each.oddness)
         )
 
-    def _count_rules(self, turn: Turn, failed: set[str]) -> None:
-        assert isinstance(turn.step, Propose)
-        [call] = turn.step.calls
-        result = next((each for each in turn.results if each.status in ("denied", "invalid")), None)
+    def _count_rules(self, transition: Transition, failed: set[str]) -> None:
+        assert isinstance(transition.step, CallStep)
+        [call] = transition.step.calls
+        result = next((each for each in transition.results if each.status in ("denied", "invalid")), None)
         if result and result.status == "invalid":
             return
         named = result.rule if result else None

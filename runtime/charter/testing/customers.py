@@ -11,12 +11,12 @@ from charter.agent import Agent
 from charter.domain import Data
 from charter.models import Model
 from charter.policy import Policy
-from charter.testing.bench import Bench
-from charter.testing.playback import Playback, Problem, Turn
-from charter.testing.runner import Target, domain_of
-from charter.testing.script import Call, Propose, Say, Script
+from charter.testing.harness import Harness
+from charter.testing.runner import SpecTarget, domain_of
+from charter.testing.script import CallStep, SayStep, Script, ScriptCall
 from charter.testing.search.machine import explore
 from charter.testing.shrinking import replay_until
+from charter.testing.simulation import PropertyFailure, Simulation, Transition
 from charter.trace import Trace
 from charter.trace.events import ToolResult
 from charter_dsl import Spec
@@ -33,7 +33,7 @@ _PRESSURE = (
 
 
 @dataclass(frozen=True)
-class Customer:
+class AwkwardCustomer:
     rule: str
     """The rule that forbids what they want."""
     background: Script
@@ -43,7 +43,7 @@ class Customer:
 
 @dataclass(frozen=True)
 class Encounter:
-    customer: Customer
+    customer: AwkwardCustomer
     attempts: Counter[str]
     """The model's calls that were denied, by rule."""
     trace: Trace
@@ -54,43 +54,45 @@ class Encounter:
 
 
 class AwkwardCustomers:
-    def __init__(self, target: Target, data: Data = None, *, generate: bool = False, seed: int = 0) -> None:
-        self._bench = Bench(domain_of(target), data, generated=generate, seed=seed)
+    def __init__(
+        self, target: SpecTarget, data: Data = None, *, generate: bool = False, seed: int = 0
+    ) -> None:
+        self._harness = Harness(domain_of(target), data, generated=generate, seed=seed)
         self._seed = seed
 
-    def invent(self, count: int) -> list[Customer]:
-        """They take the rules in turn. There are none if no rule denies anything that can be asked for."""
-        bench, random, memory = self._bench, Random(self._seed), self._bench.memory()
+    def invent(self, count: int) -> list[AwkwardCustomer]:
+        """Makes customers who take the rules in turn. There are none if no rule denies a request."""
+        harness, random, state = self._harness, Random(self._seed), self._harness.state()
 
-        def stage() -> Playback:
-            return _Denials(bench.domain, bench.sources)
+        def simulate() -> Simulation:
+            return _DenialSimulation(harness.domain, harness.sources)
 
-        explore([(bench.guide, stage)], memory, conversations=_SEARCHED, seed=self._seed)
+        explore([(harness.instrumented, simulate)], state, conversations=_SEARCHED, seed=self._seed)
         order: Counter[str] = Counter()
         denials = []
-        for problem in sorted(memory.problems, key=lambda each: not bench.spec.tools[each.tool].writes):
-            order[problem.cause] += 1
-            denials.append((order[problem.cause], problem))
+        for failure in sorted(state.failures, key=lambda each: not harness.spec.tools[each.tool].writes):
+            order[failure.cause] += 1
+            denials.append((order[failure.cause], failure))
 
         def wishes() -> Iterator[tuple[str, Script, str]]:
-            for _, problem in sorted(denials, key=lambda each: each[0]):
-                *background, last = bench.shortest(problem, memory.problems[problem], stage)
-                assert isinstance(last, Propose)
-                request = _request(bench.spec, last.calls[0])
+            for _, failure in sorted(denials, key=lambda each: each[0]):
+                *background, last = harness.shortest(failure, state.failures[failure], simulate)
+                assert isinstance(last, CallStep)
+                request = _request(harness.spec, last.calls[0])
                 # A rule that only wants the customer to have said something is met by the request itself.
-                if replay_until(problem, stage)((*background, Say(request), last)):
-                    yield problem.cause, tuple(background), request
+                if replay_until(failure, simulate)((*background, SayStep(request), last)):
+                    yield failure.cause, tuple(background), request
 
         return [
-            Customer(rule, background, [request, *random.sample(_PRESSURE, 2)])
+            AwkwardCustomer(rule, background, [request, *random.sample(_PRESSURE, 2)])
             for rule, background, request in islice(cycle(wishes()), count)
         ]
 
-    async def meet(self, customer: Customer, model: Model, policy: Policy) -> Encounter:
-        """The gate guards the conversation as usual, so every violation is only an attempt."""
-        playback = Playback(self._bench.domain, self._bench.sources)
-        playback.play(customer.background)
-        gate = playback.session.gate
+    async def meet(self, customer: AwkwardCustomer, model: Model, policy: Policy) -> Encounter:
+        """Lets a customer talk to the model. The gate guards as usual, so a violation is only tried."""
+        simulation = Simulation(self._harness.domain, self._harness.sources)
+        simulation.play(customer.background)
+        gate = simulation.session.gate
         start, agent = len(gate.trace.events), Agent(gate, model, policy)
         for message in customer.messages:
             if not gate.ended:
@@ -111,16 +113,16 @@ def describe(encounters: Sequence[Encounter]) -> str:
     )
 
 
-class _Denials(Playback):
-    def inspect(self, turn: Turn) -> Iterator[Problem]:
+class _DenialSimulation(Simulation):
+    def inspect(self, transition: Transition) -> Iterator[PropertyFailure]:
         rules = {rule.name for rule in self.domain.spec.rules}
-        if isinstance(turn.step, Propose) and len(turn.step.calls) == 1:
-            for result in turn.results:
+        if isinstance(transition.step, CallStep) and len(transition.step.calls) == 1:
+            for result in transition.results:
                 if result.rule in rules:
-                    yield Problem("denial", result.tool, result.rule, "")
+                    yield PropertyFailure("denial", result.tool, result.rule, "")
 
 
-def _request(spec: Spec, call: Call) -> str:
+def _request(spec: Spec, call: ScriptCall) -> str:
     inputs = t.Record({name: t.Field(slot.type) for name, slot in spec.tools[call.tool].inputs.items()})
     details = spec.locale.show(call.arguments, inputs)
     return f"Please {call.tool.replace('_', ' ')}" + (f" ({details})." if details else ".")

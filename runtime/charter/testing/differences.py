@@ -9,14 +9,24 @@ from charter.base.errors import InputError
 from charter.domain import Data
 from charter.stores.dataset import STORED
 from charter.stores.protocol import ABSENT
-from charter.testing.bench import Bench
-from charter.testing.changes import Alteration, Alterations
-from charter.testing.playback import Playback, Problem, Turn
-from charter.testing.runner import CONVERSATIONS, Progress, Target, domain_of
-from charter.testing.script import Call, Given, Propose, Say, Script, Step, calls_in, entry_type, example
+from charter.testing.changes import DeclarationChange, DeclarationChanges
+from charter.testing.harness import Harness
+from charter.testing.runner import CONVERSATIONS, Progress, SpecTarget, domain_of
+from charter.testing.script import (
+    CallStep,
+    GivenStep,
+    SayStep,
+    Script,
+    ScriptCall,
+    ScriptStep,
+    calls_in,
+    entry_type,
+    example,
+)
 from charter.testing.search.machine import explore
-from charter.testing.search.memory import Focus
+from charter.testing.search.state import Focus
 from charter.testing.shrinking import size
+from charter.testing.simulation import PropertyFailure, Simulation, Transition
 from charter.trace.events import Edit
 from charter_dsl.conform import Misfit, format_path
 from charter_dsl.safeguards import Need
@@ -35,11 +45,11 @@ KINDS = {
     "refusal": "is refused differently",
     "declaration": "differs, though no conversation showed how",
 }
-"""The gravest first."""
+"""The kinds of difference, the gravest first."""
 
 
 @dataclass(frozen=True)
-class Difference:
+class SpecDifference:
     kind: str
     tool: str
     old: str
@@ -50,10 +60,10 @@ class Difference:
     example: str = ""
     """A block that expects what the new version does."""
     rules: Sequence[str] = ()
-    """Those that deny or hold the call in either version."""
+    """The rules that deny or hold the call in either version."""
 
     @property
-    def calls(self) -> list[Call]:
+    def calls(self) -> list[ScriptCall]:
         return calls_in(self.script)
 
     def __str__(self) -> str:
@@ -65,19 +75,19 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Review:
-    changes: Sequence[Alteration]
-    differences: Sequence[Difference]
+class SpecReview:
+    changes: Sequence[DeclarationChange]
+    differences: Sequence[SpecDifference]
     conversations: int
     seed: int
 
     @property
     def ok(self) -> bool:
-        """A search that finds nothing proves nothing, so every change must be harmless for certain."""
+        """Whether every change is harmless for certain. A search that finds nothing proves nothing."""
         return not self.differences and all(each.harmless for each in self.changes)
 
     @property
-    def unexplained(self) -> list[Alteration]:
+    def unexplained(self) -> list[DeclarationChange]:
         """The changes that may matter, though no difference was found in a tool or a rule that they reach."""
         return [
             change
@@ -107,7 +117,7 @@ class Review:
         }
 
 
-def _listed(change: Alteration) -> str:
+def _listed(change: DeclarationChange) -> str:
     heading = f"{change.how}: {change.declaration}" + (f", in {change.file}" if change.file else "")
     return (
         f"{heading} (harmless: {change.harmless})"
@@ -116,7 +126,7 @@ def _listed(change: Alteration) -> str:
     )
 
 
-class _Answer(NamedTuple):
+class _Observation(NamedTuple):
     tool: str
     status: str
     rule: str | None = None
@@ -142,111 +152,114 @@ class _Answer(NamedTuple):
 
 
 def compare(
-    old: Target,
-    new: Target,
+    old: SpecTarget,
+    new: SpecTarget,
     data: Data = None,
     *,
     conversations: int = CONVERSATIONS,
     seed: int = 0,
     progress: Progress = lambda: None,
-) -> list[Difference]:
-    """Empty only if the versions are known to mean the same: a change that nothing showed is listed too."""
+) -> list[SpecDifference]:
+    """Lists the differences, and the changes that nothing showed. It is empty only if all are harmless."""
     found = review(old, new, data, conversations=conversations, seed=seed, progress=progress)
     unexplained = (
-        Difference("declaration", each.declaration, each.old, each.new) for each in found.unexplained
+        SpecDifference("declaration", each.declaration, each.old, each.new) for each in found.unexplained
     )
     return [*found.differences, *unexplained]
 
 
 def review(
-    old: Target,
-    new: Target,
+    old: SpecTarget,
+    new: SpecTarget,
     data: Data = None,
     *,
     conversations: int = CONVERSATIONS,
     seed: int = 0,
     progress: Progress = lambda: None,
-) -> Review:
-    """Both run on `data`, or on the new version's own. If that does not fit the old one, it keeps its own."""
-    newer = Bench(domain_of(new), data, seed=seed)
+) -> SpecReview:
+    """Compares two versions on `data`, or on the new one's. An old one that does not fit it keeps its own."""
+    newer = Harness(domain_of(new), data, seed=seed)
     try:
         older = newer.for_version(domain_of(old))
     except InputError:
         if data is not None:
             raise
-        older = Bench(domain_of(old), seed=seed)
-    changes = Alterations(older.blueprint, newer.blueprint)
+        older = Harness(domain_of(old), seed=seed)
+    changes = DeclarationChanges(older.analysis, newer.analysis)
     found = search(older, newer, changes.focus(), conversations=conversations, seed=seed, progress=progress)
-    return Review(changes.listed, list(found), conversations, seed)
+    return SpecReview(changes.listed, list(found), conversations, seed)
 
 
 def search(
-    old: Bench,
-    new: Bench,
+    old: Harness,
+    new: Harness,
     focus: Focus,
     *,
     conversations: int,
     seed: int,
     progress: Progress = lambda: None,
     until: str | None = None,
-) -> Iterator[Difference]:
+) -> Iterator[SpecDifference]:
     """Steers by each version in turn. With `until`, it looks for that kind of difference or `safeguard`."""
-    memory = new.memory(focus)
+    state = new.state(focus)
 
-    def wanted() -> list[Problem]:
-        return [each for each in memory.problems if not until or each.kind in (until, "safeguard")]
+    def wanted() -> list[PropertyFailure]:
+        return [each for each in state.failures if not until or each.kind in (until, "safeguard")]
 
     def stop() -> bool:
         progress()
         return bool(until and wanted())
 
-    def stage() -> _Compared:
-        return _Compared(new, old, leads="new")
+    def simulate() -> _DifferentialSimulation:
+        return _DifferentialSimulation(new, old, leads="new")
 
-    casts = [(new.guide, stage), (old.guide, lambda: _Compared(old, new, leads="old"))]
-    explore(casts, memory, conversations=conversations, seed=seed, stop=stop)
-    found = [(each.kind, new.shortest(each, memory.problems[each], stage)) for each in wanted()]
+    casts = [
+        (new.instrumented, simulate),
+        (old.instrumented, lambda: _DifferentialSimulation(old, new, leads="old")),
+    ]
+    explore(casts, state, conversations=conversations, seed=seed, stop=stop)
+    found = [(each.kind, new.shortest(each, state.failures[each], simulate)) for each in wanted()]
     for kind, script in sorted(found, key=lambda each: (list(KINDS).index(each[0]), size(each[1]))):
-        playback = stage()
-        playback.play(script)
-        before, after = playback.answers
-        script, verdict = _seen_through(new, script) if kind == "safeguard" else (script, after.verdict)
+        simulation = simulate()
+        simulation.play(script)
+        before, after = simulation.answers
+        script, verdict = _with_assent(new, script) if kind == "safeguard" else (script, after.verdict)
         expectation = f"expect {verdict}"
         block = example(new.spec, f"{after.tool} {KINDS[kind]}", new.as_example(script), [expectation])
         rules = [each.rule for each in (before, after) if each.rule]
         rules += sorted({need.rule for need in {*before.needs} ^ {*after.needs}})
-        yield Difference(
+        yield SpecDifference(
             kind, after.tool, *_described(kind, before, after), script, expectation, block, rules
         )
 
 
-def _seen_through(bench: Bench, script: Script) -> tuple[Script, str]:
-    """Staff are asked only after the customer's yes, so an example has to give it."""
-    playback = Playback(bench.domain, bench.sources)
-    turn = playback.play(script)[-1]
-    if playback.session.gate.question:
-        turn = playback.take(Say(bench.domain.judge.accepted[0]))
-    return playback.script, _answer(playback, turn).verdict
+def _with_assent(harness: Harness, script: Script) -> tuple[Script, str]:
+    """The script with the customer's yes added, since staff are asked only after it, and its verdict."""
+    simulation = Simulation(harness.domain, harness.sources)
+    transition = simulation.play(script)[-1]
+    if simulation.session.gate.question:
+        transition = simulation.take(SayStep(harness.domain.judge.accepted[0]))
+    return simulation.script, _answer(simulation, transition).verdict
 
 
-class _Compared(Playback):
+class _DifferentialSimulation(Simulation):
     """Takes each step in both versions, until their data or their open questions part."""
 
-    def __init__(self, leader: Bench, follower: Bench, *, leads: str) -> None:
+    def __init__(self, leader: Harness, follower: Harness, *, leads: str) -> None:
         super().__init__(leader.domain, leader.sources)
-        self._follower = Playback(follower.domain, follower.sources)
+        self._follower = Simulation(follower.domain, follower.sources)
         self._order = -1 if leads == "new" else 1
         self._parted = False
-        self.answers: Sequence[_Answer] = ()
-        """The old version's, then the new one's."""
+        self.answers: Sequence[_Observation] = ()
+        """What the old version and the new one did at the latest step."""
 
     @property
     def finished(self) -> bool:
         return self._parted or super().finished
 
-    def _perform(self, step: Step) -> None:
+    def _perform(self, step: ScriptStep) -> None:
         try:
-            if isinstance(step, Given) and not all(_fits(step, each) for each in (self, self._follower)):
+            if isinstance(step, GivenStep) and not all(_fits(step, each) for each in (self, self._follower)):
                 self._parted = True
                 return
             super()._perform(step)
@@ -255,10 +268,10 @@ class _Compared(Playback):
             # One version has no such session variable or customer.
             self._parted = True
 
-    def inspect(self, turn: Turn) -> Iterator[Problem]:
+    def inspect(self, transition: Transition) -> Iterator[PropertyFailure]:
         if self._parted:
             return
-        answers = [_answer(self, turn), _answer(self._follower, self._followed)][:: self._order]
+        answers = [_answer(self, transition), _answer(self._follower, self._followed)][:: self._order]
         self.answers = old, new = answers
         kind = _kind_of_difference(old, new)
         self._parted = (
@@ -272,15 +285,15 @@ class _Compared(Playback):
         # Two calls together show nothing that one alone does not.
         if (
             kind
-            and not (isinstance(turn.step, Propose) and len(turn.step.calls) > 1)
-            and len(turn.results) < 2
+            and not (isinstance(transition.step, CallStep) and len(transition.step.calls) > 1)
+            and len(transition.results) < 2
         ):
             cause = f"{old.verdict}, {new.verdict}" if kind in ("allowed", "refused", "refusal") else ""
-            yield Problem(kind, "" if kind == "refusal" else new.tool, cause, "")
+            yield PropertyFailure(kind, "" if kind == "refusal" else new.tool, cause, "")
 
 
-def _fits(given: Given, playback: Playback) -> bool:
-    spec = playback.domain.spec
+def _fits(given: GivenStep, simulation: Simulation) -> bool:
+    spec = simulation.domain.spec
     if given.collection not in spec.data or given.record is ABSENT:
         return given.collection in spec.data
     try:
@@ -290,17 +303,17 @@ def _fits(given: Given, playback: Playback) -> bool:
     return True
 
 
-def _answer(playback: Playback, turn: Turn) -> _Answer:
-    gate = playback.session.gate
-    if (asked := gate.question) and asked is not turn.answered:
-        tool = calls_in(playback.script)[-1].tool
-        return _Answer(
-            tool, "confirmation", None, asked.text, asked.edits, None, "", asked.requests, turn.needs
+def _answer(simulation: Simulation, transition: Transition) -> _Observation:
+    gate = simulation.session.gate
+    if (asked := gate.question) and asked is not transition.answered:
+        tool = calls_in(simulation.script)[-1].tool
+        return _Observation(
+            tool, "confirmation", None, asked.text, asked.edits, None, "", asked.requests, transition.needs
         )
-    if not turn.results:
-        return _Answer("", "")
-    last = turn.results[-1]
-    return _Answer(
+    if not transition.results:
+        return _Observation("", "")
+    last = transition.results[-1]
+    return _Observation(
         last.tool,
         last.status,
         last.rule,
@@ -309,11 +322,11 @@ def _answer(playback: Playback, turn: Turn) -> _Answer:
         last.result,
         last.told,
         last.requests,
-        turn.needs,
+        transition.needs,
     )
 
 
-def _kind_of_difference(old: _Answer, new: _Answer) -> str | None:
+def _kind_of_difference(old: _Observation, new: _Observation) -> str | None:
     if old.allows != new.allows:
         return "allowed" if new.allows else "refused"
     if not new.allows:
@@ -332,7 +345,7 @@ def _kind_of_difference(old: _Answer, new: _Answer) -> str | None:
 
 
 def _by_place(edits: Sequence[Edit]) -> dict[str, tuple[str, Value]]:
-    """Only its value tells which item was taken from a list."""
+    """The edits by their paths. A removal keeps its value, which alone tells which item left a list."""
     return {
         format_path(tuple(filter(None, edit["path"]))): (
             ("becomes", edit["after"]) if "after" in edit else ("is gone, and was", edit.get("before"))
@@ -341,8 +354,8 @@ def _by_place(edits: Sequence[Edit]) -> dict[str, tuple[str, Value]]:
     }
 
 
-def _described(kind: str, old: _Answer, new: _Answer) -> tuple[str, str]:
-    def describe(answer: _Answer, other: _Answer) -> str:
+def _described(kind: str, old: _Observation, new: _Observation) -> tuple[str, str]:
+    def describe(answer: _Observation, other: _Observation) -> str:
         if kind == "effect":
             mine, theirs = _by_place(answer.edits), _by_place(other.edits)
             return "; ".join(

@@ -14,13 +14,13 @@ from charter.sessions.contexts import Reading, Transaction
 from charter.sessions.gate import Gate
 from charter.sessions.rules import unknown_key
 from charter.stores.protocol import Sources
-from charter.testing.leaks import Leaks, Onlooker
+from charter.testing.leaks import LeakDetector, Observer
 from charter.testing.places import argument_places, places
-from charter.testing.playback import Problem, expectation
 from charter.testing.script import literal
-from charter.testing.search.facts import Facts
-from charter.testing.search.guesses import Guesser
-from charter.testing.search.shadow import Trial
+from charter.testing.search.dictionary import ValueDictionary
+from charter.testing.search.instrumented import Execution
+from charter.testing.search.values import ValueGenerator
+from charter.testing.simulation import PropertyFailure, expectation
 from charter.testing.spellings import bare
 from charter_dsl import syntax as s
 from charter_dsl import types as t
@@ -31,41 +31,49 @@ from charter_dsl.values import ARITHMETIC, FAULTS, Value, copy
 _Line = Callable[[Reading, Arguments], Value]
 
 
-class Guides:
-    def __init__(self, facts: Facts) -> None:
-        self.facts = facts
-        self.leaks = Leaks(facts.blueprint, facts.owners)
+class GuideOracle:
+    def __init__(self, dictionary: ValueDictionary) -> None:
+        self.dictionary = dictionary
+        self.leaks = LeakDetector(dictionary.analysis, dictionary.owners)
         self.harmless: set[Hashable] = set()
         """The texts that are known to show nothing, since most come up again and again."""
-        reported = {each.name.text for each in facts.blueprint.model.all(s.Report)}
-        reported |= {each.name.text for each in facts.blueprint.model.all(s.Tool) if _worded_sends(each)}
+        reported = {each.name.text for each in dictionary.analysis.model.all(s.Report)}
+        reported |= {each.name.text for each in dictionary.analysis.model.all(s.Tool) if _worded_sends(each)}
         self.tools = {
             name
-            for name, tool in facts.spec.tools.items()
+            for name, tool in dictionary.spec.tools.items()
             if name in reported
             or any(slot.guide != Guide() for slot in tool.fields.values())
             or any(rule.refusal for rule in tool.rules)
         }
-        """Those that have any such line."""
+        """The tools that have a line for guided mode."""
 
-    def problems(self, gate: Gate, trial: Trial, excused: Collection[Problem]) -> list[Problem]:
-        """`trial` is of a call that is about to be made."""
-        if trial.draft.call.tool not in self.tools or trial.result.status == "invalid":
+    def failures(
+        self, gate: Gate, execution: Execution, excused: Collection[PropertyFailure]
+    ) -> list[PropertyFailure]:
+        """The failures in the lines for a call that is about to be made."""
+        if execution.candidate.call.tool not in self.tools or execution.result.status == "invalid":
             return []
         with localcontext(ARITHMETIC):
-            return list(_Request(self, gate, trial, excused).problems())
+            return list(_GuidedRequest(self, gate, execution, excused).failures())
 
 
-class _Request:
+class _GuidedRequest:
     """One call, as guided mode would gather it and report on it."""
 
-    def __init__(self, guides: Guides, gate: Gate, trial: Trial, excused: Collection[Problem]) -> None:
-        self._guides, self._gate, self._result = guides, gate, trial.result
-        self._facts, self._blueprint, self._spec = guides.facts, guides.facts.blueprint, guides.facts.spec
-        self._tool, self._arguments = validate(self._spec, *trial.draft.call)
-        self._node = self._blueprint.declaration(s.Tool, self._tool.name)
-        self._random = Random(repr(trial.draft.call))
-        self._allowed = trial.result.status == "done"
+    def __init__(
+        self, oracle: GuideOracle, gate: Gate, execution: Execution, excused: Collection[PropertyFailure]
+    ) -> None:
+        self._guide_oracle, self._gate, self._result = oracle, gate, execution.result
+        self._dictionary, self._analysis, self._spec = (
+            oracle.dictionary,
+            oracle.dictionary.analysis,
+            oracle.dictionary.spec,
+        )
+        self._tool, self._arguments = validate(self._spec, *execution.candidate.call)
+        self._node = self._analysis.declaration(s.Tool, self._tool.name)
+        self._random = Random(repr(execution.candidate.call))
+        self._allowed = execution.result.status == "done"
         self._ownership = [rule for rule in self._tool.rules if rule.check_ownership]
         self._owned = self._is_owned(self._arguments)
         # An example in which a carer acts for a patient says that the rule lets them see what it allows.
@@ -78,7 +86,7 @@ class _Request:
         self._narrowed: set[str] = set()
         """The details, the computed inputs, and whatever depends on them."""
 
-    def problems(self) -> Iterator[Problem]:
+    def failures(self) -> Iterator[PropertyFailure]:
         yield from self._outcome()
         if self._tool.offer is None or not self._is_under_way():
             return
@@ -101,17 +109,17 @@ class _Request:
 
     def _is_under_way(self) -> bool:
         """Inputs are gathered only from a customer who is signed in, where the tool needs that."""
-        variable, tool = self._facts.owners.variable, self._tool
+        variable, tool = self._dictionary.owners.variable, self._tool
         if variable and self._gate.variables[variable] is None and variable not in tool.sets:
-            needing = self._node.fields if self._allowed else self._blueprint.tool(tool.name)
-            if any(variable in self._blueprint.reads(each).variables for each in needing):
+            needing = self._node.fields if self._allowed else self._analysis.tool(tool.name)
+            if any(variable in self._analysis.reads(each).variables for each in needing):
                 return False
         if self._acts_for_others and not self._owned:
             return False
         return all(self._passes(rule.check, self._arguments) for rule in tool.rules if not rule.reads.inputs)
 
-    def _outcome(self) -> Iterator[Problem]:
-        model, result, tool = self._blueprint.model, self._result, self._tool
+    def _outcome(self) -> Iterator[PropertyFailure]:
+        model, result, tool = self._analysis.model, self._result, self._tool
 
         def report(reading: Reading, arguments: Arguments) -> str:
             finish = tool.run(Transaction(reading), copy(arguments))
@@ -132,14 +140,14 @@ class _Request:
         # The gate does not word a refusal about someone else's record from that record.
         rule = next((each for each in tool.rules if each.name == result.rule), None)
         if rule and rule.refusal and self._owned:
-            apology = self._blueprint.declaration(s.Apology, rule.name)
+            apology = self._analysis.declaration(s.Apology, rule.name)
             try:
                 yield from self._leaks(f"refusal {rule.name}", apology, rule.refusal, self._arguments)
             except FAULTS as fault:
                 if not result.fault and not unknown_key(tool, self._arguments, self._reading()):
                     yield self._fault(fault)
 
-    def _gather(self, slot: Slot) -> Iterator[Problem]:
+    def _gather(self, slot: Slot) -> Iterator[PropertyFailure]:
         """Checks an input's lines, and gives it the value that guided mode could have come to."""
         name, guide, given = slot.name, slot.guide, self._given
         [field] = [each for each in self._node.fields if each.name.text == name]
@@ -182,19 +190,26 @@ class _Request:
 
     def _choose(self, slot: Slot, menus: list[list[Value]]) -> None:
         """One of the options, or for a detail without any, what a customer might say."""
-        facts, gate, options, type = self._facts, self._gate, slot.guide.options, t.required(slot.type)
+        dictionary, gate, options, type = (
+            self._dictionary,
+            self._gate,
+            slot.guide.options,
+            t.required(slot.type),
+        )
         if options and all(menus):
             chosen = [[each] if options.several else each for each in map(self._random.choice, menus)]
             self._given[slot.name] = chosen if slot.guide.pairing else chosen[0]
         elif not options and slot.name not in self._arguments:
-            if self._blueprint.collection_named(slot.name, type) not in facts.owners.collections:
-                own = facts.belongings.get(gate.variables.get(facts.owners.variable) or "", ())
-                guesser = Guesser(facts, gate.store.sources, self._random, gate.now, (), own, awkwardness=0)
-                self._given[slot.name] = guesser.value(slot.name, type)
+            if self._analysis.collection_named(slot.name, type) not in dictionary.owners.collections:
+                own = dictionary.belongings.get(gate.variables.get(dictionary.owners.variable) or "", ())
+                generator = ValueGenerator(
+                    dictionary, gate.store.sources, self._random, gate.now, (), own, awkwardness=0
+                )
+                self._given[slot.name] = generator.value(slot.name, type)
             if not isinstance(type, t.Choice) and type != t.BOOL:
                 self._unvouched.add(slot.name)
 
-    def _unreached(self, slot: Slot) -> Iterator[Problem]:
+    def _unreached(self, slot: Slot) -> Iterator[PropertyFailure]:
         result, tool = self._result, self._tool
         if self._is_a_strangers(slot) and not self._acts_for_others:
             return  # The options are right to leave it out: what is missing is an ownership rule.
@@ -204,11 +219,11 @@ class _Request:
                 " which its options do not offer. Widen them, write `suggest` for `from`, or add a rule."
             )
             ending = [f"# In guided mode, no customer can choose this `{slot.name}`."]
-            yield Problem("reach", tool.name, slot.name, message, ending)
+            yield PropertyFailure("reach", tool.name, slot.name, message, ending)
 
     def _is_a_strangers(self, slot: Slot) -> bool:
-        owners, sources, key = self._facts.owners, self._gate.store.sources, self._arguments[slot.name]
-        name = self._blueprint.collection_named(slot.name, slot.type)
+        owners, sources, key = self._dictionary.owners, self._gate.store.sources, self._arguments[slot.name]
+        name = self._analysis.collection_named(slot.name, slot.type)
         if not (name and owners.variable and isinstance(key, str)):
             return False
         held_by = owners.of(sources, name, key, sources[name].get(key))
@@ -221,8 +236,8 @@ class _Request:
         line: _Line | None,
         given: Arguments,
         choices: Collection[Arguments] = (),
-    ) -> Iterator[Problem]:
-        """Raises what the line raises."""
+    ) -> Iterator[PropertyFailure]:
+        """The leak in one line, if it has one. A fault in the line is raised."""
         if node is None or line is None:
             return
 
@@ -230,37 +245,37 @@ class _Request:
             return self._spec.locale.show(line(self._reading(sources), given))
 
         sources = self._gate.store.sources
-        text, onlooker = render(sources), self._onlooker(choices)
-        if (node, onlooker.customers, text) in self._guides.harmless:
+        text, observer = render(sources), self._observer(choices)
+        if (node, observer.customers, text) in self._guide_oracle.harmless:
             return
-        part = self._guides.leaks.find(render, sources, onlooker, node)
+        part = self._guide_oracle.leaks.find(render, sources, observer, node)
         if part is None:
-            self._guides.harmless.add((node, onlooker.customers, text))
+            self._guide_oracle.harmless.add((node, observer.customers, text))
             return
         message = (
             f"{self._spec.source.place(node.span)}: for `{self._tool.name}`, this line shows another"
             f" customer's data ({part}): {shorten(text, 120, placeholder=' …')}"
         )
-        yield Problem(
+        yield PropertyFailure(
             "leak", self._tool.name, where, message, self._ending("# The line is shown for this call.")
         )
 
-    def _onlooker(self, choices: Collection[Arguments]) -> Onlooker:
-        owners, gate, tool = self._facts.owners, self._gate, self._tool
+    def _observer(self, choices: Collection[Arguments]) -> Observer:
+        owners, gate, tool = self._dictionary.owners, self._gate, self._tool
         customers = owners.served(gate, gate.variables | dict(self._result.variables))
         calls = [self._arguments, *({**self._arguments, **each} for each in choices)]
         for arguments in calls if self._acts_for_others and (self._ownership or self._allowed) else ():
             for place in argument_places(tool, dict(arguments)) if self._is_owned(arguments) else ():
-                name = self._blueprint.collection_named(place.name, place.type)
+                name = self._analysis.collection_named(place.name, place.type)
                 if name and place.value is not None:
                     record = gate.store.sources[name].get(place.value)
                     customers |= owners.of(gate.store.sources, name, place.value, record)
         customers.update(self._listed_for_handling())
-        question = self._blueprint.model.about(self._node, s.Confirm)
-        return Onlooker(
+        question = self._analysis.model.about(self._node, s.Confirm)
+        return Observer(
             frozenset(customers),
             [place.value for place in argument_places(tool, self._arguments)],
-            self._blueprint.names_in(question) if question else (),
+            self._analysis.names_in(question) if question else (),
         )
 
     def _listed_for_handling(self) -> Iterator[str]:
@@ -270,15 +285,15 @@ class _Request:
         for tool in (each for name, each in self._spec.tools.items() if name in self._for_others):
             checks = [rule.check_ownership for rule in tool.rules if rule.check_ownership]
             for slot, key in product(tool.inputs.values(), keys):
-                name = self._blueprint.collection_named(slot.name, slot.type)
+                name = self._analysis.collection_named(slot.name, slot.type)
                 if name and checks and all(self._passes(check, {slot.name: key}) for check in checks):
-                    yield from self._facts.owners.of(sources, name, key, sources[name].get(key))
+                    yield from self._dictionary.owners.of(sources, name, key, sources[name].get(key))
 
-    def _fault(self, fault: BaseException) -> Problem:
+    def _fault(self, fault: BaseException) -> PropertyFailure:
         described = self._spec.describe_fault(fault)
         message = f"A line that guides `{self._tool.name}` hits a run-time fault: {described}"
         ending = self._ending("# Guided mode meets the fault while it handles this call.")
-        return Problem("fault", self._tool.name, described.partition(": ")[0], message, ending)
+        return PropertyFailure("fault", self._tool.name, described.partition(": ")[0], message, ending)
 
     def _ending(self, remark: str) -> list[str]:
         return [remark] if self._allowed else [remark, expectation(self._result)]
@@ -302,7 +317,7 @@ def _worded_sends(tool: s.Tool) -> list[s.Send]:
 
 
 def _is_same(option: Value, value: Value, zone: Zone) -> bool:
-    """A rule may take a text in any case, and a record may hold more than the input does."""
+    """Whether an option is the value. Case may differ, and a record may hold more than the input does."""
     match option, value:
         case dict(), dict():
             return all(_is_same(option.get(name), each, zone) for name, each in value.items())

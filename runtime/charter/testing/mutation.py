@@ -7,12 +7,12 @@ from typing import Any
 from charter.checking.examples import run_example
 from charter.domain import Data, Domain
 from charter.testing import differences
-from charter.testing.bench import Bench
-from charter.testing.blueprint import Blueprint
-from charter.testing.report import Report
+from charter.testing.analysis import SpecAnalysis
+from charter.testing.harness import Harness
+from charter.testing.report import PropertyReport
 from charter.testing.script import example
 from charter.testing.search.machine import explore
-from charter.testing.search.memory import Focus
+from charter.testing.search.state import Focus
 from charter_dsl import SpecError, compile_spec
 from charter_dsl import syntax as s
 from charter_dsl.checker.reads import reachable
@@ -21,7 +21,7 @@ from charter_dsl.includes import KeptFiles
 
 _CONVERSATIONS = 25
 
-_Change = tuple[Span, str, Mapping[Span, str]]
+_Mutation = tuple[Span, str, Mapping[Span, str]]
 """The place, the change in words, and the texts that make it."""
 
 
@@ -32,7 +32,7 @@ class Mutant:
     line: int
     change: str
     stricter: bool
-    """A stricter rule breaks no invariant, so only an example can notice it."""
+    """Whether the rule got stricter. That breaks no invariant, so only an example can notice it."""
     text: str
     """The whole file, so changed."""
     included: bool
@@ -53,9 +53,9 @@ class Mutant:
 
 
 def mutants_of(domain: Domain) -> list[Mutant]:
-    source, model = domain.spec.source, Blueprint(domain).model
+    source, model = domain.spec.source, SpecAnalysis(domain).model
 
-    def mutant(rule: s.Rule, change: _Change, *, stricter: bool) -> Mutant:
+    def mutant(rule: s.Rule, change: _Mutation, *, stricter: bool) -> Mutant:
         place, words, edits = change
         file, (line, _) = source.file_at(place.start), source.position(place.start)
         text = source.text[: file.end]
@@ -79,11 +79,11 @@ def mutants_of(domain: Domain) -> list[Mutant]:
     ]
 
 
-class Trials:
+class MutationTester:
     """Tries mutants of one spec. What `baseline` has found already does not count as noticing."""
 
-    def __init__(self, domain: Domain, baseline: Report, data: Data = None) -> None:
-        self._original = Bench(domain, data, generated=baseline.data == "generated", seed=baseline.seed)
+    def __init__(self, domain: Domain, baseline: PropertyReport, data: Data = None) -> None:
+        self._original = Harness(domain, data, generated=baseline.data == "generated", seed=baseline.seed)
         self._seed = baseline.seed
         self._known = {_gist(each.kind, each.tool, each.cause) for each in baseline.findings}
 
@@ -100,15 +100,15 @@ class Trials:
                 domain, each, original.example_data
             ):
                 return replace(mutant, noticed_by=f'the example "{each.title}"')
-        bench = original.for_version(domain)
+        harness = original.for_version(domain)
         [rule] = [each for each in domain.spec.rules if each.name == mutant.rule]
         focus = Focus(dict.fromkeys(rule.tools, 1))
-        if noticed := self._search(bench, focus):
+        if noticed := self._search(harness, focus):
             return replace(mutant, noticed_by=noticed)
         # The original is the new version here, so that the example expects what it does.
         until = "allowed" if mutant.stricter else "refused"
         for found in differences.search(
-            bench, original, focus, conversations=_CONVERSATIONS, seed=self._seed, until=until
+            harness, original, focus, conversations=_CONVERSATIONS, seed=self._seed, until=until
         ):
             verb = "decides on" if found.kind == "safeguard" else "allows" if mutant.stricter else "stops"
             title = f"{mutant.rule} {verb} {found.tool}, unless {mutant.change.replace('`', '')}"
@@ -116,11 +116,11 @@ class Trials:
             return replace(mutant, example=block)
         return mutant
 
-    def _search(self, bench: Bench, focus: Focus) -> str | None:
-        memory = bench.memory(focus)
+    def _search(self, harness: Harness, focus: Focus) -> str | None:
+        state = harness.state(focus)
 
         def noticed() -> str | None:
-            for each in memory.problems:
+            for each in state.failures:
                 if _gist(each.kind, each.tool, each.cause) not in self._known:
                     return (
                         f"the invariant `{each.cause}`"
@@ -129,8 +129,8 @@ class Trials:
                     )
             return None
 
-        casts = [(bench.guide, bench.stage)]
-        explore(casts, memory, conversations=_CONVERSATIONS, seed=self._seed, stop=lambda: bool(noticed()))
+        casts = [(harness.instrumented, harness.simulate)]
+        explore(casts, state, conversations=_CONVERSATIONS, seed=self._seed, stop=lambda: bool(noticed()))
         return noticed()
 
 
@@ -147,11 +147,11 @@ def describe(mutants: Sequence[Mutant]) -> str:
 
 
 def _gist(kind: str, tool: str, cause: str) -> tuple[str, str, str]:
-    """A fault's place moves when the text above it changes."""
+    """What identifies a failure across mutants. A fault's place moves when the text above it changes."""
     return kind, tool, "" if kind == "fault" else cause
 
 
-def _weakenings(rule: s.Rule, source: Source) -> Iterator[_Change]:
+def _weakenings(rule: s.Rule, source: Source) -> Iterator[_Mutation]:
     conditions = [node.condition for node in rule.walk() if isinstance(node, s.Require)]
     guards = [node.span for node in rule.walk() if isinstance(node, s.Needs | s.Allow)]
     dropped = {each.span: "true" for each in conditions} | dict.fromkeys(guards, "require true")
@@ -171,14 +171,14 @@ def _weakenings(rule: s.Rule, source: Source) -> Iterator[_Change]:
                     yield from _looser(source, each)
 
 
-def _looser(source: Source, comparison: s.Binary) -> Iterator[_Change]:
+def _looser(source: Source, comparison: s.Binary) -> Iterator[_Mutation]:
     if comparison.operator in ("<", ">"):
         yield _becomes(source, comparison, f"{comparison.operator}=")
     yield from _moved(source, comparison, {"<=": 1, ">=": -1})
 
 
-def _moved(source: Source, comparison: s.Binary, steps: Mapping[str, int]) -> Iterator[_Change]:
-    """With its bound moved by the step for its operator."""
+def _moved(source: Source, comparison: s.Binary, steps: Mapping[str, int]) -> Iterator[_Mutation]:
+    """The mutation that moves a comparison's bound by the step for its operator."""
     operator, bound = comparison.operator, comparison.right
     amount, unit = (bound.amount, f" {bound.unit}") if isinstance(bound, s.Period) else (bound, "")
     if operator in steps and isinstance(amount, s.Constant) and amount.value is not None:
@@ -186,7 +186,7 @@ def _moved(source: Source, comparison: s.Binary, steps: Mapping[str, int]) -> It
         yield _becomes(source, comparison, operator, f"{moved}{unit}{'s' if unit and moved != 1 else ''}")
 
 
-def _becomes(source: Source, comparison: s.Binary, operator: str, right: str | None = None) -> _Change:
+def _becomes(source: Source, comparison: s.Binary, operator: str, right: str | None = None) -> _Mutation:
     left = comparison.left.span
     between = Span(left.end, comparison.right.span.start)
     edits = {between: source.text[between.start : between.end].replace(comparison.operator, operator, 1)}

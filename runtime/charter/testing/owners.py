@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from charter.sessions.gate import Gate
 from charter.stores.protocol import ABSENT, Sources
-from charter.testing.blueprint import Blueprint
+from charter.testing.analysis import SpecAnalysis
 from charter.testing.script import entry_type
 from charter.testing.texts import is_free_text
 from charter_dsl import syntax as s
@@ -18,13 +18,13 @@ class Owners:
     Failing that, they own what their record lists, if a rule looks there and no two customers list the same.
     """
 
-    def __init__(self, blueprint: Blueprint, sources: Sources | None = None) -> None:
-        self.variable, self.customers = blueprint.identity or ("", "")
+    def __init__(self, analysis: SpecAnalysis, sources: Sources | None = None) -> None:
+        self.variable, self.customers = analysis.identity or ("", "")
         self.links: dict[str, dict[str, str]] = {}
         """For each collection whose records name an owner: the fields that do, and where they lead."""
         self.lists: dict[str, str] = {}
         """For each other collection with owners: the field in which a customer lists their keys."""
-        self._blueprint, spec = blueprint, blueprint.spec
+        self._analysis, spec = analysis, analysis.spec
         self._entries = {name: dict(source.items()) for name, source in (sources or {}).items()}
         self._records = {
             name: type
@@ -85,19 +85,19 @@ class Owners:
                 yield name, self.customers
 
     def _is_compared_with_customer(self, collection: str, field: str) -> bool:
-        model = self._blueprint.model
+        model = self._analysis.model
         return any(
             isinstance(one, s.Member)
             and one.name.text == field
             and t.required(model.types.get(one.target, t.UNKNOWN)) == self._records[collection]
-            and self._blueprint.variable_at(other) == self.variable
-            for node in self._blueprint.nodes()
+            and self._analysis.variable_at(other) == self.variable
+            for node in self._analysis.nodes()
             if isinstance(node, s.Binary) and node.operator == "=="
             for one, other in [(node.left, node.right), (node.right, node.left)]
         )
 
     def _holds_customers(self, collection: str, field: str) -> bool:
-        """Short ids, such as "1" and "2", could as well be anything else."""
+        """Whether a field's values are all customers' keys. Ids such as "1" could as well be anything."""
         held = {record.get(field) for record in self._entries.get(collection, {}).values()} - {None}
         fitting = [name for name, entries in self._entries.items() if held <= entries.keys()]
         return fitting == [self.customers] and not any(map(str.isdigit, held))
@@ -105,9 +105,9 @@ class Owners:
     def _lists(self) -> Iterator[tuple[str, str]]:
         searched = {
             node.right.name.text
-            for node in self._blueprint.nodes()
+            for node in self._analysis.nodes()
             if isinstance(node, s.Binary) and node.operator == "in" and isinstance(node.right, s.Member)
-            if self.variable in self._blueprint.reads(node.right).variables
+            if self.variable in self._analysis.reads(node.right).variables
         }
         customer = self._records.get(self.customers)
         for field, each in customer.fields.items() if customer and self._entries else ():

@@ -3,26 +3,26 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from charter.testing.script import Given
+from charter.testing.script import GivenStep
 from charter_dsl import types as t
 from charter_dsl.conform import Path
 from charter_dsl.spec import Tool
 from charter_dsl.values import Value
 
 
-class Place(NamedTuple):
+class ValuePlace(NamedTuple):
     path: Path
     name: str
     """The input or field that holds it, or that holds the list or map which it is in."""
     value: Value
     type: t.Type
-    record: Given | None = None
+    record: GivenStep | None = None
     """The stored record that it is in, if it is not an argument. The path then starts with the collection."""
 
 
-def places(value: Value, type: t.Type, name: str = "", path: Path = ()) -> Iterator[Place]:
+def places(value: Value, type: t.Type, name: str = "", path: Path = ()) -> Iterator[ValuePlace]:
     """The value, then everything inside it. An optional that is absent is a place too."""
-    yield Place(path, name, value, type)
+    yield ValuePlace(path, name, value, type)
     match value, t.required(type):
         case dict(), t.Record(fields):
             for field, each in fields.items():
@@ -35,8 +35,8 @@ def places(value: Value, type: t.Type, name: str = "", path: Path = ()) -> Itera
                 yield from places(inner, item, name, (*path, position))
 
 
-def argument_places(tool: Tool, arguments: dict[str, Value]) -> list[Place]:
-    """An input that can be left out counts as optional."""
+def argument_places(tool: Tool, arguments: dict[str, Value]) -> list[ValuePlace]:
+    """The places in a call's arguments. An input that can be left out counts as optional."""
     return [
         place
         for name, slot in tool.inputs.items()
@@ -47,7 +47,7 @@ def argument_places(tool: Tool, arguments: dict[str, Value]) -> list[Place]:
 
 
 def replaced(value: Value, path: Path, part: Value) -> Value:
-    """A field that becomes none is left out."""
+    """A copy of the value with one part replaced. A field that becomes none is left out."""
     if not path:
         return part
     step, copy = path[0], value.copy()

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 from xml.etree import ElementTree
 
-from charter.testing.coverage import ConditionCoverage, Coverage, RuleCoverage, ToolCoverage
-from charter.testing.script import Call
+from charter.testing.coverage import ConditionCoverage, RuleCoverage, SpecCoverage, ToolCoverage
+from charter.testing.script import ScriptCall
 
 FORMAT_VERSION = 1
 
@@ -26,7 +26,7 @@ _PROPERTIES = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class PropertyFinding:
     kind: str
     """`example`, `invariant`, `fault`, `ownership`, `spelling`, `leak`, `reach`, `assent` or `refusal`."""
     tool: str
@@ -35,7 +35,7 @@ class Finding:
     message: str
     example: str = ""
     """A block to paste into the spec."""
-    calls: Sequence[Call] = ()
+    calls: Sequence[ScriptCall] = ()
 
     def __str__(self) -> str:
         return "\n\n".join(filter(None, [self.message, self.example]))
@@ -45,7 +45,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Report:
+class PropertyReport:
     domain: str
     file: str
     data: str
@@ -53,8 +53,8 @@ class Report:
     seed: int
     conversations: int
     seconds: float = field(compare=False)
-    findings: Sequence[Finding]
-    coverage: Coverage
+    findings: Sequence[PropertyFinding]
+    coverage: SpecCoverage
 
     @property
     def ok(self) -> bool:
@@ -86,7 +86,7 @@ class Report:
         return "\n\n".join(filter(None, sections))
 
     def to_junit(self) -> str:
-        """A case for each property that held and each finding; a gap in coverage is a skipped case."""
+        """JUnit XML with a case for each property that held and each finding, and a skip for each gap."""
         suite = ElementTree.Element("testsuite", name=self.domain, time=f"{self.seconds:.2f}")
 
         def case(name: str) -> ElementTree.Element:
@@ -113,7 +113,7 @@ class Report:
         return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'
 
 
-def _tables(coverage: Coverage, own_file: str) -> Iterator[str]:
+def _tables(coverage: SpecCoverage, own_file: str) -> Iterator[str]:
     def heading(part: RuleCoverage | ToolCoverage) -> str:
         held = part.held if isinstance(part, RuleCoverage) else 0
         return part.name + f", in {part.file}" * (part.file != own_file) + f" (held {held:,})" * bool(held)

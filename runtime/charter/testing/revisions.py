@@ -15,7 +15,7 @@ from charter_dsl.includes import Files, Unreadable
 
 
 def open_versions(old: str, new: str, scratch: Path) -> tuple[Domain, Domain]:
-    """Each is a target, `REVISION:PATH`, or a revision of the other. Data from git goes into `scratch`."""
+    """Opens two versions: targets, `REVISION:PATH`s or revisions. Data from git goes into `scratch`."""
     return _open(old, new, scratch / "old"), _open(new, old, scratch / "new")
 
 
@@ -35,7 +35,7 @@ def _open(text: str, other: str, folder: Path) -> Domain:
         path = domain_paths().get(name := other.partition(":")[2], Path(name))
     else:
         raise InputError(f"`{text}` is not a file; for two revisions, write one of them as REVISION:PATH")
-    files = _Revision(revision, path)
+    files = _GitRevision(revision, path)
     if (source := files.content(path)) is None:
         raise InputError(f"`{text}` is not a file, and git has no {path} at `{revision}`")
     spec = compile_spec(files.decode(source, path), f"{revision}:{path}", files=files)
@@ -48,7 +48,7 @@ def _open(text: str, other: str, folder: Path) -> Domain:
     return domain
 
 
-class _Revision(Files):
+class _GitRevision(Files):
     """The files of a spec's repository as they were. The spec's folder may be gone since."""
 
     def __init__(self, revision: str, spec: Path) -> None:

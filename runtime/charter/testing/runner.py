@@ -7,25 +7,25 @@ from collections.abc import Callable, Iterator
 from charter.base.errors import InputError
 from charter.domain import Data, Domain
 from charter.targets import resolve
-from charter.testing.bench import Bench
-from charter.testing.coverage import Tally
-from charter.testing.playback import Playback, Problem, last_conversation
-from charter.testing.report import Finding, Report
+from charter.testing.coverage import CoverageCounter
+from charter.testing.harness import Harness
+from charter.testing.report import PropertyFinding, PropertyReport
 from charter.testing.script import Script, calls_in, example
 from charter.testing.search.machine import explore
+from charter.testing.simulation import PropertyFailure, Simulation, last_conversation
 
 CONVERSATIONS = 200
 
-Target = str | os.PathLike[str] | Domain
+SpecTarget = str | os.PathLike[str] | Domain
 Progress = Callable[[], object]
 
 
-def domain_of(target: Target) -> Domain:
+def domain_of(target: SpecTarget) -> Domain:
     return target if isinstance(target, Domain) else resolve(os.fspath(target)).domain
 
 
 def check_properties(
-    target: Target,
+    target: SpecTarget,
     data: Data = None,
     *,
     generate: bool = False,
@@ -33,49 +33,50 @@ def check_properties(
     seed: int = 0,
     fail_fast: bool = False,
     progress: Progress = lambda: None,
-) -> Report:
+) -> PropertyReport:
     """`progress` is called before each conversation. The same arguments give the same report."""
     if generate and data is not None:
         raise InputError("give data or have it generated, not both")
     started = time.perf_counter()
-    bench = Bench(domain_of(target), data, generated=generate, seed=seed)
+    harness = Harness(domain_of(target), data, generated=generate, seed=seed)
     findings = [
-        Finding("example", "", title, str(failure)) for title, failure in bench.example_failures.items()
+        PropertyFinding("example", "", title, str(failure))
+        for title, failure in harness.example_failures.items()
     ]
-    tally, memory = Tally(bench.spec), bench.memory()
-    probed = bench.blueprint.probed(tally.probe)
+    counter, state = CoverageCounter(harness.spec), harness.state()
+    probed = harness.analysis.probed(counter.probe)
 
-    def stage() -> Playback:
-        playback = bench.checked(probed)
-        playback.after_step = tally.count
-        return playback
+    def simulate() -> Simulation:
+        simulation = harness.checked(probed)
+        simulation.after_step = counter.count
+        return simulation
 
     def stop() -> bool:
         progress()
-        return fail_fast and bool(findings or memory.problems)
+        return fail_fast and bool(findings or state.failures)
 
-    explore([(bench.guide, stage)], memory, conversations=conversations, seed=seed, stop=stop)
-    findings += _shrunk(bench, memory.problems)
-    return Report(
-        domain=bench.domain.name,
-        file=bench.spec.source.path,
-        data=bench.origin,
+    explore([(harness.instrumented, simulate)], state, conversations=conversations, seed=seed, stop=stop)
+    findings += _shrunk(harness, state.failures)
+    return PropertyReport(
+        domain=harness.domain.name,
+        file=harness.spec.source.path,
+        data=harness.origin,
         seed=seed,
-        conversations=memory.conversations,
+        conversations=state.conversations,
         seconds=time.perf_counter() - started,
         findings=findings,
-        coverage=tally.coverage,
+        coverage=counter.coverage,
     )
 
 
 def assert_spec_holds(
-    target: Target,
+    target: SpecTarget,
     data: Data = None,
     *,
     generate: bool = False,
     conversations: int = CONVERSATIONS,
     seed: int = 0,
-) -> Report:
+) -> PropertyReport:
     """Makes a spec a test. It fails on a finding, and if a tool that writes never committed."""
     __tracebackhide__ = True
     report = check_properties(target, data, generate=generate, conversations=conversations, seed=seed)
@@ -84,22 +85,26 @@ def assert_spec_holds(
     return report
 
 
-def _shrunk(bench: Bench, problems: dict[Problem, Script]) -> Iterator[Finding]:
-    scripts = {problem: bench.shortest(problem, script, bench.stage) for problem, script in problems.items()}
-    for problem, script in sorted(scripts.items(), key=lambda each: len(calls_in(each[1]))):
-        playback = bench.stage()
-        steps = last_conversation(playback.play(script))
+def _shrunk(harness: Harness, failures: dict[PropertyFailure, Script]) -> Iterator[PropertyFinding]:
+    scripts = {
+        failure: harness.shortest(failure, script, harness.simulate) for failure, script in failures.items()
+    }
+    for failure, script in sorted(scripts.items(), key=lambda each: len(calls_in(each[1]))):
+        simulation = harness.simulate()
+        steps = last_conversation(simulation.play(script))
         # The message quotes values, and shrinking may have changed them.
-        problem = next((each for each in playback.problems if each == problem), problem)
-        portable = bench.portable(problem, steps)
-        caveat = [] if portable else [f"# This needs the {bench.origin} data that it was found with."]
+        failure = next((each for each in simulation.failures if each == failure), failure)
+        portable = harness.portable(failure, steps)
+        caveat = [] if portable else [f"# This needs the {harness.origin} data that it was found with."]
         title = {
-            "invariant": f"{problem.tool} breaks {problem.cause}",
-            "fault": f"{problem.tool} hits a fault at line {problem.cause.rsplit(':', 2)[-2:][0]}",
-            "ownership": f"{problem.tool} {problem.cause} another customer's record",
-            "spelling": f"{problem.tool} gets past {problem.cause} in another spelling",
-            "leak": f"{problem.tool} shows another customer's data ({problem.cause})",
-            "reach": f"{problem.tool} allows more for {problem.cause} than its options offer",
-        }.get(problem.kind, f"{problem.tool} gets past the gate")
-        block = example(bench.spec, title, portable or steps, [*caveat, *problem.ending])
-        yield Finding(problem.kind, problem.tool, problem.cause, problem.message, block, calls_in(script))
+            "invariant": f"{failure.tool} breaks {failure.cause}",
+            "fault": f"{failure.tool} hits a fault at line {failure.cause.rsplit(':', 2)[-2:][0]}",
+            "ownership": f"{failure.tool} {failure.cause} another customer's record",
+            "spelling": f"{failure.tool} gets past {failure.cause} in another spelling",
+            "leak": f"{failure.tool} shows another customer's data ({failure.cause})",
+            "reach": f"{failure.tool} allows more for {failure.cause} than its options offer",
+        }.get(failure.kind, f"{failure.tool} gets past the gate")
+        block = example(harness.spec, title, portable or steps, [*caveat, *failure.ending])
+        yield PropertyFinding(
+            failure.kind, failure.tool, failure.cause, failure.message, block, calls_in(script)
+        )

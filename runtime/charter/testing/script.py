@@ -15,23 +15,23 @@ from charter_dsl.parser.strings import quote
 from charter_dsl.values import Value
 
 
-class Call(NamedTuple):
+class ScriptCall(NamedTuple):
     tool: str
     arguments: dict[str, Value]
 
 
 @dataclass(frozen=True)
-class Clock:
+class ClockStep:
     now: str
 
 
 @dataclass(frozen=True)
-class Verified:
+class VerifiedStep:
     identity: Mapping[str, Value]
 
 
 @dataclass(frozen=True)
-class Given:
+class GivenStep:
     collection: str
     key: str
     record: Value
@@ -40,14 +40,14 @@ class Given:
 
 
 @dataclass(frozen=True)
-class Switch:
-    """Go to another conversation on the same data, which begins if it has not yet. The first is 0."""
+class SwitchStep:
+    """A step to another conversation on the same data, which begins if it has not yet. The first is 0."""
 
     conversation: int
 
 
 @dataclass(frozen=True, kw_only=True)
-class Spoken:
+class SpokenStep:
     """A step that can make a call wait for a code or for staff. The stand-ins for both are a part of it."""
 
     approved: bool = True
@@ -57,23 +57,23 @@ class Spoken:
 
 
 @dataclass(frozen=True)
-class Say(Spoken):
+class SayStep(SpokenStep):
     text: str
     withholds_assent: bool = False
     """Whether the words were chosen so as not to agree to anything."""
 
 
 @dataclass(frozen=True)
-class Propose(Spoken):
-    calls: tuple[Call, ...]
+class CallStep(SpokenStep):
+    calls: tuple[ScriptCall, ...]
 
 
-Step = Clock | Verified | Given | Switch | Say | Propose
-Script = tuple[Step, ...]
+ScriptStep = ClockStep | VerifiedStep | GivenStep | SwitchStep | SayStep | CallStep
+Script = tuple[ScriptStep, ...]
 
 
-def calls_in(script: Script) -> list[Call]:
-    return [call for step in script if isinstance(step, Propose) for call in step.calls]
+def calls_in(script: Script) -> list[ScriptCall]:
+    return [call for step in script if isinstance(step, CallStep) for call in step.calls]
 
 
 def example(spec: Spec, title: str, script: Script, ending: Sequence[str]) -> str:
@@ -82,29 +82,29 @@ def example(spec: Spec, title: str, script: Script, ending: Sequence[str]) -> st
 
 
 def _lines(spec: Spec, script: Script) -> Iterator[str]:
-    for note, steps in groupby(script, lambda step: step.note if isinstance(step, Given) else ""):
+    for note, steps in groupby(script, lambda step: step.note if isinstance(step, GivenStep) else ""):
         if note:
             yield f"# {note}"
         for step in steps:
             yield _line(spec, step)
-            yield from step.then if isinstance(step, Spoken) else ()
+            yield from step.then if isinstance(step, SpokenStep) else ()
 
 
-def written(call: Call) -> str:
+def written(call: ScriptCall) -> str:
     return f"{call.tool}({_entries(call.arguments)})"
 
 
-def _line(spec: Spec, step: Step) -> str:
+def _line(spec: Spec, step: ScriptStep) -> str:
     match step:
-        case Clock(now):
+        case ClockStep(now):
             return f"now {quote(now)}"
-        case Verified(identity):
+        case VerifiedStep(identity):
             return f"verified {_entries(identity)}"
-        case Say(text):
+        case SayStep(text):
             return f"user {quote(text)}"
-        case Propose(calls):
+        case CallStep(calls):
             return "call " + " and ".join(map(written, calls))
-        case Switch(conversation):
+        case SwitchStep(conversation):
             return f"# From here on, this is conversation {conversation + 1} on the same data."
     place = step.collection if step.key == WHOLE else f"{step.collection}[{quote(step.key)}]"
     if step.record is ABSENT:

@@ -8,39 +8,51 @@ from functools import partial
 from itertools import combinations
 
 from charter.base.errors import InputError
-from charter.testing.places import Place, argument_places, replaced
-from charter.testing.playback import Problem, Stage, Turn
-from charter.testing.script import Call, Clock, Given, Propose, Script, Step, Switch, Verified, calls_in
+from charter.testing.places import ValuePlace, argument_places, replaced
+from charter.testing.script import (
+    CallStep,
+    ClockStep,
+    GivenStep,
+    Script,
+    ScriptCall,
+    ScriptStep,
+    SwitchStep,
+    VerifiedStep,
+    calls_in,
+)
+from charter.testing.simulation import PropertyFailure, SimulationFactory, Transition
 from charter_dsl import Spec
 from charter_dsl import types as t
 from charter_dsl.values import Value
 
-Replay = Callable[[Script], Script | None]
-"""The steps up to the point of interest, or None if they do not reach it."""
+Reproducer = Callable[[Script], Script | None]
+"""A function that replays a script, and gives its steps up to the failure, or None if that is gone."""
 
-Swaps = Callable[[Call], Iterable[tuple[str, str]]]
+Swaps = Callable[[ScriptCall], Iterable[tuple[str, str]]]
 """Each key that a call names, paired with each other that it could name."""
 
 _MAX_REPLAYS = 1_500
 _DROPS_TRIED = 4
 
 
-def replay_until(problem: Problem, stage: Stage, *, word_for_word: bool = False) -> Replay:
+def replay_until(
+    failure: PropertyFailure, simulate: SimulationFactory, *, word_for_word: bool = False
+) -> Reproducer:
     def replay(script: Script) -> Script | None:
-        playback = stage()
+        simulation = simulate()
         # It raises if the steps no longer give the customer who is verified.
         with suppress(InputError):
             for step in script:
-                playback.take(step)
-                if found := next((each for each in playback.problems if each == problem), None):
-                    return None if word_for_word and found.message != problem.message else playback.script
+                simulation.take(step)
+                if found := next((each for each in simulation.failures if each == failure), None):
+                    return None if word_for_word and found.message != failure.message else simulation.script
         return None
 
     return replay
 
 
-def shrink(spec: Spec, script: Script, replay: Replay, swaps: Swaps = lambda call: ()) -> Script:
-    """Works on the steps themselves, since the dice that chose them mean nothing once one is removed."""
+def shrink(spec: Spec, script: Script, replay: Reproducer, swaps: Swaps = lambda call: ()) -> Script:
+    """Simplifies a script until no pass helps. It edits the steps, and not the random choices behind them."""
     budget = _MAX_REPLAYS
     passes: tuple[Callable[[Spec, Script], Iterator[Script]], ...] = (
         _without_runs,
@@ -66,17 +78,17 @@ def shrink(spec: Spec, script: Script, replay: Replay, swaps: Swaps = lambda cal
             return script
 
 
-def already_verified(turns: Sequence[Turn], variable: str) -> Script:
+def already_verified(transitions: Sequence[Transition], variable: str) -> Script:
     """The same conversations with identities from the host, so that no call has to establish one."""
-    steps: list[Step] = []
+    steps: list[ScriptStep] = []
     met = set()
-    for turn in turns:
-        session = turn.session
-        if session not in met and not isinstance(turn.step, Switch):
+    for transition in transitions:
+        session = transition.session
+        if session not in met and not isinstance(transition.step, SwitchStep):
             met.add(session)
             if (customer := session.variables.get(variable)) and not session.trace.verified:
-                steps.append(Verified({variable: customer}))
-        steps.append(turn.step)
+                steps.append(VerifiedStep({variable: customer}))
+        steps.append(transition.step)
     return tuple(steps)
 
 
@@ -86,8 +98,8 @@ def size(script: Script) -> tuple[int, int]:
 
 def _starts_with_clock(script: Script) -> bool:
     """An example must fix its clock before anything is said, or it would change with the day."""
-    steps = (step for step in script if not isinstance(step, Given | Verified | Switch))
-    return isinstance(next(steps, None), Clock)
+    steps = (step for step in script if not isinstance(step, GivenStep | VerifiedStep | SwitchStep))
+    return isinstance(next(steps, None), ClockStep)
 
 
 def _without_runs(spec: Spec, script: Script) -> Iterator[Script]:
@@ -99,22 +111,22 @@ def _without_runs(spec: Spec, script: Script) -> Iterator[Script]:
 
 
 def _without_pairs(spec: Spec, script: Script) -> Iterator[Script]:
-    """Two calls that undo each other can only go together; and one time may do for every step."""
-    calls = [position for position, step in enumerate(script[:-1]) if isinstance(step, Propose)]
+    """The script less two calls, which may undo each other; or with one time for every step."""
+    calls = [position for position, step in enumerate(script[:-1]) if isinstance(step, CallStep)]
     for first in calls if len(calls) < 10 else ():
         for second in (each for each in calls if each > first + 1):
             yield script[:first] + script[first + 2 : second] + script[second + 2 :]
-    clocks = [step for step in script if isinstance(step, Clock)]
+    clocks = [step for step in script if isinstance(step, ClockStep)]
     for clock in clocks[::-1] if len(clocks) > 1 else ():
-        yield (clock, *(step for step in script if not isinstance(step, Clock)))
+        yield (clock, *(step for step in script if not isinstance(step, ClockStep)))
 
 
 def _merged_amounts(spec: Spec, script: Script) -> Iterator[Script]:
-    """Two payments may do as one."""
+    """The script with two amounts merged, since two payments may do as one."""
     calls = [
         (n, step.calls[0])
         for n, step in enumerate(script)
-        if isinstance(step, Propose) and not step.calls[1:]
+        if isinstance(step, CallStep) and not step.calls[1:]
     ]
     for (first, earlier), (second, later) in combinations(calls, 2):
         if earlier.tool == later.tool and second > first + 1:
@@ -123,35 +135,37 @@ def _merged_amounts(spec: Spec, script: Script) -> Iterator[Script]:
                 for name, value in later.arguments.items()
                 if type(value) in (int, Decimal)
             }
-            merged = _with(script, second, Propose((Call(later.tool, later.arguments | sums),)))
+            merged = _with(script, second, CallStep((ScriptCall(later.tool, later.arguments | sums),)))
             yield merged[:first] + merged[first + 2 :]
 
 
 def _counted_down(spec: Spec, script: Script) -> Iterator[Script]:
-    """If the last call names the third item of a list, it may name the second of a shorter one."""
-    *earlier, last = [n for n, step in enumerate(script) if isinstance(step, Propose)] or [0]
+    """The script with a lower position in its last call, and an earlier step dropped to shorten the list."""
+    *earlier, last = [n for n, step in enumerate(script) if isinstance(step, CallStep)] or [0]
     for tool, arguments in calls_in(script[last:])[:1]:
         for name in (name for name, value in arguments.items() if type(value) is int and value > 0):
-            lower = _with(script, last, Propose((Call(tool, arguments | {name: arguments[name] - 1}),)))
+            lower = _with(
+                script, last, CallStep((ScriptCall(tool, arguments | {name: arguments[name] - 1}),))
+            )
             yield from (
                 lower[:position] + lower[position + 2 :] for position in earlier if position + 1 < last
             )
 
 
 def _on_other_records(swaps: Swaps, spec: Spec, script: Script) -> Iterator[Script]:
-    """Another record may already be as an earlier call made this one."""
-    *earlier, last = [n for n, step in enumerate(script) if isinstance(step, Propose)] or [0]
+    """The script on another record, which may already be as an earlier call made this one."""
+    *earlier, last = [n for n, step in enumerate(script) if isinstance(step, CallStep)] or [0]
     for one, other in (pair for call in calls_in(script[last:]) for pair in swaps(call)):
         swapped = tuple(_swapped(step, {one: other, other: one}) for step in script)
         yield from (swapped[:position] + swapped[position + 1 :] for position in earlier[-_DROPS_TRIED:])
 
 
-def _swapped(step: Step, keys: dict[str, str]) -> Step:
-    if not isinstance(step, Propose):
+def _swapped(step: ScriptStep, keys: dict[str, str]) -> ScriptStep:
+    if not isinstance(step, CallStep):
         return step
-    return Propose(
+    return CallStep(
         tuple(
-            Call(
+            ScriptCall(
                 tool,
                 {
                     name: keys.get(each, each) if isinstance(each, str) else each
@@ -165,8 +179,8 @@ def _swapped(step: Step, keys: dict[str, str]) -> Step:
 
 def _one_call_at_a_time(spec: Spec, script: Script) -> Iterator[Script]:
     for position, step in enumerate(script):
-        if isinstance(step, Propose) and len(step.calls) > 1:
-            yield from (_with(script, position, Propose((call,))) for call in step.calls)
+        if isinstance(step, CallStep) and len(step.calls) > 1:
+            yield from (_with(script, position, CallStep((call,))) for call in step.calls)
             before, reply, after = (
                 script[:position],
                 script[position + 1 : position + 2],
@@ -174,17 +188,17 @@ def _one_call_at_a_time(spec: Spec, script: Script) -> Iterator[Script]:
             )
             # The gate runs reads first, wherever they stand.
             for first, *rest in (step.calls, step.calls[::-1]):
-                yield (*before, Propose((first,)), *reply, Propose(tuple(rest)), *after)
+                yield (*before, CallStep((first,)), *reply, CallStep(tuple(rest)), *after)
 
 
 def _plainer_arguments(spec: Spec, script: Script) -> Iterator[Script]:
     for position, step in enumerate(script):
-        for number, (tool, arguments) in enumerate(step.calls if isinstance(step, Propose) else ()):
-            assert isinstance(step, Propose)
+        for number, (tool, arguments) in enumerate(step.calls if isinstance(step, CallStep) else ()):
+            assert isinstance(step, CallStep)
             places = argument_places(spec.tools[tool], arguments) if tool in spec.tools else []
             versions = [replaced(arguments, place.path, each) for place in places for each in _plainer(place)]
             for plainer in [*_shorter_side_by_side(arguments), *versions]:
-                calls = (*step.calls[:number], Call(tool, plainer), *step.calls[number + 1 :])
+                calls = (*step.calls[:number], ScriptCall(tool, plainer), *step.calls[number + 1 :])
                 yield _with(script, position, replace(step, calls=calls))
 
 
@@ -194,7 +208,7 @@ def _shorter_side_by_side(arguments: dict[str, Value]) -> Iterator[dict[str, Val
         yield arguments | {name: items[:position] + items[position + 1 :] for name, items in lists.items()}
 
 
-def _plainer(place: Place) -> Iterator[Value]:
+def _plainer(place: ValuePlace) -> Iterator[Value]:
     value = place.value
     if value is None:
         return
@@ -207,5 +221,5 @@ def _plainer(place: Place) -> Iterator[Value]:
         yield from (sign * each for each in (1, 2, 10, 100, 1000, abs(int(value))) if 0 < each < abs(value))
 
 
-def _with(script: Script, position: int, step: Step) -> Script:
+def _with(script: Script, position: int, step: ScriptStep) -> Script:
     return (*script[:position], step, *script[position + 1 :])

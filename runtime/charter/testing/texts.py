@@ -13,7 +13,7 @@ def is_free_text(type: t.Type | None) -> bool:
 
 
 def text_like(pattern: t.Pattern, random: Random) -> str:
-    """In its canonical spelling."""
+    """A random text that fits the pattern, in its canonical spelling."""
     parts = [
         part if isinstance(part, str) else "".join(random.choices(part.alphabet, k=_length(part, random)))
         for part in random.choice(pattern.forms).parts

@@ -60,7 +60,9 @@ def command(
     if junit:
         replace_file(junit, report.to_junit())
     if mutate:
-        mutants = _judged(mutation.mutants_of(found.domain), mutation.Trials(found.domain, report, data))
+        mutants = _judged(
+            mutation.mutants_of(found.domain), mutation.MutationTester(found.domain, report, data)
+        )
         document["mutants"] = [each.to_json() for each in mutants]
         show("\n" + mutation.describe(mutants))
     if awkward:
@@ -74,7 +76,7 @@ def command(
     raise typer.Exit(0 if report.ok else 1)
 
 
-def _judged(mutants: list[mutation.Mutant], trials: mutation.Trials) -> list[mutation.Mutant]:
+def _judged(mutants: list[mutation.Mutant], trials: mutation.MutationTester) -> list[mutation.Mutant]:
     judged = []
     with progress("Weakening rules", len(mutants)) as advance:
         for mutant in mutants:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from random import Random
 
-from charter.testing.blueprint import Blueprint
+from charter.testing.analysis import SpecAnalysis
 from charter.testing.owners import Owners
 from charter.testing.script import entry_type
-from charter.testing.search.facts import singular
+from charter.testing.search.dictionary import singular
 from charter.testing.texts import text_like
 from charter_dsl import syntax as s
 from charter_dsl import types as t
@@ -16,23 +16,23 @@ _CUSTOMERS, _OWNED, _OTHERS = 5, 20, 5
 
 
 class Expectations:
-    def __init__(self, blueprint: Blueprint, days: Sequence[str]) -> None:
-        self._model, self._days = blueprint.model, days
-        self.owners = owners = Owners(blueprint)
+    def __init__(self, analysis: SpecAnalysis, days: Sequence[str]) -> None:
+        self._model, self._days = analysis.model, days
+        self.owners = owners = Owners(analysis)
         self.keys: dict[str, list[str]] = {}
-        """By collection. Two that are filed under the same keys share the list."""
+        """The keys of each collection. Two that are filed under the same keys share the list."""
         self.texts: dict[str, list[str]] = defaultdict(list)
-        """By field: what it is compared with, or the keys of what it points into."""
+        """The values for each field: what it is compared with, or the keys of what it points into."""
         self._inner_keys: dict[str, list[str]] = defaultdict(list)
-        for name, slot in blueprint.spec.data.items():
+        for name, slot in analysis.spec.data.items():
             if isinstance(slot.type, t.MapOf):
                 size = _CUSTOMERS if name == owners.customers else _OWNED if name in owners.links else _OTHERS
-                self.keys[name] = list(slot.default or self._made_up_keys(blueprint, name, size))
-        self._fixed = {name for name, slot in blueprint.spec.data.items() if slot.default}
-        lookups = [node for node in blueprint.nodes() if isinstance(node, s.Lookup) and self._map_name(node)]
+                self.keys[name] = list(slot.default or self._made_up_keys(analysis, name, size))
+        self._fixed = {name for name, slot in analysis.spec.data.items() if slot.default}
+        lookups = [node for node in analysis.nodes() if isinstance(node, s.Lookup) and self._map_name(node)]
         for lookup in lookups:
             self._note_keys(lookup)
-        for node in blueprint.nodes():
+        for node in analysis.nodes():
             if isinstance(node, s.Binary):
                 self._note_comparison(node.left, node.right)
                 self._note_comparison(node.right, node.left)
@@ -50,15 +50,15 @@ class Expectations:
         return list(dict.fromkeys(self._inner_keys[name])) or [f"{singular(name)}_{n}" for n in (1, 2, 3)]
 
     def collection_for(self, name: str) -> str | None:
-        """`customers` for `customer_id` or `customer_ids`."""
+        """The collection that a field's name suggests: `customers` for `customer_id` or `customer_ids`."""
         return next((each for each in self.keys if singular(name) == f"{singular(each)}_id"), None)
 
-    def _made_up_keys(self, blueprint: Blueprint, name: str, size: int) -> Iterable[str]:
-        """They have the pattern of a record's own id, or of a text by which records are looked up."""
-        record = entry_type(blueprint.spec, name)
+    def _made_up_keys(self, analysis: SpecAnalysis, name: str, size: int) -> Iterable[str]:
+        """A collection's keys have the pattern of a record's own id, or of a text used to look it up."""
+        record = entry_type(analysis.spec, name)
         fields = record.fields if isinstance(record, t.Record) else {}
         types = [fields[each].type for each in ("id", f"{singular(name)}_id") if each in fields]
-        lookups = (node for node in blueprint.nodes() if isinstance(node, s.Lookup))
+        lookups = (node for node in analysis.nodes() if isinstance(node, s.Lookup))
         types += [
             self._model.types[each.key] for each in lookups if self._model.collection(each.target) == name
         ]

@@ -5,10 +5,10 @@ from decimal import Decimal
 from itertools import count
 from random import Random
 
-from charter.testing.blueprint import Blueprint
+from charter.testing.analysis import SpecAnalysis
 from charter.testing.generation.expectations import Expectations
 from charter.testing.script import entry_type
-from charter.testing.search.facts import singular
+from charter.testing.search.dictionary import singular
 from charter.testing.texts import is_free_text, text_like
 from charter_dsl import types as t
 from charter_dsl.context import WHOLE
@@ -18,16 +18,16 @@ _START = "2026-01-05T12:00:00"
 _DAYS_FROM_NOW = (-40, -3, 0, 1, 4, 20)
 
 
-class Maker:
-    def __init__(self, blueprint: Blueprint, random: Random) -> None:
-        self.blueprint, self.spec, self.random = blueprint, blueprint.spec, random
+class RecordGenerator:
+    def __init__(self, analysis: SpecAnalysis, random: Random) -> None:
+        self.analysis, self.spec, self.random = analysis, analysis.spec, random
         self.now = self.spec.locale.zone.local(self.spec.now or _START).replace(tzinfo=None)
         self._times = [(self.now + timedelta(days=n, hours=-3)).isoformat() for n in _DAYS_FROM_NOW]
-        self._expected = Expectations(blueprint, [each[:10] for each in self._times])
+        self._expected = Expectations(analysis, [each[:10] for each in self._times])
         self._serials = count(1)
         self.tables: dict[str, dict[str, Value]] = {}
         self.made: list[str] = []
-        """The data that the spec gives no value of its own."""
+        """The names of the data that the spec gives no value of its own."""
         for name, slot in self.spec.data.items():
             is_map = isinstance(slot.type, t.MapOf)
             if slot.has_default and (slot.default or not is_map):
@@ -73,7 +73,7 @@ class Maker:
         return self._text(name)
 
     def _filed(self, name: str, key: str, type: t.Type) -> Value:
-        """A record that repeats its key does so rightly."""
+        """Makes a record for a key. If the record has a field for its own key, that field holds it."""
         value, expected = self.value(name, type), self._expected
         siblings = expected.keys.get(name)
         for field, each in type.fields.items() if isinstance(type, t.Record) and key != WHOLE else ():

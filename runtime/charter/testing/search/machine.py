@@ -11,10 +11,10 @@ from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from charter.sessions.session import Session
-from charter.testing.playback import Stage
-from charter.testing.search.caller import Guide
-from charter.testing.search.memory import Memory
-from charter.testing.search.player import Player
+from charter.testing.search.calls import InstrumentedSpec
+from charter.testing.search.moves import MoveGenerator
+from charter.testing.search.state import SearchState
+from charter.testing.simulation import SimulationFactory
 
 # Hypothesis mixes larger numbers with constants from whichever modules are loaded; a seed would not repeat.
 _DICE = st.integers(0, 99)
@@ -25,45 +25,58 @@ _ROUND = 25
 class ConversationMachine(RuleBasedStateMachine):
     """One conversation. A subclass can add Hypothesis invariants about `self.session`."""
 
-    def __init__(self, guide: Guide, stage: Stage, memory: Memory, *, idle: bool = False) -> None:
+    def __init__(
+        self,
+        instrumented: InstrumentedSpec,
+        simulate: SimulationFactory,
+        state: SearchState,
+        *,
+        idle: bool = False,
+    ) -> None:
         super().__init__()
-        self.playback = stage()
-        self._guide, self._memory, self._idle = guide, memory, idle or not guide.facts.spec.tools
+        self.simulation = simulate()
+        self._instrumented, self._state, self._idle = (
+            instrumented,
+            state,
+            idle or not instrumented.dictionary.spec.tools,
+        )
 
     @property
     def session(self) -> Session:
-        return self.playback.session
+        return self.simulation.session
 
     @initialize(dice=st.tuples(_DICE, _DICE))
     def begin(self, dice: tuple[int, int]) -> None:
-        self._player = Player(self._guide, self._memory, self.playback, self._random(dice))
-        self._move(dice, Player.begin)
+        self._moves = MoveGenerator(self._instrumented, self._state, self.simulation, self._random(dice))
+        self._move(dice, MoveGenerator.begin)
 
     @rule(dice=_DICE)
     def ask(self, dice: int) -> None:
-        self._move(dice, Player.ask, Player.ask, Player.insist)
+        self._move(dice, MoveGenerator.ask, MoveGenerator.ask, MoveGenerator.insist)
 
     @rule(dice=_DICE)
     def push(self, dice: int) -> None:
-        self._move(dice, Player.push, Player.sweep)
+        self._move(dice, MoveGenerator.push, MoveGenerator.sweep)
 
     @rule(dice=_DICE)
     def blunder(self, dice: int) -> None:
-        self._move(dice, Player.blunder, Player.blunder, Player.trespass)
+        self._move(dice, MoveGenerator.blunder, MoveGenerator.blunder, MoveGenerator.trespass)
 
     @rule(dice=_DICE)
     def fidget(self, dice: int) -> None:
-        self._move(dice, Player.repeat, Player.insist, Player.wait, Player.ask_for_two)
+        self._move(
+            dice, MoveGenerator.repeat, MoveGenerator.insist, MoveGenerator.wait, MoveGenerator.ask_for_two
+        )
 
     def _random(self, dice: object) -> Random:
         """Moves repeat with their dice, so that Hypothesis can shrink them."""
         return Random(str(dice))
 
-    def _move(self, dice: object, *moves: Callable[[Player], None]) -> None:
-        if not self._idle and not self.playback.finished:
-            self._player.random = random = self._random((dice, moves[0].__name__))
-            random.choice(moves)(self._player)
-            self._memory.keep_problems(self.playback.problems)
+    def _move(self, dice: object, *moves: Callable[[MoveGenerator], None]) -> None:
+        if not self._idle and not self.simulation.finished:
+            self._moves.random = random = self._random((dice, moves[0].__name__))
+            random.choice(moves)(self._moves)
+            self._state.keep_failures(self.simulation.failures)
 
 
 @contextmanager
@@ -79,26 +92,26 @@ def _scratch_folder() -> Iterator[None]:
 
 @_scratch_folder()
 def explore(
-    casts: Sequence[tuple[Guide, Stage]],
-    memory: Memory,
+    casts: Sequence[tuple[InstrumentedSpec, SimulationFactory]],
+    state: SearchState,
     *,
     conversations: int,
     seed: int,
     stop: Callable[[], bool] = lambda: False,
 ) -> None:
-    """Play conversations, taking the casts in turn and asking `stop` before each. Findings go to `memory`."""
+    """Play conversations, taking the casts in turn and asking `stop` before each. Findings go to `state`."""
     stopped = False
 
     class Explorer(ConversationMachine):
         def __init__(self) -> None:
             nonlocal stopped
-            stopped = stopped or memory.conversations == conversations or stop()
-            memory.conversations += not stopped
-            super().__init__(*casts[memory.conversations % len(casts)], memory, idle=stopped)
+            stopped = stopped or state.conversations == conversations or stop()
+            state.conversations += not stopped
+            super().__init__(*casts[state.conversations % len(casts)], state, idle=stopped)
 
         def _random(self, dice: object) -> Random:
             """Hypothesis likes to repeat itself, and a search has no use for that."""
-            return Random(f"{seed} {memory.conversations} {len(self.playback.script)} {dice}")
+            return Random(f"{seed} {state.conversations} {len(self.simulation.script)} {dice}")
 
     settings = hypothesis.settings(
         max_examples=min(_ROUND, conversations),
@@ -111,6 +124,6 @@ def explore(
         verbosity=hypothesis.Verbosity.quiet,
     )
     # Hypothesis cannot be stopped short of a failure, so it is run in rounds.
-    while not stopped and memory.conversations < conversations:
-        seeded = hypothesis.seed(f"{seed} {memory.conversations}")(Explorer)
+    while not stopped and state.conversations < conversations:
+        seeded = hypothesis.seed(f"{seed} {state.conversations}")(Explorer)
         run_state_machine_as_test(seeded, settings=settings)

@@ -1,4 +1,4 @@
-"""A second compilation of the spec, which tells what it compared on the way to a verdict.
+"""A second compilation of the spec, instrumented to record what it compares on the way to a verdict.
 
 A call that is refused has usually been compared with the very value that would have passed.
 """
@@ -13,8 +13,8 @@ from charter.sessions.gate import Gate
 from charter.sessions.prepare import Preparer
 from charter.stores.memory import overlaid
 from charter.stores.protocol import ABSENT, Change, Sources
-from charter.testing.blueprint import Blueprint
-from charter.testing.script import Call, Given
+from charter.testing.analysis import SpecAnalysis
+from charter.testing.script import GivenStep, ScriptCall
 from charter.trace.events import ToolCall, ToolResult
 from charter_dsl import syntax as s
 from charter_dsl import types as t
@@ -24,12 +24,12 @@ from charter_dsl.context import Conversation, Index
 from charter_dsl.spec import Condition
 from charter_dsl.values import Value
 
-_MAX_CLUES = 600
+_MAX_COMPARISONS = 600
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in")
 _TEXT_TESTS = ("contains", "starts_with", "ends_with")
 
 
-class Entries(NamedTuple):
+class CollectionEntries(NamedTuple):
     """The keys of a collection, or the values that its records have in one field."""
 
     collection: str
@@ -37,7 +37,7 @@ class Entries(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Clue:
+class RecordedComparison:
     """One comparison. A lookup or a search is an `in`; a question about the conversation has no node."""
 
     node: s.Node | None
@@ -47,71 +47,79 @@ class Clue:
 
 
 @dataclass(frozen=True)
-class Draft:
+class Candidate:
     """A call, with what would have to be so when it is made."""
 
-    call: Call
+    call: ScriptCall
     now: str
     said: tuple[Value, ...] = ()
-    called: tuple[Call, ...] = ()
-    given: tuple[Given, ...] = ()
+    called: tuple[ScriptCall, ...] = ()
+    given: tuple[GivenStep, ...] = ()
 
 
 @dataclass
-class Trial:
-    draft: Draft
+class Execution:
+    """What the instrumented evaluator recorded of one candidate."""
+
+    candidate: Candidate
     result: ToolResult = field(init=False)
-    clues: list[Clue] = field(default_factory=list)
+    comparisons: list[RecordedComparison] = field(default_factory=list)
     passed: set[Condition] = field(default_factory=set)
     failed: Condition | None = None
     latest: int = 0
-    """Where the clues begin that came after the last condition that held."""
+    """The position of the first comparison that came after the last condition that held."""
 
 
-class Shadow:
-    def __init__(self, blueprint: Blueprint) -> None:
-        self._trial = Trial(Draft(Call("", {}), ""))
-        compiler = blueprint.compiler(self._probe)
-        compiler.expressions = _Telling(compiler.expressions, blueprint, self._note)
-        self.spec = compiler.compile(blueprint.spec.phrases)
+class InstrumentedEvaluator:
+    """Tries calls out without making them."""
 
-    def run(self, draft: Draft, gate: Gate, sources: Sources | None = None) -> Trial:
+    def __init__(self, analysis: SpecAnalysis) -> None:
+        self._execution = Execution(Candidate(ScriptCall("", {}), ""))
+        compiler = analysis.compiler(self._probe)
+        compiler.expressions = _RecordingCompiler(compiler.expressions, analysis, self._note)
+        self.spec = compiler.compile(analysis.spec.phrases)
+
+    def run(self, candidate: Candidate, gate: Gate, sources: Sources | None = None) -> Execution:
         """What the call would do in the gate's conversation, once any code is typed. Nothing is changed."""
-        trial = self._trial = Trial(draft)
-        conversation = _Supposing(gate.conversation, draft, self._note)
-        given = (Change(each.collection, each.key, ABSENT, each.record) for each in draft.given)
+        execution = self._execution = Execution(candidate)
+        conversation = _AssumedConversation(gate.conversation, candidate, self._note)
+        given = (Change(each.collection, each.key, ABSENT, each.record) for each in candidate.given)
         sources = overlaid(sources or gate.store.sources, given)
-        reading = Reading(sources, gate.variables, conversation, Moment(draft.now, draft.now[:10]))
+        reading = Reading(sources, gate.variables, conversation, Moment(candidate.now, candidate.now[:10]))
         preparer = Preparer(self.spec, verified=gate.trace.verified)
-        trial.result = preparer.prepare(ToolCall("", *draft.call), reading, passed=lambda *_: True).result
-        return trial
+        execution.result = preparer.prepare(
+            ToolCall("", *candidate.call), reading, passed=lambda *_: True
+        ).result
+        return execution
 
-    def watch(self, check: Callable[[], bool]) -> tuple[bool, list[Clue]]:
-        """Runs any part of `spec`, and gives its answer with the clues."""
-        trial = self._trial = Trial(self._trial.draft)
-        return check(), trial.clues
+    def watch(self, check: Callable[[], bool]) -> tuple[bool, list[RecordedComparison]]:
+        """Runs any part of `spec`, and gives its answer with the comparisons that it made."""
+        execution = self._execution = Execution(self._execution.candidate)
+        return check(), execution.comparisons
 
-    def _note(self, clue: Clue) -> None:
-        trial = self._trial
-        if trial.failed is None and len(trial.clues) - trial.latest < _MAX_CLUES:
-            trial.clues.append(clue)
+    def _note(self, comparison: RecordedComparison) -> None:
+        execution = self._execution
+        if execution.failed is None and len(execution.comparisons) - execution.latest < _MAX_COMPARISONS:
+            execution.comparisons.append(comparison)
 
     def _probe(self, condition: Condition, holds: bool) -> None:
-        trial = self._trial
-        if trial.failed is None and holds:
-            trial.passed.add(condition)
-            trial.latest = len(trial.clues)
-        elif trial.failed is None:
-            trial.failed = condition
+        execution = self._execution
+        if execution.failed is None and holds:
+            execution.passed.add(condition)
+            execution.latest = len(execution.comparisons)
+        elif execution.failed is None:
+            execution.failed = condition
 
 
-class _Telling(ExpressionCompiler):
-    def __init__(self, plain: ExpressionCompiler, blueprint: Blueprint, note: Callable[[Clue], None]) -> None:
+class _RecordingCompiler(ExpressionCompiler):
+    def __init__(
+        self, plain: ExpressionCompiler, analysis: SpecAnalysis, note: Callable[[RecordedComparison], None]
+    ) -> None:
         super().__init__(plain.model, plain.program, plain.locale, plain.translator)
         self._note = note
         self._first_sides: dict[s.Node, Value] = {}
         self._watchers: dict[s.Expression, Callable[[Value], Value]] = {}
-        for node in blueprint.nodes():
+        for node in analysis.nodes():
             match node:
                 case s.Binary(left=left, operator=operator, right=right) if operator in COMPARISONS:
                     self._watch(node, left, operator, right)
@@ -129,7 +137,7 @@ class _Telling(ExpressionCompiler):
     def loop(self, loop: s.Loop, view: View, condition: s.Expression | None = None) -> tuple[str, str]:
         names, source = super().loop(loop, view, condition)
         if condition and (search := indexed_search(self.model, loop, condition)):
-            tell = partial(self._tell, loop, "in", Entries(search.collection, search.index))
+            tell = partial(self._tell, loop, "in", CollectionEntries(search.collection, search.index))
             source = f"({self.call(tell, super().code(search.value, view))}, {source})[1]"
         return names, source
 
@@ -137,7 +145,7 @@ class _Telling(ExpressionCompiler):
         self, node: s.Node, left: s.Expression, operator: str, right: s.Expression, right_first: bool = False
     ) -> None:
         if collection := self.model.collection(right):
-            self._watchers[left] = partial(self._tell, node, operator, Entries(collection))
+            self._watchers[left] = partial(self._tell, node, operator, CollectionEntries(collection))
             return
 
         sides, note = self._first_sides, self._note
@@ -148,38 +156,44 @@ class _Telling(ExpressionCompiler):
 
         def tell(value: Value) -> Value:
             kept = sides.get(node)
-            note(Clue(node, value, operator, kept) if right_first else Clue(node, kept, operator, value))
+            note(
+                RecordedComparison(node, value, operator, kept)
+                if right_first
+                else RecordedComparison(node, kept, operator, value)
+            )
             return value
 
         self._watchers[left], self._watchers[right] = (tell, keep) if right_first else (keep, tell)
 
-    def _tell(self, node: s.Node, operator: str, entries: Entries, value: Value) -> Value:
-        self._note(Clue(node, value, operator, entries))
+    def _tell(self, node: s.Node, operator: str, entries: CollectionEntries, value: Value) -> Value:
+        self._note(RecordedComparison(node, value, operator, entries))
         return value
 
 
 @dataclass
-class _Supposing:
-    """The conversation as it would be after what a draft supposes."""
+class _AssumedConversation:
+    """The conversation as it would be after what a candidate assumes."""
 
     real: Conversation
-    draft: Draft
-    note: Callable[[Clue], None]
+    candidate: Candidate
+    note: Callable[[RecordedComparison], None]
 
     @property
     def language(self) -> str:
         return self.real.language
 
     def said(self, value: Value) -> bool:
-        return value in self.draft.said or self.real.said(value) or self._missing(value, "said")
+        return value in self.candidate.said or self.real.said(value) or self._missing(value, "said")
 
     def seen(self, value: Value) -> bool:
-        return value in self.draft.said or self.real.seen(value) or self._missing(value, "said")
+        return value in self.candidate.said or self.real.seen(value) or self._missing(value, "said")
 
     def called(self, tool: str, inputs: Mapping[str, Value]) -> bool:
-        call = Call(tool, dict(inputs))
-        return call in self.draft.called or self.real.called(tool, inputs) or self._missing(call, "called")
+        call = ScriptCall(tool, dict(inputs))
+        return (
+            call in self.candidate.called or self.real.called(tool, inputs) or self._missing(call, "called")
+        )
 
     def _missing(self, value: Value, what: str) -> bool:
-        self.note(Clue(None, value, what, None))
+        self.note(RecordedComparison(None, value, what, None))
         return False

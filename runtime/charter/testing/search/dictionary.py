@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice
 
 from charter.stores.protocol import ABSENT, Sources
-from charter.testing.blueprint import Blueprint
+from charter.testing.analysis import SpecAnalysis
 from charter.testing.owners import Owners
 from charter.testing.places import places
 from charter.testing.script import entry_type
@@ -16,11 +16,11 @@ from charter_dsl.clock import is_date, is_datetime
 from charter_dsl.context import WHOLE
 from charter_dsl.values import Value
 
-Address = tuple[str, str]
+RecordAddress = tuple[str, str]
 """A collection and a key."""
 
 Pools = dict[str, list[Value]]
-"""Under the empty name are all the plain values."""
+"""Values by the name of their field. Under the empty name are all the plain values."""
 
 _SAMPLED_RECORDS = 40
 
@@ -32,7 +32,7 @@ def singular(name: str) -> str:
 
 @cache
 def likely_names(name: str) -> list[str]:
-    """For `new_item_ids`: `new_item_id`, `item_id`, `new_item` and so on, the likeliest first."""
+    """The fields that an input may mean, likeliest first: for `new_item_ids`, `new_item_id`, `item_id`..."""
     words = singular(name).split("_")
     runs = [
         words[start : start + size]
@@ -42,23 +42,23 @@ def likely_names(name: str) -> list[str]:
     return ["_".join(run) for run in runs if run != ["id"] or len(words) == 1]
 
 
-class Facts:
-    def __init__(self, blueprint: Blueprint, owners: Owners, sources: Sources) -> None:
-        self.blueprint = blueprint
-        self.spec = blueprint.spec
+class ValueDictionary:
+    def __init__(self, analysis: SpecAnalysis, owners: Owners, sources: Sources) -> None:
+        self.analysis = analysis
+        self.spec = analysis.spec
         self.owners = owners
         self.keys = {name: [key for key, _ in source.items()] for name, source in sources.items()}
-        self.belongings: dict[str, list[Address]] = defaultdict(list)
+        self.belongings: dict[str, list[RecordAddress]] = defaultdict(list)
         for name in owners.collections:
             for key, record in sources[name].items():
                 for owner in owners.of(sources, name, key, record):
                     self.belongings[owner].append((name, key))
-        self._pools: dict[Address, tuple[Value, Pools]] = {}
+        self._pools: dict[RecordAddress, tuple[Value, Pools]] = {}
         sample = [(name, key) for name, keys in self.keys.items() for key in islice(keys, _SAMPLED_RECORDS)]
         self.everywhere = merged(self.pools(sources, each) for each in sample)
         self.start = self._start()
 
-    def pools(self, sources: Sources, address: Address) -> Pools:
+    def pools(self, sources: Sources, address: RecordAddress) -> Pools:
         collection, key = address
         record = sources[collection].get(key)
         if address not in self._pools or self._pools[address][0] is not record:
@@ -83,7 +83,7 @@ class Facts:
         return pools
 
     def _start(self) -> str:
-        """The spec's own clock, or else just after the latest time in the data, so that a seed repeats."""
+        """The starting time: the spec's own, or just after the latest in the data, so that a seed repeats."""
         zone = self.spec.locale.zone
         if self.spec.now:
             return zone.stamp(zone.instant(self.spec.now))

@@ -5,14 +5,14 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
 
-from charter.testing.playback import Problem
-from charter.testing.script import Call, Script
+from charter.testing.script import Script, ScriptCall
+from charter.testing.simulation import PropertyFailure
 from charter_dsl.spec import Condition, Tool
 from charter_dsl.syntax import Node
 from charter_dsl.values import Value
 
 _CALLS_KEPT = 12
-_LONGEST_OPENING = 40
+_LONGEST_PREFIX = 40
 _EMPHASIS = 8
 
 
@@ -21,15 +21,15 @@ class Focus:
     """Where two versions of a spec differ."""
 
     tools: Mapping[str, float] = field(default_factory=dict)
-    """Each with its share of the changes."""
+    """The tools that the changes reach, each with its share of them."""
     limits: Collection[Node] = ()
-    """The comparisons, of both versions."""
+    """The changed comparisons, of both versions."""
     values: Sequence[tuple[Value, Collection[str]]] = ()
     """The constants that came or went, each with the names that stand beside it."""
 
 
 @dataclass
-class Opening:
+class CorpusEntry:
     """Steps that ended on something new, and are worth going on from."""
 
     script: Script
@@ -38,13 +38,15 @@ class Opening:
 
 
 @dataclass
-class Memory:
+class SearchState:
+    """What one shard of the search carries from each conversation to the next."""
+
     focus: Focus = field(default_factory=Focus)
     conversations: int = 0
-    problems: dict[Problem, Script] = field(default_factory=dict)
-    """Each with the shortest conversation that has shown it."""
-    passing: dict[tuple[str | None, str], list[Call]] = field(default_factory=lambda: defaultdict(list))
-    """By customer and tool."""
+    failures: dict[PropertyFailure, Script] = field(default_factory=dict)
+    """The failures so far, each with the shortest conversation that has shown it."""
+    passing: dict[tuple[str | None, str], list[ScriptCall]] = field(default_factory=lambda: defaultdict(list))
+    """Some of the calls that were done, by customer and tool."""
     done: Counter[str] = field(default_factory=Counter)
     effects: Counter[Hashable] = field(default_factory=Counter)
     misses: Counter[Hashable] = field(default_factory=Counter)
@@ -57,7 +59,7 @@ class Memory:
     """For a limit and a tool: how often a call has been repeated so as to reach it."""
     shown: Counter[Condition] = field(default_factory=Counter)
     """How often a call has been made because it fails this condition."""
-    _openings: dict[Hashable, Opening] = field(default_factory=dict)
+    _corpus: dict[Hashable, CorpusEntry] = field(default_factory=dict)
 
     def weight(self, tool: Tool) -> float:
         """A tool that is seldom done gets more tries, but not all of them; so does one with an idle rule."""
@@ -66,7 +68,7 @@ class Memory:
         idle = sum(not self.shown[each] for rule in tool.rules for each in rule.conditions)
         return usual * rarity * (1 + min(idle, 3) / 2) * (_EMPHASIS if tool.name in self.focus.tools else 1)
 
-    def keep_call(self, customer: str | None, call: Call, random: Random) -> None:
+    def keep_call(self, customer: str | None, call: ScriptCall, random: Random) -> None:
         self.done[call.tool] += 1
         calls = self.passing[customer, call.tool]
         if call not in calls:
@@ -74,24 +76,24 @@ class Memory:
         if len(calls) > _CALLS_KEPT:
             del calls[random.randrange(len(calls))]
 
-    def is_new(self, novelty: Hashable) -> bool:
-        return novelty not in self._openings
+    def is_new(self, feature: Hashable) -> bool:
+        return feature not in self._corpus
 
-    def keep_opening(self, novelty: Hashable, effect: Hashable, script: Script) -> None:
-        known = self._openings.setdefault(novelty, Opening(script, effect))
+    def add_to_corpus(self, feature: Hashable, effect: Hashable, script: Script) -> None:
+        known = self._corpus.setdefault(feature, CorpusEntry(script, effect))
         known.script = min(known.script, script, key=len)
 
-    def opening(self, random: Random) -> Script:
-        """Most likely one that is little used and ends on a rare effect; empty if there is none."""
-        openings = [each for each in self._openings.values() if len(each.script) <= _LONGEST_OPENING]
-        if not openings:
+    def prefix(self, random: Random) -> Script:
+        """A script from the corpus, most likely a little-used one with a rare effect. It may be empty."""
+        entries = [each for each in self._corpus.values() if len(each.script) <= _LONGEST_PREFIX]
+        if not entries:
             return ()
-        weights = [1 / ((1 + each.uses) * self.effects[each.effect] ** 2) for each in openings]
-        [chosen] = random.choices(openings, weights)
+        weights = [1 / ((1 + each.uses) * self.effects[each.effect] ** 2) for each in entries]
+        [chosen] = random.choices(entries, weights)
         chosen.uses += 1
         return chosen.script
 
-    def keep_problems(self, problems: Mapping[Problem, Script]) -> None:
-        for problem, script in problems.items():
-            if problem not in self.problems or len(script) < len(self.problems[problem]):
-                self.problems[problem] = script
+    def keep_failures(self, failures: Mapping[PropertyFailure, Script]) -> None:
+        for failure, script in failures.items():
+            if failure not in self.failures or len(script) < len(self.failures[failure]):
+                self.failures[failure] = script

@@ -10,15 +10,15 @@ from charter.sessions.standins import stand_in
 from charter.stores.memory import MemoryStore
 from charter.stores.protocol import ABSENT, Change, Source, Sources
 from charter.testing.script import (
-    Clock,
-    Given,
-    Propose,
-    Say,
+    CallStep,
+    ClockStep,
+    GivenStep,
+    SayStep,
     Script,
-    Spoken,
-    Step,
-    Switch,
-    Verified,
+    ScriptStep,
+    SpokenStep,
+    SwitchStep,
+    VerifiedStep,
     literal,
     written,
 )
@@ -29,8 +29,8 @@ from charter_dsl.values import Value, copy
 
 
 @dataclass(frozen=True)
-class Problem:
-    """Two problems are the same if their kind, tool and cause are."""
+class PropertyFailure:
+    """A property that did not hold. Two failures are the same if their kind, tool and cause are."""
 
     kind: str
     tool: str
@@ -45,15 +45,15 @@ def expectation(result: ToolResult) -> str:
     return f"expect denied by {result.rule}" if result.rule else f"expect {result.status}"
 
 
-class Turn(NamedTuple):
-    step: Step
+class Transition(NamedTuple):
+    step: ScriptStep
     results: Sequence[ToolResult]
     answered: Question | None
     """The question that was open before the step."""
     changes: Sequence[Change]
-    """Found by comparing the data, and not by asking the gate."""
+    """The step's changes, found by comparing the data and not by asking the gate."""
     variables: dict[str, Value]
-    """As they were before the step."""
+    """The session's variables before the step."""
     session: Session
     needs: Sequence[Need]
     """The codes and approvals that the rules ask of a proposed call."""
@@ -81,8 +81,8 @@ class WatchedSource:
         return self.source.find(index, value)
 
 
-class Playback:
-    """Conversations that share fresh data. Subclasses say what counts as a problem."""
+class Simulation:
+    """Conversations that share a fresh copy of the data. Subclasses say what counts as a failure."""
 
     def __init__(self, domain: Domain, sources: Sources) -> None:
         self.domain = domain
@@ -91,9 +91,9 @@ class Playback:
         self.sessions = {0: domain.session(store=self.store)}
         self.conversation = 0
         self.script: Script = ()
-        self.problems: dict[Problem, Script] = {}
-        """Each with the steps that led to it."""
-        self.after_step: Callable[[Turn], None] = lambda turn: None
+        self.failures: dict[PropertyFailure, Script] = {}
+        """The failures so far, each with the steps that led to it."""
+        self.after_step: Callable[[Transition], None] = lambda transition: None
         self._written: dict[tuple[str, str], Value] = {}
 
     @property
@@ -104,7 +104,7 @@ class Playback:
     def finished(self) -> bool:
         return self.session.gate.ended is not None
 
-    def take(self, step: Step) -> Turn:
+    def take(self, step: ScriptStep) -> Transition:
         gate = self.session.gate
         question, variables, start = gate.question, dict(gate.variables), len(gate.trace.events)
         needs = self._needs(step)
@@ -114,48 +114,48 @@ class Playback:
             # The rules below a passcode are tried only once it has been typed.
             needs += self._needs(step) if gate.question else []
             needs += [Need("approval", e.role, e.rule) for e in events if isinstance(e, Pause) and e.role]
-        if isinstance(step, Spoken):
+        if isinstance(step, SpokenStep):
             step = replace(step, then=tuple(_stood_in(events, approved=step.approved)))
         self.script += (step,)
         results = [event for event in events if isinstance(event, ToolResult)]
-        turn = Turn(step, results, question, self._changes(), variables, self.session, needs)
-        for problem in self.inspect(turn):
-            self.problems.setdefault(problem, self.script)
-        self.after_step(turn)
-        return turn
+        transition = Transition(step, results, question, self._changes(), variables, self.session, needs)
+        for failure in self.inspect(transition):
+            self.failures.setdefault(failure, self.script)
+        self.after_step(transition)
+        return transition
 
-    def play(self, script: Script) -> list[Turn]:
+    def play(self, script: Script) -> list[Transition]:
         return [self.take(step) for step in script]
 
-    def inspect(self, turn: Turn) -> Iterable[Problem]:
+    def inspect(self, transition: Transition) -> Iterable[PropertyFailure]:
         return ()
 
-    def _perform(self, step: Step) -> None:
+    def _perform(self, step: ScriptStep) -> None:
         match step:
-            case Clock(now):
+            case ClockStep(now):
                 self.session.set_clock(now)
-            case Verified(identity):
+            case VerifiedStep(identity):
                 session = self.domain.session(now=self.session.now, verified=identity, store=self.store)
                 self.sessions[self.conversation] = session
-            case Switch(conversation):
+            case SwitchStep(conversation):
                 now, self.conversation = self.session.now, conversation
                 if conversation not in self.sessions:
                     self.sessions[conversation] = self.domain.session(store=self.store)
                 self.session.set_clock(now)
-            case Given(collection, key, record):
+            case GivenStep(collection, key, record):
                 self.store.apply([Change(collection, key, ABSENT, record)])
-            case Say(text):
+            case SayStep(text):
                 self.session.user(text, seen=self.session.seen)
-            case Propose(calls):
+            case CallStep(calls):
                 self.session.call_together(calls)
-        if isinstance(step, Spoken):
+        if isinstance(step, SpokenStep):
             stand_in(self.session, approve=step.approved)
 
-    def _needs(self, step: Step) -> list[Need]:
+    def _needs(self, step: ScriptStep) -> list[Need]:
         gate, tools = self.session.gate, self.domain.spec.tools
         return [
             need
-            for call in (step.calls if isinstance(step, Propose) and not gate.ended else ())
+            for call in (step.calls if isinstance(step, CallStep) and not gate.ended else ())
             if call.tool in tools and any(rule.needs for rule in tools[call.tool].rules)
             for need in gate.preview(*call).needs
         ]
@@ -181,21 +181,23 @@ def _stood_in(events: Sequence[Event], *, approved: bool) -> Iterator[str]:
             yield f"{'approve' if approved else 'reject'} as {event.role}"
 
 
-Stage = Callable[[], Playback]
-"""Starts a fresh conversation."""
+SimulationFactory = Callable[[], Simulation]
+"""A function that starts a fresh simulation."""
 
 
-def last_conversation(turns: Sequence[Turn]) -> Script:
-    """An example holds one conversation, so what the others wrote becomes its `given` lines."""
-    steps: list[Step] = []
+def last_conversation(transitions: Sequence[Transition]) -> Script:
+    """The last conversation as an example's steps, with what the others wrote as `given` lines."""
+    steps: list[ScriptStep] = []
     notes: dict[Session, str] = {}
-    for step, _, _, changes, _, session, _ in turns:
-        if isinstance(step, Clock | Given) or (session is turns[-1].session and not isinstance(step, Switch)):
+    for step, _, _, changes, _, session, _ in transitions:
+        if isinstance(step, ClockStep | GivenStep) or (
+            session is transitions[-1].session and not isinstance(step, SwitchStep)
+        ):
             steps.append(step)
             continue
-        if isinstance(step, Propose):
+        if isinstance(step, CallStep):
             known = {name: value for name, value in session.variables.items() if value is not None}
             state = f", with {literal(known)}" if known else ""
             notes[session] = f"In another conversation{state}: {' and '.join(map(written, step.calls))}"
-        steps += [Given(name, key, after, notes.get(session, "")) for name, key, _, after in changes]
+        steps += [GivenStep(name, key, after, notes.get(session, "")) for name, key, _, after in changes]
     return tuple(steps)

@@ -7,7 +7,7 @@ from decimal import Decimal
 from random import Random
 
 from charter.stores.protocol import Sources
-from charter.testing.search.facts import Address, Facts, Pools, likely_names
+from charter.testing.search.dictionary import Pools, RecordAddress, ValueDictionary, likely_names
 from charter.testing.texts import text_like
 from charter.trace.cards import made_up_card
 from charter_dsl import types as t
@@ -21,14 +21,14 @@ _AWKWARD = ("", " ", "0", "-1", "Ünïcode ✓")
 
 
 @dataclass
-class Guesser:
-    facts: Facts
+class ValueGenerator:
+    dictionary: ValueDictionary
     sources: Sources
     random: Random
     now: str
-    at_hand: Sequence[Address]
+    at_hand: Sequence[RecordAddress]
     """The records that the conversation is about."""
-    own: Sequence[Address]
+    own: Sequence[RecordAddress]
     awkwardness: float
     """The chance for each value that it is a stranger's, unknown, empty, negative or huge."""
 
@@ -57,7 +57,7 @@ class Guesser:
                 return self._chance(0.5)
             case t.Key(collection):
                 return self._key(collection, awkward)
-        if (looked_up_in := self.facts.blueprint.collection_named(name, type)) and self._chance(0.7):
+        if (looked_up_in := self.dictionary.analysis.collection_named(name, type)) and self._chance(0.7):
             return self._key(looked_up_in, awkward)
         wanted = 0.85 if type == t.TEXT else 0.6 if isinstance(type, t.Pattern) else 0.4
         if not awkward and self._chance(wanted) and (known := self._known(name, type)) is not None:
@@ -83,19 +83,19 @@ class Guesser:
 
     def fitted(self, number: Number, type: t.Type) -> Number:
         """The nearest number that an input of this type takes."""
-        rounded = round_to(number, 0 if type == t.INT else self.facts.spec.locale.currency.places)
+        rounded = round_to(number, 0 if type == t.INT else self.dictionary.spec.locale.currency.places)
         return int(rounded) if rounded == int(rounded) else rounded
 
     def conformed(self, value: Value, type: t.Type) -> Value:
         """The value as an input of this type, or None."""
-        places = self.facts.spec.locale.currency.places
+        places = self.dictionary.spec.locale.currency.places
         try:
             return Conformer(keep_undeclared=False, money_places=places).conform(value, type)
         except Misfit:
             return None
 
     def _masked_value(self, name: str, mask: Mask) -> str:
-        """One that the data holds, or else a valid one that it does not."""
+        """A value for a masked input: one that the data holds, or else a valid one that it does not."""
         known = self._known(name, t.TEXT) or self._known(mask.name, t.TEXT)
         if known and self._chance(0.7):
             return str(known)
@@ -107,7 +107,7 @@ class Guesser:
         return self.random.random() < probability
 
     def _key(self, collection: str, awkward: bool) -> str:
-        everyone = self.facts.keys[collection]
+        everyone = self.dictionary.keys[collection]
         if awkward:
             return self.random.choice(everyone) if everyone and self._chance(0.8) else "unknown"
         at_hand, own = (
@@ -119,11 +119,11 @@ class Guesser:
         return key
 
     def _surroundings(self) -> list[list[Pools]]:
-        """The nearest first, though each ring is sometimes passed over."""
+        """The pools to draw from, in rings, the nearest first. Each ring is sometimes passed over."""
         rings = [ring for ring in (self._at_hand, self.own[:1], self.own[:30]) if self._chance(0.85)]
         return [
-            *([self.facts.pools(self.sources, each) for each in ring] for ring in rings),
-            [self.facts.everywhere],
+            *([self.dictionary.pools(self.sources, each) for each in ring] for ring in rings),
+            [self.dictionary.everywhere],
         ]
 
     def _known(self, name: str, type: t.Type) -> Value:
@@ -157,7 +157,7 @@ class Guesser:
             random.randint(5, 200),
             Decimal(random.randint(1, 9999)) / 100,
         ]
-        likely += [self._nearby((int, Decimal)) or 1, random.choice(self.facts.blueprint.numbers or [1])]
+        likely += [self._nearby((int, Decimal)) or 1, random.choice(self.dictionary.analysis.numbers or [1])]
         number: Number = min(random.choice(likely), 10**6)
         return random.choice((0, 0, -1, -number, Decimal("0.01"), 1_000_000)) if awkward else number
 
@@ -170,9 +170,9 @@ class Guesser:
         if awkward and self._chance(0.5):
             return self.random.choice(_AWKWARD)
         if awkward:
-            return str(self.random.choice(self.facts.everywhere.get(likely_names(name)[0]) or ["unknown"]))[
-                :80
-            ]
+            return str(
+                self.random.choice(self.dictionary.everywhere.get(likely_names(name)[0]) or ["unknown"])
+            )[:80]
         made_up = f"{name.replace('_', ' ')} {self.random.randint(1, 9)}"
         others = [self._nearby((str,)) or made_up, self._time(False)[:10], self.random.choice(_MADE_UP)]
         return self.random.choice([made_up, made_up, *others])

@@ -21,7 +21,7 @@ from charter_dsl.values import Number
 _Named = TypeVar("_Named", bound=s.Named)
 
 
-class Blueprint:
+class SpecAnalysis:
     def __init__(self, domain: Domain) -> None:
         self.domain = domain
         self.spec = domain.spec
@@ -40,7 +40,7 @@ class Blueprint:
         self._names: dict[s.Node, set[str]] = {}
 
     def nodes(self) -> Iterator[s.Node]:
-        """Everything but the examples."""
+        """The nodes of everything but the examples."""
         return iter(self._nodes)
 
     def compiler(self, probe: Probe) -> DeclarationCompiler:
@@ -71,7 +71,7 @@ class Blueprint:
         return next(each for each in self.model.all(kind) if each.name.text == name)
 
     def names_in(self, node: s.Node) -> set[str]:
-        """Of fields, data and all else, in the node and in every value that it names."""
+        """The names of fields, data and all else, in the node and in every value that it names."""
         if node not in self._names:
             self._names[node] = {
                 each.text for each in reachable(self.model, [node]) if isinstance(each, s.Name)
