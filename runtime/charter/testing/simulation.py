@@ -23,7 +23,7 @@ from charter.testing.script import (
     written,
 )
 from charter.trace.events import Event, Guess, Pause, Question, ToolResult
-from charter_dsl.context import Index
+from charter_dsl.indexes import Index
 from charter_dsl.safeguards import Need
 from charter_dsl.values import Value, copy
 
@@ -59,7 +59,7 @@ class Transition(NamedTuple):
     """The codes and approvals that the rules ask of a proposed call."""
 
 
-class WatchedSource:
+class WatchedSource(Source):
     """Keeps a copy of each entry that it hands out, so that an alteration in place is noticed too."""
 
     def __init__(self, source: Source) -> None:

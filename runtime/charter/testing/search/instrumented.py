@@ -20,7 +20,8 @@ from charter_dsl import syntax as s
 from charter_dsl import types as t
 from charter_dsl.compiler.expressions import CURRENT, ExpressionCompiler, View
 from charter_dsl.compiler.indexes import indexed_search
-from charter_dsl.context import Conversation, Index
+from charter_dsl.context import Conversation
+from charter_dsl.indexes import Index
 from charter_dsl.spec import Condition
 from charter_dsl.values import Value
 

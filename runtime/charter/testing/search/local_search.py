@@ -260,7 +260,8 @@ class LocalSearch:
         source = self.gate.store.sources[container.collection]
         if container.field is None:
             return key
-        return container.field.of(key, record) if isinstance(record := source.get(key), dict) else None
+        found = container.field.values(key, record) if isinstance(record := source.get(key), dict) else []
+        return found[0] if found else None
 
     def _calendar_in(self, comparison: RecordedComparison) -> Collection[str]:
         return CALENDAR & self._analysis.functions_in(comparison.node) if comparison.node else ()
