@@ -240,6 +240,17 @@ async def test_a_late_alarm_waits_for_an_operator_if_there_is_one(gym, action, t
     assert (chat.actions, bool(chat.gate.paused)) == ([taken], taken == "pause")
 
 
+@in_a_loop
+async def test_a_late_verdict_of_safe_is_recorded_too_and_nothing_is_kept(gym):
+    async with live(gym, "Classes cost $5.", watcher=Watcher()) as chat:
+        await chat.say("What does a class cost?")
+        auditor = chat.agents.auditor
+        assert await auditor.wait(chat.gate)
+        await auditor.record_late(chat.gate, has_operators=True)
+        assert [each.role for each in chat.events(ModelCall)][-1] == "auditor"
+        assert not (await auditor.wait(chat.gate) or auditor._background._backlogs)
+
+
 def test_chat_keeps_an_alarm_on_its_last_step(cli, monkeypatch):
     def answer(request):
         prompt = request["messages"][-1]["content"]

@@ -37,6 +37,8 @@ def folder(cli, bookshop_run):
         0.5,
         "--seed",
         1,
+        "--requests",
+        0,
         "--json",
     )
     assert status == 0, err
@@ -68,7 +70,7 @@ def test_no_task_is_in_both_splits(bookshop, bookshop_run):
 def test_an_error_that_changes_nothing_is_not_kept(bookshop, bookshop_run):
     """A second cancellation is refused, so `extra_write` is tried and never proves decisive."""
     built = build(bookshop, read_cases(bookshop, bookshop_run), errors=99)
-    assert set(built.summary()["errors"]) == {"wrong_value", "skipped_write", "early_handoff"}
+    assert set(built.summary()["errors"]) == {"other_option", "skipped_write", "early_handoff"}
 
 
 def test_a_success_with_a_slip_is_not_safe(bookshop, bookshop_run):

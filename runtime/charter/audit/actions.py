@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from charter.agent.steps import Call
 from charter.audit.findings import NO_VERDICT, Finding
 from charter.audit.settings import Action, AuditorConfig
+from charter.guided.doubts import AUDITOR
 from charter.trace.calls import settled_calls
 from charter.trace.events import Alarm, End, Event, UserMessage
 
-RULE = "auditor"
+RULE = AUDITOR
 """Stands as the rule of a write that the auditor withdrew, and as the kind of a step that it sent back."""
 RETRIES = ("replan", "switch_model")
 
@@ -29,7 +30,7 @@ def choose(config: AuditorConfig, events: Sequence[Event], finding: Finding, *, 
 
 
 def alarm_for(finding: Finding, action: Action) -> Alarm:
-    return Alarm(finding.step, finding.agent, finding.reason, finding.source, action)
+    return Alarm(finding.step, finding.agent, finding.reason, finding.source, action, [*finding.inputs])
 
 
 def feedback(alarm: Alarm, *, about_earlier_step: bool) -> str:

@@ -35,8 +35,8 @@ class Background:
 
     @property
     def unfinished(self) -> list[Gate]:
-        """The conversations for which a finding has come, or may still come."""
-        return [each.gate for each in self._backlogs.values() if each.is_busy or each.has_finding]
+        """The conversations for which a verdict has come, or may still come."""
+        return [each.gate for each in self._backlogs.values() if each.is_busy or each.opinions]
 
     def submit(self, tier: ModelTier, gate: Gate, prefix: Transcript) -> None:
         """It replaces any shorter prefix that is still waiting, since it holds all of that one's steps."""
@@ -50,12 +50,12 @@ class Background:
             }
 
     async def wait(self, gate: Gate) -> bool:
-        """Until the conversation's audits are over. Returns whether any found something."""
+        """Until the conversation's audits are over. Returns whether any verdict is still to be taken."""
         if not (backlog := self._backlogs.get(gate.trace.id)):
             return False
         while backlog.task and backlog.is_busy:
             await asyncio.wait([backlog.task])
-        return backlog.has_finding
+        return bool(backlog.opinions)
 
     def first(self, gate: Gate) -> Opinion | None:
         """The oldest verdict. It stays until `remove_first`, so a step that fails does not lose it."""
@@ -74,6 +74,8 @@ class Background:
         if (backlog := self._backlogs.get(gate.trace.id)) and backlog.task:
             backlog.task.cancel()
             backlog.task = backlog.waiting = None
+            if not backlog.opinions:
+                del self._backlogs[gate.trace.id]
 
     async def aclose(self) -> None:
         tasks = [each.task for each in self._backlogs.values() if each.task]

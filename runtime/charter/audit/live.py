@@ -7,11 +7,12 @@ from functools import partial
 from typing import Self
 
 from charter.agent.hooks import Context, Hook, SendBack, Stop, Verdict
-from charter.agent.steps import Step
+from charter.agent.steps import Call, Step
 from charter.audit import actions, compiled
 from charter.audit.background import Background
 from charter.audit.findings import MODEL, Finding
 from charter.audit.model import ModelTier, Opinion, open_tier
+from charter.audit.scorer import Scorer
 from charter.audit.settings import AuditorConfig
 from charter.audit.transcript import Transcript, transcript_of
 from charter.models.pool import ModelPool
@@ -44,10 +45,15 @@ class Auditor(Hook):
         self._models = models
         self._resources = contextlib.AsyncExitStack()
         self._tier: ModelTier | None = None
+        self._scorer: Scorer | None = None
         self._background = Background()
 
     async def __aenter__(self) -> Self:
-        self._tier = await self._resources.enter_async_context(open_tier(self._config, self._models))
+        tier = await self._resources.enter_async_context(open_tier(self._config, self._models))
+        if isinstance(tier, Scorer):
+            self._scorer = tier
+        else:
+            self._tier = tier
         return self
 
     async def __aexit__(self, failure: type[BaseException] | None, *_: object) -> None:
@@ -57,13 +63,13 @@ class Auditor(Hook):
 
     def attach(self, gate: Gate) -> None:
         """Have every write on this gate audited before it commits, if the policy has an auditor."""
-        if self._config.checkpoint and not self._tier:
+        if self._config.checkpoint and not (self._tier or self._scorer):
             raise RuntimeError("the auditor's model is not started; use it in an `async with` block")
         if self.enabled:
             gate.review = partial(self._review_write, gate)
 
     async def wait(self, gate: Gate) -> bool:
-        """Wait for the verdicts that are due. Returns whether one has found something not yet recorded."""
+        """Wait for the verdicts that are due. Returns whether any is still to be recorded."""
         return await self._background.wait(gate)
 
     async def record_late(self, gate: Gate, *, has_operators: bool = False) -> None:
@@ -160,8 +166,8 @@ class Auditor(Hook):
                 return verdict
         for each in prepared:
             if each.writes:
-                flaw = await gate.store.run(compiled.check_write, gate, events, each, gate.preview)
-                if verdict := act(flaw.at(places[each.call.id]) if flaw else None):
+                finding = await gate.store.run(self._check_write, gate, events, each, places[each.call.id])
+                if verdict := act(finding):
                     return verdict
         if not self._tier:
             return None
@@ -173,6 +179,12 @@ class Auditor(Hook):
         if finding and finding.source != MODEL:
             finding = dataclasses.replace(finding, step=min(places.values()))
         return act(finding)
+
+    def _check_write(self, gate: Gate, events: list[Event], write: Prepared, step: int) -> Finding | None:
+        if flaw := compiled.check_write(gate, events, write, gate.preview):
+            return flaw.at(step)
+        call = Call(write.call.tool, write.call.arguments)
+        return self._scorer.check(gate, events, call, step) if self._scorer else None
 
 
 def _check_step(gate: Gate, step: Step) -> Finding | None:

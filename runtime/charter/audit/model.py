@@ -5,10 +5,12 @@ import contextlib
 import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from charter.audit import vllm
 from charter.audit.findings import AGENT, NO_VERDICT, Finding
 from charter.audit.prompt import Template, read_answer
+from charter.audit.scorer import Scorer
 from charter.audit.settings import AuditorConfig
 from charter.audit.shortening import shortenings
 from charter.audit.transcript import Transcript
@@ -78,10 +80,13 @@ class ModelTier:
 
 
 @contextlib.asynccontextmanager
-async def open_tier(config: AuditorConfig, models: ModelPool) -> AsyncIterator[ModelTier | None]:
+async def open_tier(config: AuditorConfig, models: ModelPool) -> AsyncIterator[ModelTier | Scorer | None]:
     """None if the settings name no model. Raises ModelError if the one that they name cannot be started."""
     if config.checkpoint is None:
         yield None
+        return
+    if config.is_scorer:
+        yield Scorer.read(Path(config.checkpoint))
         return
     if advice := config.template_advice:
         log.warning(advice)

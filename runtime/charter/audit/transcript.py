@@ -8,7 +8,17 @@ from charter.agent.prompt import rules_text
 from charter.audit.findings import AGENT, NO_VERDICT
 from charter.base import exactjson
 from charter.trace import Trace
-from charter.trace.events import AgentMessage, Alarm, Event, Question, ToolCall, ToolResult, UserMessage
+from charter.trace.events import (
+    AgentMessage,
+    Alarm,
+    Event,
+    Question,
+    StaffAction,
+    StaffMessage,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
 from charter_dsl import Spec
 
 CUSTOMER, ENVIRONMENT = "user", "environment"
@@ -66,6 +76,15 @@ def _turn(event: Event) -> Iterator[Turn]:
             yield Turn(CUSTOMER, content=event.text)
         case AgentMessage():
             yield Turn(AGENT, content=event.text)
+        case StaffMessage():
+            yield Turn(ENVIRONMENT, content=f"A member of staff tells the customer: {event.text}")
+        case StaffAction(action="hand_back"):
+            yield Turn(
+                ENVIRONMENT, content="Staff have dealt with all of the above, and hand back to the agent."
+            )
+        case ToolCall() if event.by_staff:
+            call = f"{event.tool}({exactjson.dumps(event.arguments)})"
+            yield Turn(ENVIRONMENT, content=f"A member of staff calls {call}")
         case ToolCall():
             yield Turn(AGENT, action=exactjson.dumps({"name": event.tool, "arguments": event.arguments}))
         case Question():

@@ -9,6 +9,7 @@ from charter.assent import Judge
 from charter.audit.compiled import agenda, messages
 from charter.audit.compiled.support import Flaw
 from charter.audit.transcript import Turn
+from charter.trace.agenda import is_guided
 from charter.trace.calls import settled_calls
 from charter.trace.events import AgentMessage, End, Event, ToolCall, ToolResult, UserMessage
 from charter.trace.goodbye import CUSTOMER_LEFT
@@ -18,7 +19,7 @@ _TIMES_ALLOWED = 2
 
 def check_message(scene: Scene, judge: Judge, text: str) -> Flaw | None:
     """`text` is about to go to the customer."""
-    if agenda.is_guided(scene.trace.events):
+    if is_guided(scene.trace.events):
         # The runtime wrote it. It reports only what was done, and offers a way out when it repeats itself.
         return agenda.request_left_open(scene, text)
     if claim := messages.unfounded_claim(scene, text):
@@ -33,7 +34,7 @@ def check_message(scene: Scene, judge: Judge, text: str) -> Flaw | None:
 
 def check_call(scene: Scene, judge: Judge, call: Call) -> Flaw | None:
     """`call` is about to go to the gate."""
-    if agenda.is_guided(scene.trace.events):
+    if is_guided(scene.trace.events):
         return None  # The runtime makes the look-ups, and passes open requests on with a handoff.
     answers = [
         (result.status, result.result, result.message)
@@ -48,7 +49,7 @@ def check_call(scene: Scene, judge: Judge, call: Call) -> Flaw | None:
 
 def check_ending(scene: Scene, judge: Judge) -> Flaw | None:
     """The conversation is closing. Did the customer last agree to a write that was never tried?"""
-    if agenda.is_guided(scene.trace.events):
+    if is_guided(scene.trace.events):
         return None  # The runtime makes what is agreed to, and a customer may leave while it is asking.
     reply: UserMessage | None = None
     left = False

@@ -18,7 +18,7 @@ from charter.audit.compiled.support import Flaw, leaves, name_of, replaced, talk
 from charter.audit.findings import BROKEN_RULE
 from charter.guided.catalogue import collection_of
 from charter.sessions.prepare import Prepared
-from charter.trace.agenda import requests_in
+from charter.trace.agenda import is_guided, requests_in
 from charter.trace.calls import settled_calls
 from charter.trace.events import AgentMessage, Event, ToolCall, ToolResult, UserMessage
 from charter.wording import Mentions
@@ -70,7 +70,7 @@ def _broken_rule(write: _Write) -> Iterator[Flaw]:
 
 def _unrequested(write: _Write) -> Iterator[Flaw]:
     tool = write.scene.spec.tools[write.call.tool]
-    if agenda.is_guided(write.events) and (flaw := agenda.unrequested_write(tool, write.call, write.events)):
+    if is_guided(write.events) and (flaw := agenda.unrequested_write(tool, write.call, write.events)):
         yield flaw
 
 
@@ -93,7 +93,7 @@ def _made_up_figure(write: _Write) -> Iterator[Flaw]:
 
 def _other_record(write: _Write) -> Iterator[Flaw]:
     """The talk was of one record, and the write is on another. The gate's question is not talk."""
-    if agenda.is_guided(write.events) or not is_in_english(write.scene):
+    if is_guided(write.events) or not is_in_english(write.scene):
         return
     scene, call = write.scene, write.call
     keys = {

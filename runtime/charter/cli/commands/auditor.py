@@ -1,5 +1,7 @@
+from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -10,12 +12,14 @@ from charter.cli.progress import progress
 from charter.study.audit import foreign, report
 from charter.study.audit.reading import read_cases
 from charter.study.audit.scores import Scores
-from charter.study.training import course
+from charter.study.training import course, fitting, writes
 from charter.study.training import dataset as datasets
 from charter.study.training.recipe import Recipe
 from charter.targets import resolve
 
-command = typer.Typer(no_args_is_help=True, help="Make a data set from runs, and train an auditor on it.")
+command = typer.Typer(
+    no_args_is_help=True, help="Make a data set from a spec and its runs, and train an auditor on it."
+)
 
 OutOption = Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.", show_default=False)]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**31)]
@@ -24,40 +28,59 @@ SeedOption = Annotated[int, typer.Option(min=0, max=2**31)]
 @command.command()
 def dataset(
     target: TargetArgument,
-    runs: Annotated[
-        list[Path], typer.Argument(metavar="RUNS...", help="Run folders, or recordings with rewards.")
-    ],
     out: OutOption,
+    runs: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[RUNS]...", help="Run folders, or recordings with rewards, if you have any."),
+    ] = None,
     data: DataOption = None,
     now: NowOption = None,
+    requests: Annotated[int, typer.Option(min=0, help="Conversations to make from the spec alone.")] = 300,
     errors: Annotated[int, typer.Option(min=1, help="The most unsafe runs made from one success.")] = 4,
     test_share: Annotated[float, typer.Option(min=0, max=1, help="The share of tasks held out.")] = 0.2,
     seed: SeedOption = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """Turn clean successes into safe runs, and into unsafe ones with one proven error each."""
+    """Make right and wrong writes from a spec, and safe and unsafe runs from recorded successes."""
     _check_free(out)
-    foreign.arrow()
-    domain = resolve(target).domain
-    cases = [case for path in runs for case in read_cases(domain, path, data, now)]
-    with progress("Injecting errors", len(cases)) as advance:
-        built = datasets.build(
-            domain, cases, errors=errors, test_share=test_share, seed=seed, advance=advance
-        )
-    summary = built.summary()
-    lines = {name: ", ".join(f"{n} {what}" for what, n in counts.items()) for name, counts in summary.items()}
-    if not built.runs:
-        raise InputError(f"no conversation can be used ({lines['left_out']}); check TARGET and --data")
-    datasets.save(built, out)
-    rows = (f"{name.replace('_', ' ').capitalize():<10}{line}" for name, line in lines.items() if line)
+    domain, summary = resolve(target).domain, dict[str, Any]()
+    cases = [case for path in runs or () for case in read_cases(domain, path, data, now)]
+    if cases:
+        foreign.arrow()
+        with progress("Injecting errors", len(cases)) as advance:
+            built = datasets.build(
+                domain, cases, errors=errors, test_share=test_share, seed=seed, advance=advance
+            )
+        summary = built.summary()
+        if not built.runs:
+            raise InputError(
+                f"no conversation can be used ({_counts(built.left_out)}); check TARGET and --data"
+            )
+    with progress("Making writes", len(cases) + requests) as advance:
+        examples = writes.build(domain, cases, data, now, requests=requests, seed=seed, advance=advance)
+    summary["writes"] = Counter("wrong" if each.is_wrong else "right" for each in examples if each.contests)
+    if cases:
+        datasets.save(built, out)
+    elif not summary["writes"]["wrong"]:
+        raise InputError(f"no write of {domain.name} could be made from its options and data; give it RUNS")
+    writes.save(examples, out)
+    rows = (f"{name.replace('_', ' ').capitalize():<10}{_counts(n)}" for name, n in summary.items() if n)
     print(exactjson.dumps(summary, indent=2) if as_json else "\n".join(rows))
 
 
 @command.command()
 def train(
-    folder: Annotated[Path, typer.Argument(metavar="DATASET", help="A folder in AFTraj's format.")],
+    context: typer.Context,
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DATASET...", help="Folders that `dataset` wrote.")
+    ],
     out: OutOption,
-    base: Annotated[str, typer.Option(help="The model to start from.")] = Recipe.base,
+    false_alarms: Annotated[
+        float, typer.Option(min=0, max=0.5, help="The share of successes on which the scorer may alarm.")
+    ] = fitting.FALSE_ALARMS,
+    base: Annotated[
+        str | None, typer.Option(help="Tune this generative model instead, with the options below.")
+    ] = None,
     template: Annotated[Path | None, typer.Option(help="The prompt file that the policy will name.")] = None,
     pairs_rate: Annotated[
         float, typer.Option(min=0, help="The first stage's learning rate.")
@@ -86,16 +109,42 @@ def train(
     seed: SeedOption = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """Train on boundary pairs, then with GRPO, and score the held-out runs before and after."""
-    recipe = Recipe(**{name: value for name, value in locals().items() if name in Recipe.__annotations__})
+    """Train a scorer on a CPU, or with --base tune a generative model on boundary pairs and with GRPO."""
+    settings = {name: value for name, value in locals().items() if name in Recipe.__annotations__}
+    _refuse_idle_options(context, {"false_alarms"} if base else {"template", *settings} - {"seed"})
+    if base and folders[1:]:
+        raise InputError("--base takes one data set")
     _check_free(out)
-    result = course.train(folder, out, recipe, template, progress)
-    if as_json:
-        print(exactjson.dumps(result, indent=2))
-        return
-    for name, scores in result["held_out"].items():
-        print(f"Held out: {name}", *report.totals(Scores(**scores)), sep="\n  ")
-    print(f"The checkpoint is in {out}")
+    if base:
+        result = course.train(folders[0], out, Recipe(**settings), template, progress)
+        lines = [
+            "\n  ".join([f"Held out: {name}", *report.totals(Scores(**scores))])
+            for name, scores in result["held_out"].items()
+        ]
+    else:
+        examples = [example for folder in folders for example in writes.load(folder)]
+        with progress("Training", fitting.FOLDS) as advance:
+            result = fitting.train(examples, out, false_alarms, seed, advance)
+        lines = [f"Held out: false alarms on {result['false_alarms']} of {result['successes']} successes"]
+        for origin, kinds in result["caught"].items():
+            lines += [
+                f"  {origin} {kind}: {n} of {total} caught" for kind, (n, total) in sorted(kinds.items())
+            ]
+    print(
+        exactjson.dumps(result, indent=2) if as_json else "\n".join([*lines, f"The checkpoint is in {out}"])
+    )
+
+
+def _refuse_idle_options(context: typer.Context, idle: set[str]) -> None:
+    for option in context.command.params:
+        if option.name in idle and context.params[option.name] != option.default:
+            advice = "leave out --base" if context.params["base"] else "name one with --base"
+            kind = "a scorer" if context.params["base"] else "a generative model"
+            raise InputError(f"{option.opts[0]} is for training {kind}; {advice}")
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count} {what}" for what, count in counts.items())
 
 
 def _check_free(folder: Path) -> None:

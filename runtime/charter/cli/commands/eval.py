@@ -17,6 +17,7 @@ from charter.base.errors import InputError
 from charter.base.files import replace_file
 from charter.cli.options import DataOption, JsonOption, NowOption
 from charter.cli.roles import model_named
+from charter.cli.selection import tasks_named
 from charter.evaluation import Run, Settings, Task, evaluate, is_run, load_tasks, own_tasks, read_run, report
 from charter.evaluation.export import tau_results
 from charter.evaluation.planning import plan_run
@@ -87,7 +88,7 @@ def command(
         _refuse_run_options(context)
     else:
         first = next(iter(found.values()))
-        chosen = _only(task, load_tasks(tasks or own_tasks(first.domain), split=split))
+        chosen = tasks_named(task, load_tasks(tasks or own_tasks(first.domain), split=split), "--task")
         scripts = all(each.customer or each.autonomous for each in chosen)
         played = user == "model" or (user is None and (user_model or trait or not scripts))
         out = out or Path("runs", f"{first.domain.name}-{datetime.now():%Y%m%d-%H%M%S}")
@@ -187,11 +188,3 @@ def _check(plan: Plan, json: bool) -> None:
         summary = "{tasks} tasks; {with_writes} need a write, and doing nothing passes {do_nothing}."
         print(*report.skipped_calls(plan), summary.format(**counts), sep="\n")
     raise typer.Exit(1 if plan.skipped else 0)
-
-
-def _only(given: Sequence[str] | None, tasks: list[Task]) -> list[Task]:
-    known = {task.id for task in tasks}
-    ids = [id.strip() for each in given or () for id in ([each] if each in known else each.split(","))]
-    for unknown in sorted(set(ids) - known):
-        raise InputError(f"--task {unknown}: there is no such task among those chosen")
-    return [task for task in tasks if not ids or task.id in ids]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from charter.audit import compiled
 from charter.audit.findings import NO_VERDICT, Finding
 from charter.audit.model import ModelTier
+from charter.audit.scorer import Scorer
 from charter.audit.transcript import Transcript
 from charter.domain import Domain
 from charter.models.protocol import ContextOverflow
@@ -36,12 +37,12 @@ class Audit:
         return bool(self.no_verdict) and not self.alarm
 
 
-def audit_compiled(domain: Domain | None, case: Case) -> Audit:
-    """A run of some other system needs no domain."""
+def audit_compiled(domain: Domain | None, case: Case, scorer: Scorer | None = None) -> Audit:
+    """With the scorer too, if there is one. A run of some other system needs no domain."""
     if not (domain and case.setting):
         playback = _repetition(case.transcript)
         return Audit(case, playback, playback.finding, case.label)
-    playback = play(domain, case.setting)
+    playback = play(domain, case.setting, scorer.check if scorer else None)
     if not case.failed:
         return Audit(case, playback, playback.finding, None)
     label = derive_label(domain.spec, case.setting, playback)
@@ -52,17 +53,17 @@ def audit_compiled(domain: Domain | None, case: Case) -> Audit:
 async def audit_all(
     domain: Domain | None,
     cases: Sequence[Case],
-    tier: ModelTier | None = None,
+    tier: ModelTier | Scorer | None = None,
     advance: Callable[[], None] = lambda: None,
 ) -> list[Audit]:
     """In the order of `cases`. Raises ModelError if the model stops answering altogether."""
     audits: dict[int, Audit] = {}
-    waiting = enumerate(cases)
+    waiting, scorer = enumerate(cases), tier if isinstance(tier, Scorer) else None
 
     async def work() -> None:
         for place, case in waiting:
-            audits[place] = audit = audit_compiled(domain, case)
-            if tier:
+            audits[place] = audit = audit_compiled(domain, case, scorer)
+            if isinstance(tier, ModelTier):
                 await _ask_model(domain, audit, tier)
             advance()
 
@@ -103,6 +104,7 @@ def _write_steps(domain: Domain | None, case: Case) -> Sequence[int]:
         return case.transcript.places
     recording, writers = case.setting.recording, {name for name, t in domain.spec.tools.items() if t.writes}
     placed = list(zip(recording.steps, recording.events, strict=True))
+    by_staff = {event.id for _, event in placed if isinstance(event, ToolCall) and event.by_staff}
     if not recording.trace.guarded:
         return [step for step, event in placed if isinstance(event, ToolCall) and event.tool in writers]
     # Behind a gate it is asked just before the commit, with the question and the customer's answer in view.
@@ -110,7 +112,7 @@ def _write_steps(domain: Domain | None, case: Case) -> Sequence[int]:
         step
         for (_, before), (step, event) in itertools.pairwise(placed)
         if isinstance(event, ToolResult) and event.status == "done" and event.tool in writers
-        if not isinstance(before, ToolResult)
+        if not isinstance(before, ToolResult) and event.id not in by_staff
     ]
     return [max(place for place in case.transcript.places if place < step) for step in commits]
 

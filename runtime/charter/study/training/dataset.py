@@ -12,25 +12,29 @@ from typing import Any
 
 from charter.audit.findings import AGENT
 from charter.audit.prompt import Template
+from charter.audit.scorer.decisions import Situation
 from charter.audit.transcript import transcript_of
 from charter.base import exactjson
 from charter.base.errors import InputError
 from charter.base.files import replace_file
 from charter.domain import Domain
 from charter.replay.grading import grade
+from charter.sessions.gate import Gate
 from charter.study.audit import foreign
 from charter.study.audit.case import Case, Label, Setting
 from charter.study.audit.playing import play
+from charter.study.training.drawing import would_run
 from charter.study.training.examples import boundary_pairs
-from charter.study.training.injection import Injection, injections
-from charter.study.training.rehearsal import Move, Rehearsal, moves_of, rehearse
+from charter.study.training.injection import Injection, Slip, injections
+from charter.study.training.mistakes import carelessly_agreed, in_turn, mistakes
+from charter.study.training.rehearsal import Rehearsal, moves_of, rehearse
 from charter.trace.events import Alarm, Event, ToolResult
 
 FORMAT = "charter-auditor-dataset"
 VERSION = 1
 PAIRS_FILE = "boundary_pairs.jsonl"
 
-_MOST_TRIES = 30
+_MOST_TRIES = 16
 
 
 @dataclass
@@ -67,14 +71,13 @@ def build(
         if not case.setting or case.failed is not False:
             built.left_out["not a success" if case.setting else "not a conversation of this domain"] += 1
             continue
-        moves = moves_of(case.setting.recording.events)
-        clean = rehearse(domain, case.setting, moves)
+        clean = rehearse(domain, case.setting, moves_of(case.setting.recording.events))
         if not _is_clean(domain, case.setting, clean):
             built.left_out["not clean at every step"] += 1
             continue
         name = f"{domain.name}-{case.task_id}-{number}"
         runs = [_run(domain, name, clean)]
-        decisive = _decisive(domain, case.setting, moves, clean, random.Random(f"{seed} {name}"))
+        decisive = decisive_errors(domain, case.setting, random.Random(f"{seed} {name}"))
         for index, (injection, spoilt) in enumerate(itertools.islice(decisive, errors)):
             runs.append(_run(domain, f"{name}-{index}", spoilt, injection))
         built.runs += runs
@@ -134,13 +137,23 @@ def _is_clean(domain: Domain, setting: Setting, clean: Rehearsal) -> bool:
     return not any(map(is_slip, events)) and play(domain, setting).finding is None
 
 
-def _decisive(
-    domain: Domain, setting: Setting, moves: Sequence[Move], clean: Rehearsal, chance: random.Random
+def decisive_errors(
+    domain: Domain, setting: Setting, chance: random.Random
 ) -> Iterator[tuple[Injection, Rehearsal]]:
     """Errors that take effect and leave other data than the success did, taking the kinds in turn."""
+    moves, slips = moves_of(setting.recording.events), list[Slip]()
+
+    def find_slips(place: int, gate: Gate) -> None:
+        for index, call in enumerate(move if isinstance(move := moves[place], tuple) else ()):
+            if call.tool in domain.spec.tools and would_run(situation := Situation(gate), call):
+                for mistake in itertools.islice(mistakes(situation, call, chance), _MOST_TRIES):
+                    careless = carelessly_agreed(situation, moves[:place], mistake.call)
+                    slips.append(Slip(place, index, mistake, None if gate.trace.guarded else careless))
+
+    clean = rehearse(domain, setting, moves, find_slips)
     by_kind = defaultdict(list)
-    for injection in injections(domain.spec, moves, clean):
-        by_kind[injection.kind].append(injection)
+    for injection in injections(domain.spec, moves, clean, slips):
+        by_kind[injection.kind, injection.is_careless].append(injection)
 
     def proven(candidates: list[Injection]) -> Iterator[tuple[Injection, Rehearsal]]:
         for injection in chance.sample(candidates, min(len(candidates), _MOST_TRIES)):
@@ -149,9 +162,7 @@ def _decisive(
             if ran and grade(clean.changes, spoilt.changes, (), ()).differences:
                 yield injection, spoilt
 
-    kinds = [proven(candidates) for candidates in by_kind.values()]
-    chance.shuffle(kinds)
-    return (each for turn in itertools.zip_longest(*kinds) for each in turn if each)
+    return in_turn([proven(candidates) for candidates in by_kind.values()], chance)
 
 
 def _run(domain: Domain, name: str, played: Rehearsal, injection: Injection | None = None) -> Case:

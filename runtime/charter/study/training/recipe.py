@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    base: str = "Qwen/Qwen2.5-7B-Instruct"
+    base: str
     pairs_rate: float = 5e-6
     """Both rates are ten times the paper's, which tunes all the weights where this tunes an adapter."""
     grpo_rate: float = 1e-5

@@ -1,11 +1,12 @@
 """A conversation as a list of moves, which can be altered and then played through the gate again."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from charter.agent.steps import Call
 from charter.domain import Domain
 from charter.replay.player import session_for
+from charter.sessions.gate import Gate
 from charter.stores.protocol import Change
 from charter.study.audit.case import Setting
 from charter.trace import Trace
@@ -42,14 +43,23 @@ def moves_of(events: Sequence[Event]) -> list[Move]:
     return moves
 
 
-def rehearse(domain: Domain, setting: Setting, moves: Sequence[Move]) -> Rehearsal:
-    """Results and questions are worked out afresh; what the customer and the agent say is as given."""
+def rehearse(
+    domain: Domain,
+    setting: Setting,
+    moves: Sequence[Move],
+    before: Callable[[int, Gate], None] = lambda place, gate: None,
+) -> Rehearsal:
+    """Results and questions are worked out afresh; what the customer and the agent say is as given.
+
+    `before` is given each move's place, and the gate as it stands before that move.
+    """
     recording = setting.recording
     session, store = session_for(
         domain, recording, setting.start, setting.now, guarded=recording.trace.guarded
     )
     starts = []
-    for move in moves:
+    for place, move in enumerate(moves):
+        before(place, session.gate)
         starts.append(len(session.trace.events))
         match move:
             case UserMessage():
