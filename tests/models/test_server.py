@@ -123,6 +123,25 @@ def test_a_redirect_takes_nothing_to_another_server():
     assert not other.requests
 
 
+def test_a_proxy_is_taken_from_the_environment_unless_the_host_is_exempt(monkeypatch):
+    with FakeOpenAI("direct") as server, FakeOpenAI("relayed") as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        monkeypatch.setenv("no_proxy", "example.com")
+        assert ask(server.url).text == "relayed"
+        monkeypatch.setenv("no_proxy", "example.com,127.0.0.1")
+        assert ask(server.url).text == "direct"
+
+
+def test_neither_a_cookie_nor_a_netrc_login_is_sent(monkeypatch, tmp_path):
+    (tmp_path / "netrc").write_text("machine localhost login ada password unrelated")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    with FakeOpenAI(Reply({}, 503, headers={"Set-Cookie": "id=unrelated"}), "Hi") as server:
+        ask(server.url.replace("127.0.0.1", "localhost"))
+    assert [(each["Authorization"], each.get("Cookie")) for each in server.headers] == [
+        ("Bearer none", None)
+    ] * 2
+
+
 def test_a_trickle_does_not_put_off_the_timeout():
     with FakeOpenAI(Reply({}, trickle=500)) as server, pytest.raises(ModelError, match=r"within 0\.1 sec"):
         ask(server.url, timeout=0.1)

@@ -35,7 +35,7 @@ class GuidedTurn:
         return None
 
     async def complete(self, request: Request) -> Completion:
-        return await self._context.read(request, role="agent")
+        return await self._context.read(request, role="agent", defer=True)
 
     async def call(self, tool: str, arguments: Arguments) -> ToolResult | None:
         if not await self._passes(Step(calls=[Call(tool, arguments)])):
@@ -48,7 +48,7 @@ class GuidedTurn:
         if not await self._passes(Step(text)):
             text, prompt = self._fallback, prompt and Prompt(prompt.item, prompt.subject)
         if prompt:
-            await self._gate.record(prompt)
+            self._gate.defer(prompt)
         await self._gate.say(text)
         self.said.append(text)
 

@@ -37,68 +37,109 @@ _HANDED_BACK = (
 
 
 def render(events: Sequence[Event], mode: Native) -> list[Message]:
-    """Messages that begin with the user and alternate.
+    return RenderCache().render(events, mode)
 
-    The runtime's question is told as part of the call's result. Shown as the model's own words, it
-    would teach the model to ask too, and the customer would have to agree twice.
+
+class RenderCache:
+    """Renders only the events that are new, as long as the earlier ones are those of the last time."""
+
+    def __init__(self) -> None:
+        self._events: list[Event] = []
+        self._renderer: _Renderer | None = None
+
+    def render(self, events: Sequence[Event], mode: Native) -> list[Message]:
+        """Messages that begin with the user and alternate."""
+        renderer, known = self._renderer, len(self._events)
+        if not (renderer and renderer.mode is mode and list(events[:known]) == self._events):
+            renderer = self._renderer = _Renderer(mode)
+            self._events = []
+        for event in events[len(self._events) :]:
+            renderer.follow(event)
+            self._events.append(event)
+        is_opened = renderer.messages and renderer.messages[0]["role"] == "user"
+        opening = [] if is_opened else [{"role": "user", "content": "[The customer has joined.]"}]
+        return [*opening, *renderer.messages]
+
+
+class _Renderer:
+    """The runtime's question is told as part of the call's result.
+
+    Shown as the model's own words, it would teach the model to ask too, and the customer would have to
+    agree twice.
     """
-    messages: list[dict[str, Any]] = []
-    pairing = Pairing()
-    proposals: dict[str, tuple[int, str, handback.Handback]] = {}
-    thought = ""
-    kept: handback.Handback = {}
-    question: Question | None = None
-    answer: str | None = None
-    asking = agreed = False
-    for event in events:
-        settled = pairing.follow(event)
+
+    def __init__(self, mode: Native) -> None:
+        self.mode = mode
+        self.messages: list[dict[str, Any]] = []
+        self._pairing = Pairing()
+        self._proposals: dict[str, tuple[int, str, handback.Handback]] = {}
+        self._thought = ""
+        self._handback: handback.Handback = {}
+        self._question: Question | None = None
+        self._answer: str | None = None
+        self._is_asking = self._is_agreed = False
+
+    def follow(self, event: Event) -> None:
+        settled = self._pairing.follow(event)
         match event:
-            case UserMessage() if asking:
-                answer = event.text
+            case UserMessage() if self._is_asking:
+                self._answer = event.text
             case UserMessage():
-                _add(messages, "user", event.text)
-                kept = {}
+                self._add("user", event.text)
+                self._handback = {}
             case AgentMessage() if event.text:
-                _add(messages, "assistant", mode.write_reply(event.text, thought))
-                handback.add_to(messages[-1], kept)
-                thought, kept = "", {}
+                self._add("assistant", self.mode.write_reply(event.text, self._thought))
+                handback.add_to(self.messages[-1], self._handback)
+                self._thought, self._handback = "", {}
             case ModelCall(role="agent"):
-                kept = {}
+                self._handback = {}
             case ToolCall():
                 # Calls that were made together are shown one by one, and each needs the signature.
-                proposals[event.id] = len(proposals), thought, kept
-                thought = ""
+                self._proposals[event.id] = len(self._proposals), self._thought, self._handback
+                self._thought = ""
             case Question():
-                question, answer, asking = event, None, True
+                self._question, self._answer, self._is_asking = event, None, True
             case Answer():
-                asking, agreed = False, event.verdict == "assent"
+                self._is_asking, self._is_agreed = False, event.verdict == "assent"
             case StaffMessage():
-                _note(messages, f"A member of staff told the customer {exactjson.dumps(event.text)}")
+                self._note(f"A member of staff told the customer {exactjson.dumps(event.text)}")
             case StaffAction(action="hand_back"):
-                _note(messages, _HANDED_BACK)
-            case ToolResult() if settled and settled.call.by_staff:
-                if event.status == "done":
-                    made = Call(settled.call.tool, settled.call.arguments)
-                    _note(messages, f"A member of staff called {made}. Result: {_result(event, None)}")
+                self._note(_HANDED_BACK)
             case ToolResult() if settled:
-                asked = question if question and event.id in question.call_ids else None
-                if asked and not agreed and event.status == "declined":
-                    result = _unconfirmed(asked, answer)
-                else:
-                    result = _result(event, None if asked and asked.passcode else asked)
-                number, reason, owed = proposals[event.id]
-                made = Call(settled.call.tool, settled.call.arguments)
-                call, answered = map(dict, mode.write_call(made, number, reason, result))
-                handback.add_to(call, owed)
-                messages += [call, answered]
+                self._add_call(settled.call, event)
             case Advice() if event.source == THOUGHT:
                 found = handback.in_thought(event.text)
-                thought, kept = "" if found else event.text, found if mode.hands_back else {}
+                self._thought = "" if found else event.text
+                self._handback = found if self.mode.hands_back else {}
             case Advice(text=note) | Correction(feedback=note) if note:
-                _note(messages, note)
-    if not messages or messages[0]["role"] != "user":
-        messages.insert(0, {"role": "user", "content": "[The customer has joined.]"})
-    return list(messages)
+                self._note(note)
+
+    def _add_call(self, proposed: ToolCall, event: ToolResult) -> None:
+        made, question = Call(proposed.tool, proposed.arguments), self._question
+        if proposed.by_staff:
+            if event.status == "done":
+                self._note(f"A member of staff called {made}. Result: {_result(event, None)}")
+            return
+        asked = question if question and event.id in question.call_ids else None
+        if asked and not self._is_agreed and event.status == "declined":
+            result = _unconfirmed(asked, self._answer)
+        else:
+            result = _result(event, None if asked and asked.passcode else asked)
+        number, reason, owed = self._proposals[event.id]
+        call, answered = map(dict, self.mode.write_call(made, number, reason, result))
+        handback.add_to(call, owed)
+        self.messages += [call, answered]
+
+    def _add(self, role: str, text: str) -> None:
+        messages = self.messages
+        if messages and (messages[-1]["role"] == "assistant") == (role == "assistant"):
+            # A copy, since an earlier request may hold the message.
+            messages[-1] = {**messages[-1], "content": f"{messages[-1]['content']}\n\n{text}"}
+        else:
+            messages.append({"role": role, "content": text})
+
+    def _note(self, note: str) -> None:
+        self._add("user", NOTE.format(note))
 
 
 def this_turn(events: Sequence[Event]) -> Sequence[Event]:
@@ -107,26 +148,35 @@ def this_turn(events: Sequence[Event]) -> Sequence[Event]:
     return events[next(starts, 0) :]
 
 
-def within_window(events: Sequence[Event]) -> list[Event]:
+class ContextWindow:
     """The events that are left after each recorded overflow has dropped the older half.
 
     The customer's short messages stay, because they hold the request and its values.
     """
-    cut = 0
-    for index, event in enumerate(events):
-        if isinstance(event, Correction) and event.kind == OVERFLOW:
-            cut = _next_cut(events[:index], cut)
-    latest = len(events) - len(this_turn(events))
-    kept = [
-        event
-        for index, event in enumerate(events[:cut])
-        if isinstance(event, UserMessage) and (len(event.text) <= _SHORT_MESSAGE or index == latest)
-    ]
-    return [*kept, *events[cut:]]
 
+    def __init__(self) -> None:
+        self._events: list[Event] = []
+        self._cut = 0
+        self._before_cut: list[UserMessage] = []
+        self._latest: UserMessage | None = None
 
-def can_shorten(events: Sequence[Event]) -> bool:
-    return len(within_window([*events, Correction(OVERFLOW, "")])) <= len(within_window(events))
+    def follow(self, event: Event) -> None:
+        if isinstance(event, UserMessage):
+            self._latest = event
+        elif isinstance(event, Correction) and event.kind == OVERFLOW:
+            self._cut = _next_cut(self._events, self._cut)
+            self._before_cut = [each for each in self._events[: self._cut] if isinstance(each, UserMessage)]
+        self._events.append(event)
+
+    def events(self) -> list[Event]:
+        return [*filter(self._stays, self._before_cut), *self._events[self._cut :]]
+
+    def can_shorten(self) -> bool:
+        """Whether another overflow would drop anything."""
+        return not all(map(self._stays, self._events[self._cut : _next_cut(self._events, self._cut)]))
+
+    def _stays(self, event: Event) -> bool:
+        return event is self._latest or (isinstance(event, UserMessage) and len(event.text) <= _SHORT_MESSAGE)
 
 
 def _next_cut(events: Sequence[Event], cut: int) -> int:
@@ -140,17 +190,6 @@ def _next_cut(events: Sequence[Event], cut: int) -> int:
         elif isinstance(event, ToolResult):
             open_calls.discard(event.id)
     return starts[len(starts) // 2] if starts else cut
-
-
-def _add(messages: list[dict[str, Any]], role: str, text: str) -> None:
-    if messages and (messages[-1]["role"] == "assistant") == (role == "assistant"):
-        messages[-1]["content"] += f"\n\n{text}"
-    else:
-        messages.append({"role": role, "content": text})
-
-
-def _note(messages: list[dict[str, Any]], note: str) -> None:
-    _add(messages, "user", NOTE.format(note))
 
 
 def _result(event: ToolResult, agreed: Question | None) -> str:

@@ -44,10 +44,10 @@ class Context:
             self.plan = await Lookahead(self.gate, partial(self.read, role=READER), self.lessons).plan()
         return self.plan
 
-    async def read(self, request: Request, *, role: str) -> Completion:
+    async def read(self, request: Request, *, role: str, defer: bool = False) -> Completion:
         """Put one of the reader's short questions to the agent's model."""
         request = replace(request, temperature=self.config.temperature, seed=self.config.seed)
-        completion = await self.complete(request, role=role)
+        completion = await self.complete(request, role=role, defer=defer)
         return replace(completion, text=json_answer(completion.text))
 
     async def advise(self, source: str, text: str) -> None:
@@ -56,13 +56,17 @@ class Context:
         await self.gate.record(advice)
         self.events.append(advice)
 
-    async def complete(self, request: Request, *, role: str, model: Model | None = None) -> Completion:
-        """Call the agent's model, or a helper, and record what it cost."""
+    async def complete(
+        self, request: Request, *, role: str, model: Model | None = None, defer: bool = False
+    ) -> Completion:
+        """Call the agent's model, or a helper, and record what it cost: with `defer`, in the next step."""
         model = model or self.model
         began = time.perf_counter()
         completion = await model.complete(request)
         seconds = round(time.perf_counter() - began, 3)
-        await self.gate.record(ModelCall(role, model.name, seconds, **vars(completion.usage)))
+        self.gate.defer(ModelCall(role, model.name, seconds, **vars(completion.usage)))
+        if not defer:
+            await self.gate.record()
         return completion
 
 

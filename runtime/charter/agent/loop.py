@@ -33,6 +33,7 @@ class Agent:
         self._lessons = policy.lessons
         self._checks = CHECKS if gate.trace.guarded and not self._guided else ()
         self._hooks = hooks
+        self._history = history.RenderCache()
 
     async def reply(self, text: str, *, seen: int | None = None) -> str:
         """Take the customer's message; return the agent's answer or the runtime's question.
@@ -133,19 +134,15 @@ class Agent:
         """Say the model's words, or the ways out if they get nowhere. Then ask what was put off."""
         gate = self.gate
         if ask := planned.ask(context):
-            await gate.record(ask.prompt)
+            gate.defer(ask.prompt)
             return await self._say(planned.with_question(text, ask))
         kept = recovery.kept_calls(gate)
-        if (
-            not kept
-            and gate.trace.guarded
-            and recovery.is_stuck(gate.trace.events, text, self._message("retry"))
-        ):
+        if not kept and gate.trace.guarded and recovery.is_stuck(gate.trace, text, self._message("retry")):
             ask = recovery.way_out(gate)
-            await gate.record(ask.prompt)
+            gate.defer(ask.prompt)
             return await self._say(ask.message)
         if context.plan:
-            await gate.record(context.plan.prompt)
+            gate.defer(context.plan.prompt)
         await self._say(text)
         if kept:
             await gate.call(kept)
@@ -159,7 +156,7 @@ class Agent:
         return book.say(name) if text == getattr(AgentConfig, setting) else text
 
     async def _prepare(self, withheld: set[str], plan: Plan | None = None) -> Context:
-        events = history.within_window(self.gate.trace.events)
+        events = self.gate.trace.projection(history.ContextWindow).events()
         context = Context(self.gate, self._model, self._config, events, withheld, self._lessons, plan)
         for hook in *self._checks, *self._hooks:
             await hook.before(context)
@@ -177,7 +174,7 @@ class Agent:
         mode = mode_for(config.calling_mode, self.gate.spec)
         system = system_prompt(self.gate, mode, self._settings.instructions, context.lessons.examples)
         request = Request(
-            messages=[{"role": "system", "content": system}, *history.render(context.events, mode)],
+            messages=[{"role": "system", "content": system}, *self._history.render(context.events, mode)],
             max_tokens=config.max_tokens,
             temperature=config.temperature,
             seed=config.seed,
@@ -186,9 +183,9 @@ class Agent:
         if context.required:
             request = mode.requiring(request, context.required, context.allowed)
         try:
-            completion = await context.complete(request, role="agent")
+            completion = await context.complete(request, role="agent", defer=True)
         except ContextOverflow:
-            if not history.can_shorten(self.gate.trace.events):
+            if not self.gate.trace.projection(history.ContextWindow).can_shorten():
                 raise
             feedback = "Older tool results were left out to save space. Look up again what you need."
             return await self._send_back(SendBack(history.OVERFLOW, feedback), "")
@@ -202,6 +199,8 @@ class Agent:
         return step
 
     async def _review(self, context: Context, step: Step) -> Verdict | None:
+        if self._hooks or self.gate.review:
+            await self.gate.record()  # They may count the trace's events, so none can be left deferred.
         checks = CHECKS_OF_A_PLANNED_STEP if planned.is_planned(context, step) else self._checks
         for hook in *checks, *self._hooks:
             verdict = await hook.review(context, step)

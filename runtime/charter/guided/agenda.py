@@ -5,6 +5,8 @@ from copy import deepcopy
 from dataclasses import replace
 
 from charter.guided.catalogue import collection_of
+from charter.trace import Trace
+from charter.trace.agenda import Requests
 from charter.trace.events import AgendaItem, Event, Prompt
 from charter_dsl.spec import Arguments, Tool
 from charter_dsl.values import Value
@@ -21,52 +23,51 @@ TO_ASK = None
 
 
 class Agenda:
-    """Its items are private copies. `changes` gives what the trace does not have yet."""
+    """Its open items are private copies. `changes` gives what the trace does not have yet."""
 
-    def __init__(self, events: Iterable[Event]) -> None:
-        self._recorded: dict[int, AgendaItem] = {}
-        self.prompts: list[Prompt] = []
-        for event in events:
-            if isinstance(event, AgendaItem):
-                self._recorded[event.id] = event
-            elif isinstance(event, Prompt):
-                self.prompts.append(event)
-        self._items = {
-            id: deepcopy(item) if item.status == "open" else item for id, item in self._recorded.items()
-        }
-        self._progress = _progress(self.items)
+    def __init__(self, trace: Trace | Sequence[Event]) -> None:
+        trace = trace if isinstance(trace, Trace) else Trace(events=list(trace))
+        requests = trace.projection(Requests)
+        self.prompts = list(trace.index.of(Prompt))
+        self._earlier = requests.by_id.copy()
+        self._recorded = requests.open.copy()
+        self._current = {id: deepcopy(item) for id, item in self._recorded.items()}
+        """The items that were open when the trace was read, and those that have been added since."""
+        self._count = len(self._earlier)
+        self._progress = _progress(self._current.values())
 
     @property
     def items(self) -> list[AgendaItem]:
-        return list(self._items.values())
+        return list(({id: each.item for id, each in self._earlier.items()} | self._current).values())
 
     @property
     def open(self) -> list[AgendaItem]:
-        return [item for item in self._items.values() if item.status == "open"]
+        return [item for item in self._current.values() if item.status == "open"]
 
     @property
     def has_changed(self) -> bool:
         """Whether a request has been made, closed or given an input since this agenda was read."""
-        return _progress(self.items) != self._progress
+        return _progress(self._current.values()) != self._progress
 
     def get(self, id: int | None) -> AgendaItem | None:
         """The item with this id, if it is still open."""
-        item = self._items.get(id or 0)
+        item = self._current.get(id or 0)
         return item if item and item.status == "open" else None
 
     def add(self, tool: str, words: Sequence[str] = ()) -> AgendaItem:
-        item = AgendaItem(len(self._items) + 1, tool, words=list(words))
-        self._items[item.id] = item
+        self._count += 1
+        item = self._current[self._count] = AgendaItem(self._count, tool, words=list(words))
         return item
 
     def changes(self) -> list[AgendaItem]:
-        changed = [replace(deepcopy(item), at="") for item in self.items if self._is_changed(item)]
+        items = filter(self._is_changed, self._current.values())
+        changed = [replace(deepcopy(item), at="") for item in items]
         self._recorded |= {item.id: item for item in changed}
         return changed
 
     def _is_changed(self, item: AgendaItem) -> bool:
         recorded = self._recorded.get(item.id)
-        return recorded is not item and (recorded is None or replace(recorded, at=item.at) != item)
+        return recorded is None or replace(recorded, at=item.at) != item
 
 
 def _progress(items: Iterable[AgendaItem]) -> list[object]:

@@ -6,7 +6,6 @@ from charter.guided.describing import Typed
 from charter.guided.options import Option
 from charter.guided.reader import THIS_CHAT
 from charter.guided.scene import Scene
-from charter.trace.calls import settled_calls
 from charter.trace.events import AgendaItem, ToolResult
 from charter_dsl.languages import label_of
 from charter_dsl.spec import Tool
@@ -76,7 +75,7 @@ def _is_changing(scene: Scene) -> bool:
 
 def _reports(scene: Scene) -> list[str]:
     """Of the writes that this conversation has made."""
-    results = (each.result for each in settled_calls(scene.gate.trace.events))
+    results = scene.gate.trace.index.of(ToolResult)
     return [each.told for each in results if each.status == "done" and each.edits and each.told]
 
 

@@ -25,9 +25,7 @@ class Filler:
         self._editor = Editor(scene, item)
 
     async def next_blank(self) -> Blank | Arguments:
-        await self._scene.run(self._use_twin)
-        await self._scene.run(self._prefer_past_dates)
-        return await self._scene.run(lambda: self._scene.form(self._item).next_blank())
+        return await self._scene.run(self._next_blank)
 
     async def answered(self) -> list[Blank]:
         return await self._scene.run(lambda: self._scene.form(self._item).answered())
@@ -81,6 +79,11 @@ class Filler:
             else:
                 self._editor.store(each, value, self._editor.words)
         return True
+
+    def _next_blank(self) -> Blank | Arguments:
+        self._use_twin()
+        self._prefer_past_dates()
+        return self._scene.form(self._item).next_blank()
 
     def _needs_no_asking(self, blank: Blank) -> bool:
         """The only option does, unless the customer may have meant something else."""

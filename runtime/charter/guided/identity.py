@@ -9,8 +9,7 @@ from charter.guided.form import Blank
 from charter.guided.scene import IDENTITY, Ask, Scene
 from charter.guided.typing_in import typed_values
 from charter.sessions.limits import is_locked_out
-from charter.trace.calls import settled_calls
-from charter.trace.events import AgendaItem, UserMessage
+from charter.trace.events import AgendaItem
 from charter_dsl import types as t
 from charter_dsl.spec import Tool
 from charter_dsl.values import Value
@@ -40,12 +39,12 @@ def setters(scene: Scene, variables: Collection[str]) -> list[Tool]:
 
 async def sign_in(scene: Scene, item: AgendaItem, ways: Sequence[Tool]) -> Ask | None:
     """Try what the customer has said. None once a way has succeeded."""
-    events, prompts = scene.gate.trace.events, scene.agenda.prompts
+    index, prompts = scene.gate.trace.index, scene.agenda.prompts
     was_asked = bool(prompts) and prompts[-1].subject == IDENTITY
-    messages = [each.text for each in events if isinstance(each, UserMessage)][-_MESSAGES_READ:]
+    messages = index.customer_messages[-_MESSAGES_READ:]
     # What a limit kept out may be right, so it is tried again.
     tried = [
-        (call.tool, call.arguments) for call, result, *_ in settled_calls(events) if not is_locked_out(result)
+        (call.tool, call.arguments) for call, result, *_ in index.settled_calls if not is_locked_out(result)
     ]
     slots = {name: slot for tool in ways for name, slot in tool.inputs.items()}
     # As plain text, so that nothing is looked up to mend a key before the rules have been asked.

@@ -15,7 +15,7 @@ from charter.guided.options import Option
 from charter.guided.reader import Reading
 from charter.guided.replies import Replies
 from charter.guided.scene import CARRY_ON, CONFIRMATION, CONFLICT, DROP, OFFERS, REPAIR, Scene
-from charter.trace.events import AgendaItem, Prompt, UserMessage
+from charter.trace.events import AgendaItem, Prompt
 from charter.trace.masks import without_stand_ins
 from charter_dsl.spec import Tool
 from charter_dsl.values import FAULTS, Value
@@ -309,7 +309,7 @@ class Listener:
 
     def _recent_words(self) -> list[str]:
         """What the customer said before they were shown the offers may already give the details."""
-        messages = [each.text for each in self._scene.gate.trace.events if isinstance(each, UserMessage)]
+        messages = self._scene.gate.trace.index.customer_messages
         return [each for each in messages[-2:] if not self._plain_choice(each)]
 
 

@@ -88,7 +88,8 @@ class Lookahead(Pilot):
         except _CallIsDue as due:
             call = due.call
         ask = ask and self._worded(ask)
-        await self._record_agenda()
+        self._defer_agenda()
+        await scene.gate.record()
         item = ask.item if ask else self._next_item()
         # What the runtime could not answer is left to the model.
         left_to_the_model = scene.book.say("no_answer"), scene.book.say("see_next")

@@ -11,6 +11,7 @@ from charter.guided.filling import Filler
 from charter.guided.listening import Listener
 from charter.guided.requests import Ready, blocked_by, prepare
 from charter.guided.scene import ANYTHING_ELSE, CONFIRMATION, IDENTITY, OFFERS, Ask, Scene
+from charter.trace.agenda import Requests
 from charter.trace.calls import settled_calls
 from charter.trace.events import AgendaItem, Answer, Event, Guess, Question, UserMessage
 from charter_dsl.spec import Tool
@@ -74,6 +75,8 @@ class Pilot(ABC):
     def _next_item(self) -> AgendaItem | None:
         """Questions first, then a wish for a person, then the request that was last asked about."""
         scene = self._scene
+        if len(waiting := scene.agenda.open) <= 1:
+            return next(iter(waiting), None)
         asked = {prompt.item: place for place, prompt in enumerate(scene.agenda.prompts)}
 
         def urgency(item: AgendaItem) -> tuple[bool, bool, bool, bool, int, int]:
@@ -84,7 +87,7 @@ class Pilot(ABC):
             recency = asked.get(item.id, len(scene.agenda.prompts) if reads else -1)
             return item.tool != PERSON, reads, leaves, item is self._first, recency, -item.id
 
-        return max(scene.agenda.open, key=urgency, default=None)
+        return max(waiting, key=urgency)
 
     async def _propose(self, ready: Ready) -> Ask | None:
         scene, item = self._scene, ready.item
@@ -95,21 +98,19 @@ class Pilot(ABC):
             if self._unagreed and self._unagreed.item is item and self._unagreed.arguments == ready.arguments:
                 if self._repeats(item.id, CONFIRMATION) >= 2 and not scene.notes:
                     return menus.offers(scene, scene.book.say("stuck"), item)
-                if not next(e for e in reversed(scene.gate.trace.events) if isinstance(e, Question)).passcode:
+                if not scene.gate.trace.index.of(Question)[-1].passcode:
                     scene.tell("plain_yes")
         return await self._put(ready)
 
     def _was_refused(self, ready: Ready) -> bool:
         """Whether the customer's last word on this very call, as part of this request, was no."""
-        events = self._scene.gate.trace.events
-        began = next(
-            (n for n, each in enumerate(events) if isinstance(each, AgendaItem) and each.id == ready.item.id),
-            len(events),
-        )
+        trace = self._scene.gate.trace
+        request = trace.projection(Requests).by_id.get(ready.item.id)
+        events = trace.events[request.first :] if request else []
         refused = False
-        for call, _, start, end in settled_calls(events[began:]):
+        for call, _, start, end in settled_calls(events):
             if call.tool == ready.item.tool and call.arguments == ready.arguments:
-                between = events[began + start : began + end]
+                between = events[start:end]
                 refused = any(isinstance(each, Answer) and each.verdict == "refusal" for each in between)
         return refused
 
@@ -137,11 +138,11 @@ class Pilot(ABC):
         same = takewhile(lambda each: replace(each, at="") == last, reversed(prompts))
         return len(list(same)) if last and (last.item, last.subject) == (item, subject) else 0
 
-    async def _record_agenda(self) -> None:
-        for item in self._scene.agenda.changes():
-            await self._scene.gate.record(item)
-        while self._scene.screened:
-            await self._scene.gate.record(self._scene.screened.pop(0))
+    def _defer_agenda(self) -> None:
+        """Have the gate's next step record what has changed."""
+        scene = self._scene
+        scene.gate.defer(*scene.agenda.changes(), *scene.screened)
+        scene.screened.clear()
 
 
 def may_wait(tool: Tool) -> bool:

@@ -9,7 +9,6 @@ from charter.guided.describing import Typed, parts_of
 from charter.services.errors import Unavailable
 from charter.sessions.gate import Gate
 from charter.stores.protocol import ABSENT
-from charter.trace.calls import settled_calls
 from charter_dsl import types as t
 from charter_dsl.context import Index
 from charter_dsl.spec import Arguments, Tool
@@ -31,7 +30,7 @@ class Records:
         readers = {tool.name: tool for tool in catalogue.readers}
         self.made = [
             (readers[each.call.tool], each.call.arguments)
-            for each in settled_calls(gate.trace.events)
+            for each in gate.trace.index.settled_calls
             if each.result.status == "done" and each.call.tool in readers
         ]
         """The look-ups that the conversation has made."""

@@ -1,5 +1,6 @@
 """Takes one request through the gate, and tells the customer what became of it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from charter.guided import menus, screening
@@ -13,7 +14,7 @@ from charter.guided.identity import setters, sign_in, ways_in
 from charter.guided.masked import reopen_lapsed
 from charter.guided.scene import Ask, Scene
 from charter.services.errors import Unavailable
-from charter.trace.events import OUTCOME_UNKNOWN, PARTLY_DONE, AgendaItem, End, ToolResult, UserMessage
+from charter.trace.events import OUTCOME_UNKNOWN, PARTLY_DONE, AgendaItem, End, ToolResult
 from charter.wording.phrasebook import Phrasebook
 from charter_dsl import types as t
 from charter_dsl.spec import Arguments, Tool
@@ -144,22 +145,23 @@ async def _fill(scene: Scene, item: AgendaItem) -> Ask | Ready | None:
         if ways := await scene.run(setters, scene, tool.sets):
             return await sign_in(scene, item, ways)
     if tool is scene.catalogue.handoff:
-        _summarise(scene, item)
+        _fill_summary(scene, item)
     filled = await Filler(scene, item).fill()
     return filled if filled is None or isinstance(filled, Ask) else Ready(item, filled)
 
 
-def _summarise(scene: Scene, item: AgendaItem) -> None:
-    """A colleague is given the customer's own words, so the customer is not asked for a summary."""
-    messages = [each.text for each in scene.gate.trace.events if isinstance(each, UserMessage)]
+def handoff_summary(tool: Tool, words: Sequence[str]) -> dict[str, str]:
+    """Each text input of a handoff gets the customer's own words, so they are not asked for a summary."""
+    summary = " ".join(dict.fromkeys(words))[-_LONGEST_SUMMARY:]
+    return {name: summary for name, slot in tool.inputs.items() if slot.type == t.TEXT}
+
+
+def _fill_summary(scene: Scene, item: AgendaItem) -> None:
+    tool = scene.tool(item)
     words = [words for each in scene.agenda.items if each.status != "done" for words in each.words]
-    summary = " ".join(dict.fromkeys(words or messages))[-_LONGEST_SUMMARY:]
-    for name, slot in scene.tool(item).inputs.items():
-        if (
-            slot.type == t.TEXT
-            and name not in item.inputs
-            and not (slot.guide.question or slot.guide.options)
-        ):
+    for name, summary in handoff_summary(tool, words or scene.gate.trace.index.customer_messages).items():
+        guide = tool.inputs[name].guide
+        if name not in item.inputs and not (guide.question or guide.options):
             put(item, name, summary, summary)
 
 

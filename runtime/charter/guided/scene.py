@@ -97,7 +97,7 @@ class Scene(Setting):
         super().__init__(gate)
         self.host = host
         self.asks = lessons.asks
-        self.agenda = Agenda(gate.trace.events)
+        self.agenda = Agenda(gate.trace)
         wordings = {offer: lessons.wordings.get(name, ()) for offer, name in self.catalogue.by_offer.items()}
         self.reader = Reader(host.complete, gate.spec.description, wordings)
         self.notes: list[str] = []

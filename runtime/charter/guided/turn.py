@@ -63,11 +63,12 @@ class Turn(Pilot):
             scene.notes += menus.records_chosen(scene, item, await Filler(scene, item).answered())
         if tool.writes:
             await open_records(scene, ready)
-        await self._record_agenda()
+        self._defer_agenda()
         if tool.writes or tool.hands_off or may_wait(tool):
-            await self._flush()
-            await scene.gate.record(Prompt(item.id, CONFIRMATION))
+            await self._say_notes()
+            scene.gate.defer(Prompt(item.id, CONFIRMATION))
             scene.agenda.prompts.append(Prompt(item.id, CONFIRMATION))
+        await scene.gate.record()  # To the rules, an option that was picked counts as said once it is there.
         result = await scene.host.call(tool.name, ready.arguments)
         return await settle(scene, ready, result) if result else None
 
@@ -88,8 +89,12 @@ class Turn(Pilot):
         await self._flush(ask.prompt)
 
     async def _flush(self, prompt: Prompt | None = None) -> None:
+        self._defer_agenda()
+        await self._say_notes(prompt)
+        await self._scene.gate.record()
+
+    async def _say_notes(self, prompt: Prompt | None = None) -> None:
         scene = self._scene
-        await self._record_agenda()
         if scene.notes:
             text, scene.notes = "\n\n".join(scene.notes), []
             await self._say(text, prompt)

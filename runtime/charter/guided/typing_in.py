@@ -27,11 +27,9 @@ async def typed_values(
             values[blank.name] = stand_in
     blanks = [blank for blank in blanks if not is_masked(blank)]
     has_other_dates = sum(t.required(slot.type) == t.DATE for slot in tool.fields.values()) > 1
-    days = evidence.candidates(t.DATE) or []
-    if (
-        len(dated := [blank for blank in blanks if blank.type == t.DATE]) == len(days) == 1
-        and not has_other_dates
-    ):
+    dated = [blank for blank in blanks if blank.type == t.DATE]
+    days = (evidence.candidates(t.DATE) or []) if dated else []
+    if len(dated) == len(days) == 1 and not has_other_dates:
         values[dated[0].name] = days[0]
         blanks = [blank for blank in blanks if blank is not dated[0]]
     if not blanks:

@@ -43,8 +43,7 @@ class Evidence:
             case t.Simple("date"):
                 found = [day.isoformat() for day in self._dates]
             case t.Simple("datetime"):
-                times = self._language.times(self.words)
-                found = [datetime.combine(day, at).isoformat() for day in self._dates for at in times]
+                found = [datetime.combine(day, at).isoformat() for day in self._dates for at in self._times]
             case _:
                 return None
         return list(dict.fromkeys(found))[-_MOST_CANDIDATES:]
@@ -80,14 +79,14 @@ class Evidence:
 
     def _text(self, text: str, example: str) -> str | None:
         """A text that holds a date or a time is written as its example is."""
+        if text in self._mentions and not (_ISO_DATE.search(example) or _CLOCK_TIME.search(example)):
+            return text
         days = [day.isoformat() for day in self._dates]
-        times = [f"{at:%H:%M}" for at in self._language.times(self.words)]
+        times = [f"{at:%H:%M}" for at in self._times]
         wanted = [found for form, found in ((_ISO_DATE, days), (_CLOCK_TIME, times)) if form.search(example)]
         if wanted and all(len(found) == 1 for found in wanted):
             return " ".join(found[0] for found in wanted)
-        if text in [*days, *times, *map(str, self._numbers)]:
-            return text
-        return text if not wanted and text in self._mentions else None
+        return text if text in [*days, *times, *map(str, self._numbers)] else None
 
     @cached_property
     def _numbers(self) -> list[Decimal]:
@@ -105,6 +104,10 @@ class Evidence:
     @cached_property
     def _dates(self) -> list[date]:
         return self._language.dates(self.words, self._today)
+
+    @cached_property
+    def _times(self) -> list[time]:
+        return self._language.times(self.words)
 
 
 def missing_fields(value: Value, type: t.Type) -> list[str]:

@@ -52,7 +52,7 @@ def create_app(
             agents = await opened.enter_async_context(Agents(policy, pool))
             app.state.desk = Desk(domain, store, agents, telemetry, settings)
             opened.push_async_callback(app.state.desk.aclose)
-            app.state.desk.keep_trying(keep_tidy(store, settings.retention))
+            app.state.desk.run_in_background(keep_tidy(store, settings.retention))
             yield
 
     async def refuse(request: Request, error: Exception) -> Response:

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Collection
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from charter.agent import Agent, Context, Hook
+from charter.agent import Agent
 from charter.base.logs import get_logger
 from charter.models.protocol import ModelError, ModelUnavailable
 from charter.serving.limits import Allowance
@@ -26,7 +26,8 @@ from charter.sessions.gate import Gate
 from charter.sessions.masking import is_record_of
 from charter.stores.conversations import UnknownConversation
 from charter.stores.protocol import StoreError, Superseded
-from charter.trace.events import Event, Question, Rating, ToolCall, UserMessage
+from charter.trace.events import Event, Question, Rating, ToolCall
+from charter.trace.index import customer_messages
 from charter.trace.rating import rating_in
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ Opening = Callable[[], Awaitable[object]]
 """Checks a request against the conversation, and takes its step; again if another worker was first."""
 
 
-class Conversation(Hook):
+class Conversation:
     def __init__(self, desk: "Desk", gate: Gate, tags: Collection[str], *, fits_spec: bool = True) -> None:
         self.id = gate.trace.id
         self.gate = gate
@@ -57,7 +58,7 @@ class Conversation(Hook):
         self._allowance = Allowance(desk.limits.messages_a_minute, "messages")
         self._turn = asyncio.Lock()
         self._changed = asyncio.Event()
-        self._agent = desk.agents.start(gate, hooks=[self]) if TOKEN in tags and fits_spec else None
+        self._agent = desk.agents.start(gate) if TOKEN in tags and fits_spec else None
         self._retries = Retries(desk, gate, lambda: self._take_then_await_audit(gate.refresh))
         gate.approvals.roles = desk.roles
         desk.agents.auditor.attach(gate)
@@ -91,11 +92,11 @@ class Conversation(Hook):
         await self.take(opening)
 
     async def rate(self, *, helpful: bool) -> None:
-        """It can be changed, also once the conversation is closed."""
+        """A rating can be changed, also once the conversation is closed."""
 
         async def opening() -> None:
-            if rating_in(self.events) is not helpful:
-                if sum(isinstance(each, Rating) for each in self.events) >= self._desk.limits.messages:
+            if rating_in(ratings := self.gate.trace.index.of(Rating)) is not helpful:
+                if len(ratings) >= self._desk.limits.messages:
                     raise conflict("too_long", "this conversation's rating has been changed too often")
                 await self.gate.record(Rating(helpful))
 
@@ -108,13 +109,13 @@ class Conversation(Hook):
         self._allowance.spend()
 
     async def hear(self, text: str, seen: int) -> None:
-        """For use in an opening."""
+        """Pass the customer's message to the gate. Only an opening may call this."""
         self.require_open()
         if self.question is not None and seen <= self.question:
             raise conflict("question_unseen", "a question was asked after this was written; read it first")
         if chooses_unseen(self.events, text, seen):
             raise conflict("options_unseen", "options were listed after this was written; read them first")
-        if len(self._said_since(0)) >= (most := self._desk.limits.messages):
+        if len(self.gate.trace.index.customer_messages) >= (most := self._desk.limits.messages):
             raise conflict("too_long", f"a conversation can have at most {most:,} messages; start a new one")
         await self.gate.user(text, seen=seen)
 
@@ -133,14 +134,13 @@ class Conversation(Hook):
 
     @property
     def question(self) -> int | None:
-        asked = self.gate.question
-        return next((place for place, event in enumerate(self.events) if event is asked), None)
+        return self.gate.asked_at if self.gate.question else None
 
     @property
     def status(self) -> Status:
         if self.closed:
             return "closed"
-        if self._agent and owes_reply(self.events):
+        if self._agent and owes_reply(self.gate.trace):
             return "working"
         return "ended" if self.gate.ended else "paused" if self.gate.paused else "open"
 
@@ -148,13 +148,12 @@ class Conversation(Hook):
         return Standing(id=self.id, status=self.status, question=self.question, seen=len(self.events))
 
     def view(self, after: int = 0) -> View:
-        standing = self.standing()
-        events = self.events[: standing.seen]
+        standing, trace = self.standing(), self.gate.trace
         return View(
             **vars(standing),
-            events=list(shown(events, after)),
-            options=open_options(events),
-            helpful=rating_in(events),
+            events=list(shown(trace, after, standing.seen)),
+            options=open_options(self.events[: standing.seen]),
+            helpful=rating_in(trace.index.of(Rating)),
         )
 
     async def catch_up(self) -> None:
@@ -197,16 +196,13 @@ class Conversation(Hook):
 
     async def take(self, opening: Opening) -> None:
         """Run the opening, and then the agent until it has replied. A client that hangs up stops neither."""
-        await self._desk.see_through(lambda: self._take_then_await_audit(opening))
-
-    async def before(self, context: Context) -> None:
-        self._announce()
+        await self._desk.run_shielded(lambda: self._take_then_await_audit(opening))
 
     async def _take_then_await_audit(self, opening: Opening) -> None:
         try:
             await self._take(opening)
         finally:
-            self._desk.follow_up(self._await_audit())
+            self._desk.run_after_response(self._await_audit())
 
     async def _await_audit(self) -> None:
         """An alarm that comes after the turn must not wait for a customer who may never write again."""
@@ -223,6 +219,7 @@ class Conversation(Hook):
                 with self._desk.telemetry.turn(self.gate.trace):
                     await self._refresh()
                     await self._open(opening)
+                    self._announce()
                     await self._reply()
         finally:
             self._announce()
@@ -236,7 +233,7 @@ class Conversation(Hook):
                 await self._refresh()
 
     async def _reply(self) -> None:
-        while self._agent and owes_reply(self.events):
+        while self._agent and owes_reply(self.gate.trace):
             try:
                 if not await self._advance(self._agent):
                     return
@@ -247,7 +244,7 @@ class Conversation(Hook):
                 await self._wait_for_other_worker()
 
     async def _advance(self, agent: Agent) -> bool:
-        """False if there is no more to be done for now."""
+        """Let the agent go on. Returns False if there is no more to be done for now."""
         known = len(self.events)
         try:
             await agent.proceed(will_retry=self._retries.go_on)
@@ -259,10 +256,10 @@ class Conversation(Hook):
         return len(self.events) > known
 
     async def _wait_for_other_worker(self) -> None:
-        """Until it has replied, or has been silent for so long that it must have died."""
+        """Wait until that worker has replied, or has been silent for so long that it must have died."""
         model = self._desk.agents.policy.model
         known, since = len(self.events), time.monotonic()
-        while owes_reply(self.events) and time.monotonic() - since < model.timeout + model.wait:
+        while owes_reply(self.gate.trace) and time.monotonic() - since < model.timeout + model.wait:
             await asyncio.sleep(_BUSY_POLL_SECONDS)
             await self.gate.refresh()
             if len(self.events) > known:
@@ -288,10 +285,10 @@ class Conversation(Hook):
         return self.events[seen:]
 
     def _said_since(self, seen: int) -> list[str]:
-        return [event.text for event in self.since(seen) if isinstance(event, UserMessage)]
+        return customer_messages(self.since(seen))
 
     def _was_question(self, place: int) -> bool:
-        return any(item.id == place and item.type == "question" for item in shown(self.events, place))
+        return place < len(self.events) and isinstance(self.events[place], Question)
 
     def _waits_for_operator(self, question: int) -> bool:
         pause, asked = self.gate.paused, self.events[question] if self._was_question(question) else None

@@ -56,8 +56,8 @@ class Desk:
         self._allowance = Allowance(self.limits.conversations_a_minute, "new conversations")
         self._kept: OrderedDict[str, Conversation] = OrderedDict()
         self._turns: set[asyncio.Task[None]] = set()
-        self._retries: set[asyncio.Task[None]] = set()
-        self._follow_ups: set[asyncio.Task[None]] = set()
+        self._background: set[asyncio.Task[None]] = set()
+        self._after_responses: set[asyncio.Task[None]] = set()
 
     async def begin(self, verified: Mapping[str, Any] | None = None) -> tuple[Conversation, Issued]:
         """A conversation with the agent, and the customer's token for it."""
@@ -74,7 +74,7 @@ class Desk:
         return self._keep(Conversation(self, gate, {OWN_LOOP}))
 
     async def find(self, id: str, *, tag: str | None = None) -> Conversation:
-        """It must have `tag`. It may be behind the store."""
+        """The conversation with this id, which must have `tag`. It may be behind the store."""
         kept = self._kept.get(id)
         tags = kept.tags if kept else await self.store.run(self.store.conversations.tags, id)
         if tag and tag not in tags:
@@ -97,34 +97,35 @@ class Desk:
         return conversation
 
     def forget(self, ids: Iterable[str]) -> None:
-        """They have been erased."""
+        """Drop what is kept of conversations that have been erased."""
         for id in ids:
             self._kept.pop(id, None)
             self.waiting.forget(id)
 
-    async def see_through(self, turn: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    async def run_shielded(self, turn: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Wait for a turn, which goes on even if its caller is cancelled."""
         if len(self._turns) >= self.limits.turns:
             raise Problem(503, "busy", "the server is busy; try again soon", {"Retry-After": "5"})
         await asyncio.shield(_start(turn(), self._turns))
 
-    def follow_up(self, work: Coroutine[Any, Any, None]) -> None:
-        """Run it after the response. No request will bring it up again, so a shutdown waits for it."""
-        _start(work, self._follow_ups)
+    def run_after_response(self, work: Coroutine[Any, Any, None]) -> None:
+        """No request will bring this work up again, so a shutdown waits for it."""
+        _start(work, self._after_responses)
 
-    def keep_trying(self, work: Coroutine[Any, Any, None]) -> None:
-        """Run it until it is done, or until this worker stops."""
-        _start(work, self._retries)
+    def run_in_background(self, work: Coroutine[Any, Any, None]) -> None:
+        """The work runs until it is done, or until this worker stops."""
+        _start(work, self._background)
 
     async def aclose(self) -> None:
         """A turn that is cut short here is finished by whichever worker gets its request again."""
-        unfinished = self._turns | self._retries
+        unfinished = self._turns | self._background
         for task in unfinished:
             task.cancel()
         await asyncio.gather(*unfinished, return_exceptions=True)
-        await asyncio.gather(*self._follow_ups, return_exceptions=True)
+        await asyncio.gather(*self._after_responses, return_exceptions=True)
 
     def _resume(self, id: str) -> tuple[Gate, bool]:
-        """And whether it can go on. One that a changed spec rules out can still be read and taken over."""
+        """A stored conversation's gate, and whether the spec lets it go on. If not, it can still be read."""
         try:
             return self.domain.resume(self.store, id, live=True).gate, True
         except UnknownConversation:
@@ -150,7 +151,7 @@ class Desk:
         return session.gate
 
     def _expiry_by_age(self, conversation: Conversation) -> datetime | None:
-        """For a token that was stored without one. It is counted from the first event."""
+        """The expiry of a token that was stored without one, counted from the first event."""
         if not conversation.events:
             return None
         began = self.domain.spec.locale.zone.instant(conversation.events[0].at)

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from charter.base.logs import get_logger
@@ -11,7 +11,8 @@ from charter.serving.views import owes_reply
 from charter.sessions.gate import Gate
 from charter.stores.conversations import UnknownConversation
 from charter.stores.protocol import StoreError
-from charter.trace.events import AgentMessage, Event, Outage, Question, UserMessage
+from charter.trace import Trace
+from charter.trace.events import AgentMessage, Outage, Question, UserMessage
 from charter.wording.phrasebook import phrasebook
 
 if TYPE_CHECKING:
@@ -40,18 +41,18 @@ class Retries:
         gate = self._gate
         log.error("the model is away", conversation=gate.trace.id, cause=str(error))
         self._pause = min(max(PAUSE_SECONDS, error.retry_after), self._desk.limits.outage_seconds)
-        if not _is_stalled(gate.trace.events):
+        if not _is_stalled(gate.trace):
             await gate.record(Outage(phrasebook(gate.spec, gate.conversation.language).say("outage")))
         self.resume()
 
     def resume(self) -> None:
-        if self._began is None and _is_stalled(self._gate.trace.events):
+        if self._began is None and _is_stalled(self._gate.trace):
             self._began = time.monotonic()
-            self._desk.keep_trying(self._retry())
+            self._desk.run_in_background(self._retry())
 
     async def _retry(self) -> None:
         try:
-            while owes_reply(self._gate.trace.events):
+            while owes_reply(self._gate.trace):
                 await asyncio.sleep(self._pause)
                 try:
                     await self._take_turn()
@@ -63,6 +64,7 @@ class Retries:
             self._began = None
 
 
-def _is_stalled(events: Sequence[Event]) -> bool:
-    said = (e for e in reversed(events) if isinstance(e, UserMessage | AgentMessage | Question | Outage))
-    return isinstance(next(said, None), Outage) and owes_reply(events)
+def _is_stalled(trace: Trace) -> bool:
+    kinds = UserMessage, AgentMessage, Question, Outage
+    last_said = next((event for event in reversed(trace.events) if isinstance(event, kinds)), None)
+    return isinstance(last_said, Outage) and owes_reply(trace)

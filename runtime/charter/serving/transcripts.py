@@ -4,7 +4,7 @@ That protocol has no conversation ids. A list is matched on what the customer wr
 Nothing in it is believed: the agent and the rules read only the stored trace.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -17,9 +17,10 @@ from charter.serving.conversation import Conversation
 from charter.serving.desk import Desk
 from charter.serving.problems import Problem, conflict
 from charter.serving.tokens import TOKEN
-from charter.serving.views import MessageShown, OutcomeShown, shown
+from charter.serving.views import OutcomeShown, shown
 from charter.sessions.codes import without_codes
 from charter.sessions.masking import is_record_of
+from charter.trace import Trace
 from charter.trace.events import Answer, Event, Resume, StaffAction, StaffMessage, UserMessage
 from charter.trace.masks import masked
 
@@ -86,14 +87,14 @@ class Transcript:
 
     def reply(self, conversation: Conversation, place: int) -> str:
         """The answer to the message at `place`, after anything that came before it and was not shown."""
-        replies = _replies(conversation.events)
+        trace = conversation.gate.trace
         _, shows = self._fit(conversation, place)
         missed = [
             each.text
-            for each in replies[place]
+            for each in _replies(trace, place)
             if (shows or each.from_staff) and each.text not in self.last_shown
         ]
-        return "\n\n".join([*missed, *(each.text for each in replies[place + 1])])
+        return "\n\n".join([*missed, *(each.text for each in _replies(trace, place + 1))])
 
     def _matches(self, conversation: Conversation, said: list[str]) -> bool:
         recorded, is_same = _said(conversation), partial(is_record_of, conversation.gate.spec)
@@ -106,7 +107,7 @@ class Transcript:
         pairs = zip(reversed(self.said[:-1]), reversed(_said(conversation)[:place]), strict=False)
         agreeing = (is_record_of(conversation.gate.spec, recorded, typed) for typed, recorded in pairs)
         in_common = sum(takewhile(bool, agreeing))
-        replies = _replies(conversation.events)[place]
+        replies = _replies(conversation.gate.trace, place)
         if agents := [each.text for each in replies if not each.from_staff]:
             return in_common, agents[0] in self.last_shown
         # With no reply yet, it is another customer's; with none to come, staff have it.
@@ -198,33 +199,27 @@ def _key(desk: Desk, user: str, said: list[str]) -> str:
 
 
 def _said(conversation: Conversation) -> list[str]:
-    return [event.text for event in conversation.events if isinstance(event, UserMessage)]
+    return conversation.gate.trace.index.customer_messages
 
 
-def _replies(events: Sequence[Event]) -> list[list[_Reply]]:
-    """What was said to the customer before their first message, and after each one."""
-    replies: list[list[_Reply]] = [[]]
-    after_staff = set(_after_staff(events))
-    for item in shown(events):
-        if isinstance(item, MessageShown) and item.role == "customer":
-            replies.append([])
-        elif not isinstance(item, OutcomeShown):
-            replies[-1].append(_Reply(item.text.strip(), item.id in after_staff))
-    return replies
+def _replies(trace: Trace, heard: int) -> list[_Reply]:
+    """What was said to the customer after so many of their messages, and before the next."""
+    messages = trace.index.places(UserMessage)
+    start = messages[heard - 1] + 1 if heard else 0
+    end = messages[heard] if heard < len(messages) else len(trace.events)
+    staff_from = start + _before_staff(trace.events[start:end])
+    return [
+        _Reply(item.text.strip(), item.id >= staff_from)
+        for item in shown(trace, start, end)
+        if not isinstance(item, OutcomeShown)
+    ]
 
 
-def _after_staff(events: Sequence[Event]) -> Iterator[int]:
-    """The places from each act of an operator's to the customer's next message."""
-    acted = refused = False
+def _before_staff(events: Sequence[Event]) -> int:
+    """How many of one turn's events come before an operator's first act."""
+    refused = False
     for place, event in enumerate(events):
-        match event:
-            case UserMessage():
-                acted = refused = False
-            case Answer(verdict="refusal"):
-                refused = True
-            case StaffMessage() | StaffAction():
-                acted = True
-            case Resume() if not refused:
-                acted = True
-        if acted:
-            yield place
+        refused |= isinstance(event, Answer) and event.verdict == "refusal"
+        if isinstance(event, StaffMessage | StaffAction) or (isinstance(event, Resume) and not refused):
+            return place
+    return len(events)

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from charter.trace import Trace
 from charter.trace.events import (
     AgentMessage,
     End,
@@ -80,10 +81,12 @@ class View(Standing):
     )
 
 
-def shown(events: Sequence[Event], start: int = 0) -> Iterator[Shown]:
-    """An item's id is the place of its event in the trace."""
+def shown(trace: Trace, start: int, end: int) -> Iterator[Shown]:
+    """What the events from `start` up to `end` show. An item's id is the place of its event in the trace."""
     asked, last_call, unknown = 0, None, False
-    for index, event in enumerate(events):
+    earlier = (trace.index.last_place(kind, start) for kind in (Question, Sent))
+    for index in [*sorted(place for place in earlier if place is not None), *range(start, end)]:
+        event = trace.events[index]
         if isinstance(event, Question):
             asked, last_call, unknown = index, event.call_ids[-1], False
         elif isinstance(event, Sent):
@@ -122,32 +125,39 @@ def open_options(events: Sequence[Event]) -> Options | None:
 
 def chooses_unseen(events: Sequence[Event], text: str, seen: int) -> bool:
     """Whether a number that was meant for an earlier list would pick from the one that is open now."""
-    options = open_options(events)
-    return bool(options and seen <= options.message and _NUMBERS.fullmatch(text))
+    options = open_options(events) if _NUMBERS.fullmatch(text) else None
+    return bool(options and seen <= options.message)
 
 
 def _without_list(text: str, labels: Sequence[str]) -> str:
+    if text.endswith(listed := "".join(f"\n{number}. {label}" for number, label in enumerate(labels, 1))):
+        return text.removesuffix(listed).rstrip()  # The runtime's own layout needs no pattern to be compiled.
     lines = (rf"{number}\W+?{re.escape(label.strip())}" for number, label in enumerate(labels, 1))
     return re.sub(r"(?m)^[ (\[]*" + r"\W+?".join(lines) + r"\s*\Z", "", text).rstrip()
 
 
-def owes_reply(events: Sequence[Event]) -> bool:
+def owes_reply(trace: Trace) -> bool:
     """Whether the agent's turn is unfinished. The trace alone says so, so any worker can finish it."""
-    owed = paused = ended = False
-    for event in events:
+    return trace.projection(_TurnState).is_owed
+
+
+class _TurnState:
+    def __init__(self) -> None:
+        self.is_owed = self._is_paused = self._has_ended = False
+
+    def follow(self, event: Event) -> None:
         match event:
             case UserMessage():
-                owed = owed or not (paused or ended)
+                self.is_owed |= not (self._is_paused or self._has_ended)
             case AgentMessage() | StaffMessage() | Question():
-                owed = False
+                self.is_owed = False
             case Pause():
-                paused = True
+                self._is_paused = True
             case End():
-                ended = True
+                self._has_ended = True
             case Outage():
-                owed = True
+                self.is_owed = True
             case Resume():
-                owed, paused = owed or not ended, False
+                self.is_owed, self._is_paused = self.is_owed or not self._has_ended, False
             case StaffAction(action="hand_back"):
-                owed, paused, ended = True, False, False
-    return owed
+                self.is_owed, self._is_paused, self._has_ended = True, False, False

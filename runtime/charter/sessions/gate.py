@@ -99,6 +99,7 @@ class Gate:
         self.staff = Staff(self._planner, self._state, self._take_in_turn)
         self.passcode: str | None = None
         """Where the conversation is not live: the latest code that would have been sent."""
+        self._deferred: list[Event] = []
         self._turn = asyncio.Lock()
         # A cancelled task gives up its turn while its work is still running in a thread.
         self._working = threading.RLock()
@@ -110,6 +111,11 @@ class Gate:
     @property
     def question(self) -> Question | None:
         return self._state.question
+
+    @property
+    def asked_at(self) -> int:
+        """The place of the latest question among the events."""
+        return self._state.asked_at
 
     @property
     def ended(self) -> End | None:
@@ -156,7 +162,7 @@ class Gate:
 
     def outcome(self, call: ToolCall) -> Outcome:
         """What has become of a call so far."""
-        return outcome_of(call, self.trace.events, self._state)
+        return outcome_of(call, () if call.id in self._state.open_calls else self.trace.events, self._state)
 
     def hide(self, value: Value) -> Value:
         """Something from `reading()`, fit to be shown: without a service's secrets or a masked value."""
@@ -204,11 +210,19 @@ class Gate:
             raise InputError("a message must be text")
         await self._take_in_turn(lambda _: self._planner.say(text))
 
-    async def record(self, event: Event) -> None:
-        """Add an event that has no bearing on calls, such as a model's usage."""
-        if isinstance(event, _GATE_EVENTS) or is_hand_back(event):
-            raise TypeError(f"only the gate records a {type(event).__name__}")
-        await self._take_in_turn(lambda _: Step([event]))
+    async def record(self, *events: Event) -> None:
+        """Add events that have no bearing on calls, such as a model's usage, after any that were deferred."""
+        _require_recordable(events)
+        if events or self._deferred:
+            await self._take_in_turn(lambda _: Step([*events]))
+
+    def defer(self, *events: Event) -> None:
+        """Have the next step record these events before its own, which saves a commit.
+
+        Until then the trace does not show them, and they are dropped if another worker goes on first.
+        """
+        _require_recordable(events)
+        self._deferred += events
 
     async def pause(self, reason: str) -> None:
         """Run no call until an operator resumes the conversation."""
@@ -311,7 +325,7 @@ class Gate:
                 events = delivery.deliver(
                     step, self.store, self.trace.id, partial(self._commit_sending, step)
                 )
-            elif events := step.events + step.conclusion():
+            elif (events := step.events + step.conclusion()) or self._deferred:
                 self._commit(events, step.changes, step.basis, step.counts)
             if step.dispatch and (stop := self._send_code(step.dispatch)):
                 return self._complete(self._planner.undelivered(stop))
@@ -347,7 +361,8 @@ class Gate:
         basis: Sources | None,
         counts: Sequence[Change] = (),
     ) -> None:
-        now = self.now
+        now, deferred = self.now, len(self._deferred)
+        events = [*self._deferred[:deferred], *events]
         for event in events:
             event.at = event.at or now
         counts = [*counts, *self.masked.before_commit(events, self.store.sources)]
@@ -359,13 +374,21 @@ class Gate:
         except Superseded:
             self._catch_up()
             raise
+        del self._deferred[:deferred]
         for event in events:
             self._state.append(event)
 
     def _catch_up(self) -> None:
         with self._working:
             for event in self.store.newer_events(self.trace):
+                self._deferred.clear()
                 self._state.append(event)
             if (sending := self._state.sending) and has_passed(sending.deadline):
                 with suppress(Superseded):
                     self._commit(settlement.abandoned(sending, self.trace.events), (), None)
+
+
+def _require_recordable(events: Sequence[Event]) -> None:
+    for event in events:
+        if isinstance(event, _GATE_EVENTS) or is_hand_back(event):
+            raise TypeError(f"only the gate records a {type(event).__name__}")

@@ -26,6 +26,8 @@ _OWN_FIELDS = frozenset(
 
 def is_record_of(spec: Spec, recorded: Value, given: Value) -> bool:
     """Whether a trace would hold the one for the other, as far as their stand-ins can tell."""
+    if recorded == given:
+        return True
     recorded, given = masked(spec, [recorded, given])
     if isinstance(recorded, str) and isinstance(given, str):
         return codes.is_record_of(recorded, given)

@@ -265,35 +265,34 @@ class Planner:
             context = last.after
         else:
             cleared = Step(events, calls, prepared, data, len(self._state.trace.events), at_stake=at_stake)
-            if agreed and (as_shown := self._as_shown(cleared, agreed, conversation, attempts)):
-                cleared.prepared = as_shown
-            step = self._unless_waiting(cleared, agreed, conversation, cleared.prepared[-1].after.now)
+            question = question_for(prepared, self._spec, conversation, context.now)
+            if agreed and question and question.text != agreed.text:
+                as_shown = self._as_shown(cleared, agreed, question, conversation, attempts)
+                cleared.prepared, question = as_shown or (prepared, question)
+            step = self._unless_waiting(cleared, agreed, question, conversation)
         step.basis, step.counts = data, attempts.changes
         return step
 
     def _as_shown(
-        self, cleared: Step, agreed: Question, conversation: Conversation, attempts: Attempts
-    ) -> list[Prepared]:
+        self, cleared: Step, agreed: Question, fresh: Question, conversation: Conversation, attempts: Attempts
+    ) -> tuple[list[Prepared], Question] | None:
         """If only a time in the question has moved: the calls by its clock, so that this time is written.
 
         Asking again would move it again. The rules have to allow the calls at both times.
         """
-        data, now = cleared.basis, cleared.prepared[-1].after.now
+        data = cleared.basis
         assert data is not None
-        fresh = question_for(cleared.prepared, self._spec, conversation, now)
-        if not fresh or fresh.text == agreed.text:
-            return []
         if not same_but_for_the_clock(agreed, fresh, self._own(data), self._spec.locale.zone):
-            return []
+            return None
         context, prepared = self._reading(data, conversation, Moment.at(agreed.at)), []
         for present in cleared.prepared:
             then, _ = self._prepare(present.call, context, data, attempts, cleared.events)
             if then.refused:
-                return []
+                return None
             prepared.append(replace(then, needs=[*then.needs, *present.needs]))
             context = then.after
         shown = question_for(prepared, self._spec, conversation, agreed.at)
-        return prepared if shown and self._still_agreed(agreed, shown, data) else []
+        return (prepared, shown) if shown and self._still_agreed(agreed, shown, data) else None
 
     def _prepare(
         self, call: ToolCall, context: Reading, data: Sources, attempts: Attempts, coming: Sequence[Event]
@@ -331,7 +330,7 @@ class Planner:
         return Step([*step.events, *results], step.calls)
 
     def _unless_waiting(
-        self, cleared: Step, agreed: Question | None, conversation: Conversation, now: str
+        self, cleared: Step, agreed: Question | None, question: Question | None, conversation: Conversation
     ) -> Step:
         """The cleared calls, or whatever they have to wait for: another write, a yes, or an approval."""
         calls, events, prepared, data = cleared.calls, cleared.events, cleared.prepared, cleared.basis
@@ -347,7 +346,7 @@ class Planner:
             return denied
         if cleared.writes or cleared.hands_off or any(each.needs for each in prepared):
             events[:0] = self._making_way(events)
-        question = question_for(prepared, self._spec, conversation, now)
+        now = prepared[-1].after.now
         if by_staff := calls[0].by_staff:
             question = previews.terms_for(prepared, question, now) if cleared.writes else None
             cleared.announce = partial(previews.announce, self._spec, conversation.language, prepared)

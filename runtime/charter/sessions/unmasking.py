@@ -14,7 +14,8 @@ from charter.sessions.prepare import Prepared
 from charter.sessions.state import State
 from charter.sessions.vault import Vault
 from charter.stores.protocol import Change, Sources
-from charter.trace.events import Event, Sending, ToolCall, UserMessage
+from charter.trace.events import Event, Sending, ToolCall
+from charter.trace.index import customer_messages
 from charter.trace.masks import Found, made_up, replacing, stand_ins_in
 from charter_dsl import Spec
 from charter_dsl import types as t
@@ -144,8 +145,7 @@ class MaskedValues:
         return stand_in
 
     def _stand_ins(self, events: Sequence[Event]) -> set[str]:
-        given = [each.text for each in events if isinstance(each, UserMessage)]
-        given += [each.arguments for each in events if isinstance(each, ToolCall)]
+        given = [*customer_messages(events), *(e.arguments for e in events if isinstance(e, ToolCall))]
         return {each.text for each in stand_ins_in(self._spec, given)}
 
     def _reveal(self, given: Value, slot: Slot, mask: Mask, data: Sources, revealed: dict[str, str]) -> Value:

@@ -23,11 +23,29 @@ def is_guided(events: Sequence[Event]) -> bool:
     return not has_reader and any(isinstance(event, AgendaItem) for event in events)
 
 
+class Requests:
+    """The projection of a conversation's requests."""
+
+    def __init__(self) -> None:
+        self.by_id: dict[int, Request] = {}
+        """In the order in which they were made."""
+        self.open: dict[int, AgendaItem] = {}
+        self._index = -1
+
+    def follow(self, event: Event) -> None:
+        self._index += 1
+        if isinstance(event, AgendaItem):
+            first = self.by_id[event.id].first if event.id in self.by_id else self._index
+            self.by_id[event.id] = Request(event, first, self._index)
+            if event.status == "open":
+                self.open[event.id] = event
+            else:
+                self.open.pop(event.id, None)
+
+
 def requests_in(events: Iterable[Event]) -> list[Request]:
     """In the order in which they were made."""
-    requests: dict[int, Request] = {}
-    for index, event in enumerate(events):
-        if isinstance(event, AgendaItem):
-            first = requests[event.id].first if event.id in requests else index
-            requests[event.id] = Request(event, first, index)
-    return list(requests.values())
+    requests = Requests()
+    for event in events:
+        requests.follow(event)
+    return list(requests.by_id.values())

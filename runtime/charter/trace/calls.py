@@ -31,6 +31,10 @@ class Pairing:
             return SettledCall(call, event, index, self._index)
         return None
 
+    def open_calls(self) -> list[tuple[ToolCall, int]]:
+        """The calls that have no result yet, each with its index."""
+        return list(self._open.values())
+
 
 def settled_calls(events: Iterable[Event]) -> Iterator[SettledCall]:
     """The calls that were both made and settled among `events`, in the order of their results."""

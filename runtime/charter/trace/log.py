@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin
@@ -14,6 +15,7 @@ from charter.base.errors import InputError
 from charter.base.files import read_text, replace_file
 from charter.trace import events
 from charter.trace.events import Event
+from charter.trace.index import AnyProjection, EventIndex, Projections
 from charter.trace.reads import Reads
 
 FORMAT = "charter-trace"
@@ -43,11 +45,19 @@ class Trace:
     """What the host knows about the conversation, such as its task and trial."""
     events: list[Event] = field(default_factory=list)
     reads: Reads = field(default_factory=Reads, init=False, compare=False, repr=False)
+    _projections: Projections = field(default_factory=Projections, init=False, compare=False, repr=False)
+
+    @property
+    def index(self) -> EventIndex:
+        return self.projection(EventIndex)
+
+    def projection(self, kind: type[AnyProjection]) -> AnyProjection:
+        """The one instance of `kind` for this trace, which has followed every event so far."""
+        return self._projections.get(kind, self.events)
 
     def header(self) -> dict[str, Any]:
-        return {"format": FORMAT, "version": VERSION} | {
-            name: value for name, value in vars(self).items() if name not in ("events", "reads")
-        }
+        names = (name for name in _declared(Trace) if name != "events")
+        return {"format": FORMAT, "version": VERSION} | {name: getattr(self, name) for name in names}
 
     def variables(self) -> dict[str, Any]:
         """What the host verified and the tools have set, as recorded."""
@@ -93,7 +103,7 @@ class Trace:
 
 
 def encode_event(event: Event) -> dict[str, Any]:
-    fields = {each.name: getattr(event, each.name) for each in dataclasses.fields(event)}
+    fields = {name: getattr(event, name) for name in _declared(type(event))}
     return {"event": _NAMES[type(event)], **fields}
 
 
@@ -105,8 +115,13 @@ def decode_event(fields: Any) -> Event:
     return _build(_KINDS[name], {key: value for key, value in fields.items() if key != "event"})
 
 
+@cache
+def _declared(kind: type) -> dict[str, dataclasses.Field[Any]]:
+    return {each.name: each for each in dataclasses.fields(kind) if each.init}
+
+
 def _build(kind: type[_Stored], values: dict[str, Any]) -> _Stored:
-    declared = {each.name: each for each in dataclasses.fields(kind) if each.init}
+    declared = _declared(kind)
     for name, value in values.items():
         if name not in declared:
             raise ValueError(f"`{name}` is not a field of this line")
@@ -121,6 +136,8 @@ def _build(kind: type[_Stored], values: dict[str, Any]) -> _Stored:
 
 
 def _fits(value: Any, annotation: Any) -> bool:
+    if type(value) is annotation or annotation is Any:
+        return True
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Literal:
         return value in arguments
@@ -130,4 +147,4 @@ def _fits(value: Any, annotation: Any) -> bool:
         return isinstance(value, list) and all(_fits(item, arguments[0]) for item in value)
     if annotation is events.Edit:
         return isinstance(value, dict) and _fits(value.get("path"), Sequence[str])
-    return annotation is Any or isinstance(value, origin or annotation)
+    return isinstance(value, origin or annotation)

@@ -26,6 +26,7 @@ class Phrasebook:
     def __init__(self, spec: Spec, code: str) -> None:
         self._spec, self.code = spec, code
         self._sentences: dict[str, str] = {}
+        self._cues: dict[str, re.Pattern[str]] = {}
         # A sentence that a language lacks is said in the spec's own, or else in English.
         for each in "en", next(iter(spec.languages)), code:
             written = spec.languages[each].sentences if each in spec.languages else {}
@@ -45,7 +46,9 @@ class Phrasebook:
 
     def cue(self, name: str) -> re.Pattern[str]:
         """Finds any word of a list, whole."""
-        return _pattern("|".join(self._words.get(name, ())))
+        if name not in self._cues:
+            self._cues[name] = _pattern("|".join(self._words.get(name, ())))
+        return self._cues[name]
 
     def hears(self, name: str, text: str) -> bool:
         return bool(self.cue(name).search(text))

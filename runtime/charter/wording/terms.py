@@ -19,18 +19,24 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 _MEASURE = re.compile(rf"(\d[\d,]*+(?:\.\d++)?)((?:-?{LETTER}++)*+)")
 _CLITIC = re.compile(r"'(?:s|m|d|t|ll|re|ve)$|^[a-z]{1,2}'(?!(?:s|m|d|t|ll|re|ve)$)")
 _REMEMBERED_CHUNKS = 50_000
+_REMEMBERED_TEXTS = 8_192
+_SHORT_TEXT = 300
 
 
 class Terms:
-    """Works out each distinct chunk of text once, since labels repeat their words."""
+    """Works out each distinct label and chunk of text once, since labels recur and repeat their words."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self._code = base_code(vocabulary.code)
         self._stem = _stemmer(self._code)
         self._of_chunk = lru_cache(_REMEMBERED_CHUNKS)(self._read)
+        self._of_short_text = lru_cache(_REMEMBERED_TEXTS)(self._split)
 
     def of(self, text: str) -> list[str]:
+        return self._of_short_text(text).copy() if len(text) <= _SHORT_TEXT else self._split(text)
+
+    def _split(self, text: str) -> list[str]:
         text = with_decimal_points(normalise(text), *self._vocabulary.number_marks)
         return [term for chunk in _CHUNK.findall(text) for term in self._of_chunk(chunk)]
 

@@ -7,7 +7,7 @@ from charter.agent.history import this_turn
 from charter.agent.hooks import Context, Hook, SendBack
 from charter.agent.steps import Step
 from charter.sessions.gate import Gate
-from charter.trace.events import AgentMessage, UserMessage
+from charter.trace.events import AgentMessage, Correction, UserMessage
 from charter.wording import language_for
 from charter_dsl import types
 
@@ -35,7 +35,9 @@ class Choices(Hook):
                 )
                 return SendBack("other_choice", feedback)
             feedback = f"{tool} was not called. Ask the customer for the {name}: {' or '.join(choices)}?"
-            reminders = [each.feedback for each in corrections(gate.trace.events, "unasked_choice")]
+            reminders = [
+                each.feedback for each in corrections(gate.trace.index.of(Correction), "unasked_choice")
+            ]
             if not (
                 named or _was_raised(gate, name, choices) or reminders.count(feedback) >= _MOST_REMINDERS
             ):
@@ -56,11 +58,10 @@ def _named_by_customer(gate: Gate, tool: str, choices: tuple[str, ...]) -> list[
     """The choices that the customer's latest word on the matter names, by most of their terms."""
     # "Cancel my order" says nothing about "ordered by mistake".
     telling = {choice: _terms(gate, choice) - _terms(gate, tool) for choice in choices}
-    for event in reversed(gate.trace.events):
-        if isinstance(event, UserMessage):
-            said = _terms(gate, event.text)
-            if named := [choice for choice, terms in telling.items() if 2 * len(terms & said) > len(terms)]:
-                return named
+    for message in reversed(gate.trace.index.customer_messages):
+        said = _terms(gate, message)
+        if named := [choice for choice, terms in telling.items() if 2 * len(terms & said) > len(terms)]:
+            return named
     return []
 
 

@@ -13,7 +13,6 @@ from charter.agent.prompt import rules_text
 from charter.agent.steps import Call, Step
 from charter.assent import verbs
 from charter.base import exactjson
-from charter.trace.calls import settled_calls
 from charter.wording import Mentions
 
 _ADVERBS = r"(?:(?:now|just|already|also|all|both|successfully) )*"
@@ -68,9 +67,11 @@ def false_claim(scene: Scene, text: str, *, beyond_doubt: bool = False) -> str |
             meant = named if named and not (beyond_doubt and _IDENTIFIER.search(lowered)) else tools
             doers = {tool for verb in meant for tool in tools[verb]}
             forms = {word}.union(*map(verbs.participles, named))
-            evidence = list(_evidence(scene, doers, set() if claim["own"] else forms))
             subjects = _IDENTIFIER.findall(lowered)
-            if not evidence or (subjects and not any(map(Mentions(evidence).__contains__, subjects))):
+            if not any(
+                not subjects or any(map(Mentions(evidence).__contains__, subjects))
+                for evidence in _evidence(scene, doers, set() if claim["own"] else forms)
+            ):
                 return sentence
     return None
 
@@ -85,8 +86,8 @@ def write_verbs(scene: Scene) -> dict[str, set[str]]:
 
 
 def _evidence(scene: Scene, doers: set[str], forms: set[str]) -> Iterator[str]:
-    """Calls that made such a write, and results that say it had been made before."""
-    for proposed, result, _, _ in settled_calls(scene.trace.events):
+    """Calls that made such a write, and results that say it had been made before, latest first."""
+    for proposed, result, _, _ in reversed(scene.trace.index.settled_calls):
         call = Call(proposed.tool, proposed.arguments)
         if result.status == "done" and call.tool in doers:
             yield f"{call} {exactjson.dumps(result.result)}"

@@ -1,19 +1,23 @@
 """Steps that get the customer nowhere: calls that cannot pass, wrong actions, repeats, giving up early."""
 
-import re
 from contextlib import suppress
 
 from charter.agent.checks import english
 from charter.agent.checks.claims import write_verbs
-from charter.agent.checks.evidence import corrections, customer_words, is_english, is_in_english
+from charter.agent.checks.evidence import (
+    CustomerWords,
+    corrections,
+    customer_words,
+    is_english,
+    is_in_english,
+)
 from charter.agent.history import OVERFLOW, this_turn
 from charter.agent.hooks import Context, Hook, SendBack
 from charter.agent.modes import REPLY
 from charter.agent.steps import Call, Step
 from charter.services.errors import Unavailable
 from charter.sessions.gate import Gate
-from charter.trace.calls import settled_calls
-from charter.trace.events import Answer, ModelCall, ToolCall, ToolResult
+from charter.trace.events import Answer, Correction, ModelCall
 from charter_dsl.spec import Rule
 from charter_dsl.values import FAULTS
 
@@ -24,7 +28,7 @@ class ClosedTools(Hook):
     async def before(self, context: Context) -> None:
         spec = context.gate.spec
         missing: set[str] = set()
-        for rule in await context.gate.store.run(_closing_rules, context.gate):
+        for rule in await _closing_rules(context.gate):
             context.withheld.update(rule.tools)
             missing |= rule.reads.variables
         openers = [t for t in spec.tools.values() if t.sets & missing and t.name not in context.withheld]
@@ -41,13 +45,18 @@ class ClosedTools(Hook):
             context.withheld.update([REPLY, *(tool.name for tool in spec.tools.values() if tool.hands_off)])
 
 
-def _closing_rules(gate: Gate) -> list[Rule]:
-    reading, closing = gate.reading(), []
-    for rule in gate.spec.rules:
-        with suppress(*FAULTS, Unavailable):  # the gate reports these
-            if not rule.reads.inputs and rule.reads.variables and rule.check(reading, {}):
-                closing.append(rule)
-    return closing
+async def _closing_rules(gate: Gate) -> list[Rule]:
+    rules = [rule for rule in gate.spec.rules if not rule.reads.inputs and rule.reads.variables]
+
+    def denying() -> list[Rule]:
+        reading, found = gate.reading(), []
+        for rule in rules:
+            with suppress(*FAULTS, Unavailable):  # the gate reports these
+                if rule.check(reading, {}):
+                    found.append(rule)
+        return found
+
+    return await gate.store.run(denying) if any(rule.reads.records for rule in rules) else denying()
 
 
 class OtherAction(Hook):
@@ -55,14 +64,13 @@ class OtherAction(Hook):
 
     async def review(self, context: Context, step: Step) -> SendBack | None:
         gate = context.gate
-        events = gate.trace.events
+        index = gate.trace.index
         writes = [call.tool for call in step.calls if gate.spec.tools[call.tool].writes]
-        if not writes or not is_in_english(gate) or corrections(events, "other_action"):
+        if not writes or not is_in_english(gate) or corrections(index.of(Correction), "other_action"):
             return None
-        words, tools = customer_words(events), write_verbs(gate)
-        named = {tool for verb in tools if re.search(rf"\b{verb}\b", words) for tool in tools[verb]}
-        tried = {event.tool for event in events if isinstance(event, ToolCall)}
-        if not named or named & tried or named.intersection(writes):
+        words, verbs = gate.trace.projection(CustomerWords).said, write_verbs(gate)
+        named = {tool for verb, tools in verbs.items() if verb in words for tool in tools}
+        if not named or named & index.tools_called or named.intersection(writes):
             return None
         feedback = f"{writes[0]} was not called: the customer's words point to {' or '.join(sorted(named))}."
         return SendBack("other_action", feedback)
@@ -72,16 +80,12 @@ class Repeats(Hook):
     """Sends back a call that has had its answer since the customer last spoke."""
 
     async def review(self, context: Context, step: Step) -> SendBack | None:
-        events = context.gate.trace.events
-        turn = this_turn(events)
+        trace = context.gate.trace
+        turn = this_turn(trace.events)
         if corrections(turn, OVERFLOW):
             return None  # the earlier result may have been left out
-        ids = {event.id for event in turn if isinstance(event, ToolResult)}
-        recent = [
-            (Call(call.tool, call.arguments), result)
-            for call, result, _, _ in settled_calls(events)
-            if result.id in ids
-        ]
+        settled = trace.index.settled_since(len(trace.events) - len(turn))
+        recent = [(Call(call.tool, call.arguments), result) for call, result, _, _ in settled]
         declined = [call for call, result in recent if result.status == "declined"]
         # An unclear reply is asked about afresh, and so is a part of what was refused.
         refused = any(isinstance(event, Answer) and event.verdict == "refusal" for event in turn)
@@ -117,5 +121,5 @@ class NeedlessHandoff(Hook):
             "Hand over only if the rules call for it."
         )
         # Withheld the first time only, so that a customer who asks in other words still gets through.
-        first = not corrections(context.gate.trace.events, "needless_handoff")
+        first = not corrections(context.gate.trace.index.of(Correction), "needless_handoff")
         return SendBack("needless_handoff", feedback, withhold=handoffs if first else ())

@@ -1,11 +1,14 @@
 """What the checks look up in a trace."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
+from charter.agent.checks import english
 from charter.sessions.conversation import Conversation
 from charter.trace import Trace
 from charter.trace.events import Correction, Event, UserMessage
+from charter.trace.index import customer_messages
 from charter.wording import languages_of
 from charter.wording.detection import detect
 from charter.wording.pack import base_code
@@ -26,8 +29,23 @@ class Scene(Protocol):
     def variables(self) -> Mapping[str, Value]: ...
 
 
+class CustomerWords:
+    """The case-folded words of all the customer's messages."""
+
+    def __init__(self) -> None:
+        self.said: set[str] = set()
+        self.requested: dict[str, None] = {}
+        """In order, those that stand where the verb of an English request would."""
+
+    def follow(self, event: Event) -> None:
+        if isinstance(event, UserMessage):
+            text = event.text.casefold()
+            self.said.update(re.findall(r"\w+", text))
+            self.requested |= dict.fromkeys(english.REQUEST.findall(text))
+
+
 def customer_words(events: Sequence[Event]) -> str:
-    return "\n".join(event.text for event in events if isinstance(event, UserMessage)).casefold()
+    return "\n".join(customer_messages(events)).casefold()
 
 
 def corrections(events: Sequence[Event], kind: str) -> list[Correction]:

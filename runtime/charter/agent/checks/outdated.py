@@ -16,14 +16,14 @@ class OutdatedValues(Hook):
         writes = [
             event for event in _since_last_step(events) if isinstance(event, ToolResult) and event.edits
         ]
-        results = [event.result for event in events if isinstance(event, ToolResult)] if writes else []
+        results = context.gate.trace.index.of(ToolResult)
         news = [
             f"The {edit['path'][-1]} of {edit['path'][1]} is now {exactjson.dumps(edit['after'])}."
             for write in writes
             for edit in write.edits
             if _is_plain(edit)
-            and _shows(results, edit, edit["before"])
             and not _shows(write.result, edit, edit["after"])
+            and any(_shows(each.result, edit, edit["before"]) for each in reversed(results))
         ]
         if news:
             await context.advise("outdated_values", " ".join(news))

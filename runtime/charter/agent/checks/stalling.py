@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from charter.agent.checks import english
 from charter.agent.checks.claims import write_verbs
-from charter.agent.checks.evidence import corrections, customer_words, is_in_english
+from charter.agent.checks.evidence import CustomerWords, corrections, customer_words, is_in_english
 from charter.agent.history import this_turn
 from charter.agent.hooks import Context, Hook, SendBack
 from charter.agent.modes import REPLY
 from charter.agent.steps import Step
 from charter.sessions.gate import Gate
-from charter.trace.events import AgentMessage, Answer, Event, ToolCall, ToolResult
+from charter.trace.events import AgentMessage, Answer, Correction, Event, ToolResult
 
 _LONGEST_PLAIN_NO = 2
 
@@ -41,15 +41,16 @@ class UntriedRequests(Hook):
     """
 
     async def review(self, context: Context, step: Step) -> SendBack | None:
-        events, tools = context.gate.trace.events, write_verbs(context.gate)
+        trace = context.gate.trace
+        events, tools = trace.events, write_verbs(context.gate)
         declined = any(isinstance(event, Answer) and event.verdict != "assent" for event in this_turn(events))
         if not is_in_english(context.gate):
             return None
         if step.calls or declined or english.NEEDS_SOMETHING.search(step.text.casefold()):
             return None
-        tried = {event.tool for event in events if isinstance(event, ToolCall)} | context.withheld
-        reminded = {each.feedback for each in corrections(events, "untried_request")}
-        for verb in english.REQUEST.findall(customer_words(events)):
+        tried = trace.index.tools_called | context.withheld
+        reminded = {each.feedback for each in corrections(trace.index.of(Correction), "untried_request")}
+        for verb in trace.projection(CustomerWords).requested:
             if verb in tools and not tools[verb] & tried:
                 names = " or ".join(sorted(tools[verb]))
                 feedback = (
@@ -80,8 +81,8 @@ def _asks_leave(gate: Gate, turn: Sequence[Event], text: str) -> bool:
 
 
 def _asks_again(gate: Gate, text: str) -> bool:
-    earlier = [event.text.casefold() for event in gate.trace.events if isinstance(event, AgentMessage)]
+    earlier = [event.text.casefold() for event in gate.trace.index.of(AgentMessage)[-1:]]
     if not english.ASKS_FOR.search(text):
         return False
     quotes_the_answer = any(map(gate.conversation.said, english.VALUE.findall(text)))
-    return earlier[-1:] == [text] or (quotes_the_answer and not english.ASKS_SOMETHING_NEW.search(text))
+    return earlier == [text] or (quotes_the_answer and not english.ASKS_SOMETHING_NEW.search(text))

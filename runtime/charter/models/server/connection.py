@@ -1,14 +1,16 @@
 """Sending a request until it is answered. Nothing goes with it but what the policy names."""
 
 import asyncio
-import contextlib
 import os
 import re
+import ssl
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
-import httpx2
+import aiohttp
 
 from charter.base import exactjson
 from charter.base.errors import InputError
@@ -22,8 +24,10 @@ from charter.policy import ModelConfig
 log = get_logger(__name__)
 
 _FAULT_RETRIES = 2
-_LANE_WIDTH = 16
 _MAX_REPLY_SIZE = 16 * MEGABYTE
+_MAX_HEADER_SIZE = 65_536
+_IDLE_SECONDS = 4
+"""Less than the five after which most servers close a connection."""
 _NO_TOOLS = re.compile(r"tool.choice|support tools")
 
 
@@ -34,11 +38,11 @@ class Connection:
         key = _secret(config.api_key_env, "api_key_env") if config.api_key_env else None
         named = {name: _secret(each, "headers_env") for name, each in (config.headers_env or {}).items()}
         self._secrets = sorted(filter(None, [key, *named.values()]), key=len, reverse=True)
-        self._headers = httpx2.Headers({"Content-Type": "application/json", "Accept": "application/json"})
+        self._headers = {"Content-Type": "application/json", "Accept": "application/json"}
         # Some servers want a key, and take any.
         self._headers["Authorization"] = f"Bearer {key or 'none'}"
-        self._headers.update(named)
-        self._in_flight: dict[httpx2.AsyncClient, int] = {}
+        self._headers |= {name.title(): value for name, value in named.items()}
+        self._session: aiohttp.ClientSession | None = None
 
     async def post(self, body: Mapping[str, Any]) -> Any:
         """The reply as JSON, or else as text. A server that is down or busy is tried for `wait` seconds."""
@@ -49,12 +53,12 @@ class Connection:
             asked = None
             try:
                 response, text = await self._exchange(content)
-            except httpx2.RequestError:
+            except aiohttp.ClientError:
                 advice = "check that it is running and that `base_url` is right"
                 error: ModelError = self.outage(f"cannot be reached; {advice}")
             else:
                 reply = _parsed(text)
-                if not (failure := failure_in(response.status_code, text, reply)):
+                if not (failure := failure_in(response.status, text, reply)):
                     return reply
                 error, asked = self._error_for(failure), retry_after(response.headers)
                 faults += failure.kind == "fault"
@@ -87,37 +91,35 @@ class Connection:
         return ModelUnavailable(str(self.error(what)))
 
     async def aclose(self) -> None:
-        while self._in_flight:
-            await self._in_flight.popitem()[0].aclose()
+        session, self._session = self._session, None
+        if session:
+            await session.close()
 
-    async def _exchange(self, content: bytes) -> tuple[httpx2.Response, str]:
-        # The client's own timeout is for each read, so a server that trickles bytes would never meet it.
+    async def _exchange(self, content: bytes) -> tuple[aiohttp.ClientResponse, str]:
+        session = self._session = self._session or self._open_session()
         try:
-            with self._lane() as client:
-                async with (
-                    asyncio.timeout(self._config.timeout),
-                    client.stream("POST", self._url, content=content) as response,
-                ):
-                    body = bytearray()
-                    async for chunk in response.aiter_bytes():
-                        body += chunk
-                        if len(body) > _MAX_REPLY_SIZE:
-                            raise self.error(f"gave a reply of more than {_MAX_REPLY_SIZE:,} bytes")
+            async with (
+                asyncio.timeout(self._config.timeout),
+                session.post(self._url, data=content, allow_redirects=False) as response,
+            ):
+                body = bytearray()
+                async for chunk in response.content.iter_any():
+                    body += chunk
+                    if len(body) > _MAX_REPLY_SIZE:
+                        raise self.error(f"gave a reply of more than {_MAX_REPLY_SIZE:,} bytes")
         except TimeoutError:
             raise self.outage(f"did not answer within {self._config.timeout:g} seconds") from None
         return response, body.decode("utf-8-sig", errors="replace")
 
-    @contextlib.contextmanager
-    def _lane(self) -> Iterator[httpx2.AsyncClient]:
-        """Spreads requests over several clients, since each scans all its connections on every call."""
-        free = (lane for lane, count in self._in_flight.items() if count < _LANE_WIDTH)
-        lane = next(free, None) or httpx2.AsyncClient(headers=self._headers, timeout=None)
-        self._in_flight[lane] = self._in_flight.get(lane, 0) + 1
-        try:
-            yield lane
-        finally:
-            if lane in self._in_flight:
-                self._in_flight[lane] -= 1
+    def _open_session(self) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_IDLE_SECONDS, ssl=_tls_for(self._url)),
+            headers=self._headers,
+            proxy=_proxy_for(self._url),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(),
+            max_field_size=_MAX_HEADER_SIZE,
+        )
 
     def _error_for(self, failure: Failure) -> ModelError:
         what = "answered with an error" if failure.status == 200 else f"answered with status {failure.status}"
@@ -131,6 +133,24 @@ class Connection:
         if 300 <= failure.status < 400:
             message += "\nA redirect is not followed; give the server's final address as `base_url`."
         return Refused(message, failure)
+
+
+def _proxy_for(url: str) -> str | None:
+    """Looked up once. The client's own `trust_env` does so for each request, and also reads `.netrc`."""
+    address, proxies = urlsplit(url), getproxies()
+    proxy = proxies.get(address.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(address.netloc) or proxy_bypass(address.hostname or ""):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _tls_for(url: str) -> ssl.SSLContext | bool:
+    """The same certificates are trusted as for a spec's services, which on any system are its own."""
+    if urlsplit(url).scheme != "https":
+        return True
+    from httpx2 import create_ssl_context
+
+    return create_ssl_context()
 
 
 def _parsed(text: str) -> Any:

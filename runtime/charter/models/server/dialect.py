@@ -32,7 +32,7 @@ class Dialect:
         options = self.config.template_options
         fields = {
             "model": self.config.name,
-            "messages": [self._message(each) for each in request.messages],
+            "messages": [*map(self._message, request.messages)] if self.refused else request.messages,
             "max_tokens": request.max_tokens,
             "temperature": request.temperature,
             "seed": request.seed,

@@ -51,7 +51,7 @@ class ServerModel:
         return completion
 
     async def _ask(self, request: Request) -> tuple[Completion, bool]:
-        """And whether the model thought first."""
+        """The completion, and whether the model thought first."""
         dialect = self._dialect
         while True:
             try:

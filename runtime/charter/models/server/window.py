@@ -34,7 +34,7 @@ class Window:
         if least * _TOLERANCE > max(counted, _SMALLEST_WINDOW):
             return True
         # A template drops the thinking of earlier turns, so the next prompt may well be shorter.
-        if not any(name in message for message in request.messages for name in HANDED_BACK):
+        if set().union(*request.messages).isdisjoint(HANDED_BACK):
             self._counts[keys[-1]] = max(counted, least)
             if len(self._counts) > _MOST_REMEMBERED:
                 self._counts.popitem(last=False)
@@ -57,8 +57,10 @@ def _prefix_keys(request: Request) -> Iterator[int]:
 
 
 def _text(message: Message) -> str:
-    calls = (call["function"]["name"] for call in message.get("tool_calls") or ())
-    return " ".join([str(message.get("content") or ""), *calls])
+    text = str(message.get("content") or "")
+    for call in message.get("tool_calls") or ():
+        text += f" {call['function']['name']}"
+    return text
 
 
 def _described(tool: Mapping[str, Mapping[str, str]]) -> str:

@@ -121,10 +121,10 @@ class Call:
 
     def _held_and_unreported(self) -> ToolCall | None:
         """A server cannot tell a client of a decision later, so the same call, made again, fetches it."""
-        events = self.gate.trace.events
-        held = {id for each in events if isinstance(each, Pause) and each.role for id in each.call_ids}
-        held -= {each.text for each in events if isinstance(each, Advice) and each.source == _REPORTED}
-        calls = [each for each in events if isinstance(each, ToolCall) and each.id in held]
+        index = self.gate.trace.index
+        held = {id for each in index.of(Pause) if each.role for id in each.call_ids}
+        held -= {each.text for each in index.of(Advice) if each.source == _REPORTED}
+        calls = [each for each in index.of(ToolCall) if each.id in held] if held else []
         with suppress(InvalidCall):
             for call in calls:
                 if self._is_same(call):
@@ -142,7 +142,7 @@ class Call:
         given = [
             name for name in tool.inputs if name in basis.inputs and self.arguments.get(name) is not None
         ]
-        calls = (each for each in self.gate.trace.events if isinstance(each, ToolCall))
+        calls = reversed(self.gate.trace.index.of(ToolCall))
         recorded = next(each.arguments for each in calls if each.id == outcome.id)
         unsaid = any(not self.gate.conversation.said(recorded[name]) for name in given)
         return forms.identification([tool.inputs[name] for name in given]) if unsaid else None
@@ -162,7 +162,7 @@ class Call:
         return question if question and list(question.call_ids) == [call_id] else None
 
     def _was_asked_about(self, call_id: str) -> bool:
-        return any(isinstance(each, Question) and call_id in each.call_ids for each in self.gate.trace.events)
+        return any(call_id in each.call_ids for each in self.gate.trace.index.of(Question))
 
     def _recorded(self, call_id: str) -> Outcome:
         for event in reversed(self.gate.trace.events):
@@ -175,13 +175,13 @@ class Call:
         return call.tool == self.tool and is_record_of(self.gate.spec, call.arguments, arguments)
 
     def _check_unaltered(self, place: Place) -> None:
-        events = self.gate.trace.events
-        calls = [each for each in events if isinstance(each, ToolCall) and each.id == place.call_id]
+        trace = self.gate.trace
+        calls = (each for each in reversed(trace.index.of(ToolCall)) if each.id == place.call_id)
         try:
             is_unaltered = any(map(self._is_same, calls))
         except InvalidCall as invalid:
             raise InputError(str(invalid)) from None
-        if not is_unaltered or not 0 < place.seen <= len(events):
+        if not is_unaltered or not 0 < place.seen <= len(trace.events):
             raise InputError("this answer belongs to another call, so nothing was done")
 
 

@@ -1,6 +1,5 @@
 """The gate, for an agent that brings its own loop."""
 
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fastapi import Response
@@ -14,7 +13,6 @@ from charter.serving.views import Shown, Standing, shown
 from charter.serving.wire import After, Body, Seen, Text, respond
 from charter.sessions.gate import Gate
 from charter.sessions.outcome import Outcome
-from charter.trace.events import Event, ToolCall, ToolResult
 
 router = wire.router("/v1/gate", "gate")
 
@@ -110,19 +108,15 @@ async def _find(host: Caller, id: str) -> Conversation:
 
 def _view(conversation: Conversation, after: int) -> GateView:
     standing, question = conversation.standing(), conversation.gate.question
-    events = conversation.events[: standing.seen]
-    ask = question.text if question else None
-    outcomes = list(_outcomes(conversation.gate, events, after))
-    return GateView(**vars(standing), ask=ask, outcomes=outcomes, events=list(shown(events, after)))
+    gate, ask = conversation.gate, question.text if question else None
+    events = list(shown(gate.trace, after, standing.seen))
+    return GateView(**vars(standing), ask=ask, outcomes=_outcomes(gate, after), events=events)
 
 
-def _outcomes(gate: Gate, events: Sequence[Event], after: int) -> Iterator[Outcome]:
-    results = {
-        event.id: (place, event) for place, event in enumerate(events) if isinstance(event, ToolResult)
-    }
-    calls = [event for event in events if isinstance(event, ToolCall) and not event.by_staff]
-    for call in calls:
-        if call.id not in results:
-            yield gate.outcome(call)
-        elif results[call.id][0] >= after:
-            yield Outcome.of(results[call.id][1])
+def _outcomes(gate: Gate, after: int) -> list[Outcome]:
+    """The outcomes of the agent's calls that are waiting or were settled since `after`, in the order made."""
+    index = gate.trace.index
+    outcomes = {place: gate.outcome(call) for call, place in index.pairing.open_calls() if not call.by_staff}
+    settled = (each for each in index.settled_since(after) if not each.call.by_staff)
+    outcomes |= {each.call_index: Outcome.of(each.result) for each in settled}
+    return [outcomes[place] for place in sorted(outcomes)]
