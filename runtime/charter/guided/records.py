@@ -10,7 +10,7 @@ from charter.services.errors import Unavailable
 from charter.sessions.gate import Gate
 from charter.stores.protocol import ABSENT
 from charter_dsl import types as t
-from charter_dsl.context import Index
+from charter_dsl.indexes import Index
 from charter_dsl.spec import Arguments, Tool
 from charter_dsl.values import FAULTS, Value
 
