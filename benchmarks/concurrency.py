@@ -69,7 +69,7 @@ def main(delay):
     domain = charter.load("bookshop")
     tasks = [task for task in load_tasks(own_tasks(domain)) if task.id == "cancel-all-given"]
     url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
-    policy = Policy(model=ModelConfig(name="delay", base_url=url))
+    policy = Policy(model=ModelConfig(name="delay", base_url=url, mode="native"))
     settings = Settings(trials=CONVERSATIONS, concurrency=IN_FLIGHT)
     with tempfile.TemporaryDirectory() as folder:
         start, cpu = time.perf_counter(), time.process_time()
@@ -86,6 +86,7 @@ def main(delay):
     print(f"  time                     {seconds:.1f} s; ideal {ideal:.1f} s")
     print(f"  share of the ideal rate  {ideal / seconds:.1%}")
     print(f"  processor time           {cpu / calls * 1000:.2f} ms a call")
+    print(f"  one core's limit         {calls / cpu:,.0f} calls a second")
     print(f"  peak memory              {megabytes:.0f} MB")
 
 

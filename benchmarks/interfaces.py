@@ -34,6 +34,10 @@ UNCHANGED_JOBS = {
     "gate: a call and its confirmation",
 }
 """The rows whose job is the same at every size. Any other's grows with its input."""
+CUSTOMERS = """domain tickets
+data customers: map of { name: text }
+session customer_id: optional key of customers
+"""
 DEPARTMENT = """
 data tickets_{n}: map of {{ owner: key of customers, price: money, state: one of ("open", "refunded") }}
 tool show_{n} "Show a ticket of kind {n}." {{
@@ -79,14 +83,15 @@ def workload(name):
 
 def spec_commands(folder, tools):
     spec, changed, kinds = folder / "tickets.charter", folder / "changed.charter", range(tools // 2)
-    head = "domain tickets\ndata customers: map of { name: text }\nsession customer_id: optional key of customers\n"
-    text = head + "".join(DEPARTMENT.format(n=n, limit=50 + n) for n in kinds)
+    text = CUSTOMERS + "".join(DEPARTMENT.format(n=n, limit=50 + n) for n in kinds)
     spec.write_text(text)
     changed.write_text(text.replace("<= 50\n", "<= 40\n"))
     (data := folder / "data").mkdir()
     (data / "customers.json").write_text(json.dumps({f"c{n}": {"name": f"Name {n}"} for n in range(3)}))
     for kind in kinds:
-        tickets = {f"T-{kind}-{n}": {"owner": f"c{n % 3}", "price": 15 * n, "state": "open"} for n in range(9)}
+        tickets = {
+            f"T-{kind}-{n}": {"owner": f"c{n % 3}", "price": 15 * n, "state": "open"} for n in range(9)
+        }
         (data / f"tickets_{kind}.json").write_text(json.dumps(tickets))
     yield "check", charter("check", spec)
     yield "fmt", charter("fmt", spec)
@@ -108,7 +113,10 @@ def conversation_commands(folder, conversations):
     yield "report", charter("report", store, "--out", folder / "report.html")
     yield "task", charter("task", "bookshop", sample, "--store", store, "--tasks", folder / "tasks.yaml")
     whose = "bookshop", "--store", store, "--conversation", sample
-    yield "data export-conversations", charter("data", "export-conversations", *whose, "--out", folder / "out")
+    yield (
+        "data export-conversations",
+        charter("data", "export-conversations", *whose, "--out", folder / "out"),
+    )
     yield "data erase", charter("data", "erase", *whose)
 
 

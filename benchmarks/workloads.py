@@ -73,7 +73,10 @@ def evaluation(folder, count):
             "id": f"cancel-{n}",
             "customer": {
                 "requests": [
-                    {"say": f"I am c{n}@example.com. Cancel B-{n}, I changed my mind.", "agree_to": [f"B-{n}"]}
+                    {
+                        "say": f"I am c{n}@example.com. Cancel B-{n}, I changed my mind.",
+                        "agree_to": [f"B-{n}"],
+                    }
                 ]
             },
             "expect": {"calls": [{"cancel_order": cancellation(n)}]},
@@ -108,7 +111,9 @@ async def other_routes(server, port, messages):
 
         async def post(route, **fields):
             nonlocal view
-            view = await send("POST", f"/v1/gate/conversations/{view['id']}/{route}", seen=view["seen"], **fields)
+            view = await send(
+                "POST", f"/v1/gate/conversations/{view['id']}/{route}", seen=view["seen"], **fields
+            )
 
         async def cancel(number):
             await post("calls", calls=[{"tool": "cancel_order", "arguments": cancellation(number)}])
@@ -156,7 +161,9 @@ def gate(folder, customers):
 
     domain = charter.load("bookshop")
     # Another process fills the store, so that this one's memory holds none of the records.
-    filling = multiprocessing.Process(target=lambda: domain.open(folder / "shop.db", shop_data(customers)).close())
+    filling = multiprocessing.Process(
+        target=lambda: domain.open(folder / "shop.db", shop_data(customers)).close()
+    )
     filling.start()
     filling.join()
     with domain.open(folder / "shop.db") as store:

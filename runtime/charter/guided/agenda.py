@@ -7,7 +7,7 @@ from dataclasses import replace
 from charter.guided.catalogue import collection_of
 from charter.trace import Trace
 from charter.trace.agenda import Requests
-from charter.trace.events import AgendaItem, Event, Prompt
+from charter.trace.events import AgendaItem, Prompt
 from charter_dsl.spec import Arguments, Tool
 from charter_dsl.values import Value
 
@@ -25,8 +25,7 @@ TO_ASK = None
 class Agenda:
     """Its open items are private copies. `changes` gives what the trace does not have yet."""
 
-    def __init__(self, trace: Trace | Sequence[Event]) -> None:
-        trace = trace if isinstance(trace, Trace) else Trace(events=list(trace))
+    def __init__(self, trace: Trace) -> None:
         requests = trace.projection(Requests)
         self.prompts = list(trace.index.of(Prompt))
         self._earlier = requests.by_id.copy()

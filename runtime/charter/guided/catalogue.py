@@ -30,6 +30,10 @@ class Catalogue:
         """Every tool that only reads, whether or not customers can ask for it."""
         self.look_ups = [tool for tool in offered if tool in self.readers and _reads_anything(tool)]
         self._order = {tool.name: _in_asking_order(tool) for tool in tools}
+        self._by_shape: dict[frozenset[tuple[str, str]], list[Tool]] = {}
+        self._shapes = {tool.name: _shape(tool) for tool in tools}
+        for tool in self.changes:
+            self._by_shape.setdefault(self._shapes[tool.name], []).append(tool)
 
     def fields(self, tool: Tool) -> Sequence[Slot]:
         return self._order[tool.name]
@@ -43,7 +47,7 @@ class Catalogue:
         """The changes that take the same inputs, itself first. Customers ask for them in the same words."""
         if len(tool.inputs) < _INPUTS_OF_TWINS or not self.subject(tool):
             return [tool]
-        return [tool, *(each for each in self.changes if each is not tool and _shape(each) == _shape(tool))]
+        return [tool, *(each for each in self._by_shape.get(self._shapes[tool.name], ()) if each is not tool)]
 
 
 @lru_cache(maxsize=16)
@@ -74,8 +78,8 @@ def _reads_anything(tool: Tool) -> bool:
     return tool.reads.records or not only_text or tool.offer != tool.description
 
 
-def _shape(tool: Tool) -> dict[str, str]:
-    return {name: str(slot.type) for name, slot in tool.fields.items()}
+def _shape(tool: Tool) -> frozenset[tuple[str, str]]:
+    return frozenset((name, str(slot.type)) for name, slot in tool.fields.items())
 
 
 def _in_asking_order(tool: Tool) -> list[Slot]:

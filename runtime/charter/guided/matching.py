@@ -32,13 +32,16 @@ class Matcher:
         self._language = language
         self._book = book
         self._currency = currency
+        self._mentions: dict[str, Mentions] = {}
         digits = rf"\d[\d{re.escape(currency.thousands)}]*"
         digits += rf"{re.escape(currency.point)}\d{{{currency.places}}}" * bool(currency.places)
         self._amount = re.compile(f"{re.escape(currency.prefix)}({digits}){re.escape(currency.suffix)}")
 
     def by_id(self, options: Sequence[Option], words: str) -> list[Option]:
         """Those whose id is given, or the digits of it."""
-        said = Mentions(words, currency=self._currency)
+        if words not in self._mentions:
+            self._mentions[words] = Mentions(words, currency=self._currency)
+        said = self._mentions[words]
         return [
             option
             for option in options

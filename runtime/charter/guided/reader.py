@@ -1,8 +1,8 @@
 """The short questions that the model is asked. Its answers are held to schemas, and checked again."""
 
-import json
 import math
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import cycle
 from typing import Any, NamedTuple
 
@@ -53,11 +53,11 @@ class Reader:
         )
         schema = {"type": "array", "items": {"enum": kinds}, "minItems": 1, "maxItems": 3}
         text = _in_context(sentence, in_hand)
-        examples = _sorted_examples(changes) + [
+        examples = _sorted_examples(tuple(changes)) + _turns(
             (_in_context(wording, None), {"wants": [change]})
             for change in changes
             for wording in self._wordings[change]
-        ]
+        )
         answer, confidence = await self._ask(system, examples, text, {"wants": schema})
         wants = answer["wants"] if isinstance(answer.get("wants"), list) else []
         return Reading(list(dict.fromkeys(each for each in wants if each in kinds)) or [DETAIL], confidence)
@@ -65,7 +65,9 @@ class Reader:
     async def choose_several(self, question: str, labels: Sequence[str], words: str) -> list[str]:
         system = "You read what a customer wrote, and say which of the options answer the question."
         schema = {"type": "array", "items": {"enum": list(labels)}, "maxItems": len(labels)}
-        answer, _ = await self._ask(system, _SEVERAL, _listed(question, labels, words), {"options": schema})
+        answer, _ = await self._ask(
+            system, _turns(_SEVERAL), _listed(question, labels, words), {"options": schema}
+        )
         return [
             each for each in labels if isinstance(answer.get("options"), list) and each in answer["options"]
         ]
@@ -78,7 +80,7 @@ class Reader:
         )
         shown = [each[:_LONGEST_LABEL] for each in sources]
         schema = {"source": {"enum": list(dict.fromkeys([*shown, _NO_SOURCE]))}}
-        answer, confidence = await self._ask(system, _SOURCES, _sourced(shown, question), schema)
+        answer, confidence = await self._ask(system, _turns(_SOURCES), _sourced(shown, question), schema)
         sure = confidence is None or confidence >= level
         return shown.index(answer["source"]) if sure and answer.get("source") in shown else None
 
@@ -92,7 +94,7 @@ class Reader:
         )
         described = {name: description for name, (description, _) in fields.items()}
         schemas = {name: schema for name, (_, schema) in fields.items()}
-        answer, _ = await self._ask(system, _FORMS, _form(purpose, described, words), schemas, 300)
+        answer, _ = await self._ask(system, _turns(_FORMS), _form(purpose, described, words), schemas, 300)
         return answer
 
     async def choose(
@@ -106,23 +108,19 @@ class Reader:
         lines = _numbered(labels)
         schema = {"enum": [*lines, _NOT_SAID]}
         answer, confidence = await self._ask(
-            system, _CHOICES, _choice(question, labels, words), {"option": schema}
+            system, _turns(_CHOICES), _choice(question, labels, words), {"option": schema}
         )
         return lines.index(answer["option"]) if answer.get("option") in lines else None, confidence
 
     async def _ask(
         self,
         system: str,
-        examples: Sequence[Example],
+        examples: Sequence[Message],
         text: str,
         fields: Mapping[str, Any],
         tokens: int = 120,
     ) -> tuple[Mapping[str, Any], float | None]:
-        messages: list[Message] = [{"role": "system", "content": system}]
-        for asked, answered in examples:
-            answer = json.dumps(answered, ensure_ascii=False)
-            messages += [{"role": "user", "content": asked}, {"role": "assistant", "content": answer}]
-        messages.append({"role": "user", "content": text})
+        messages = [{"role": "system", "content": system}, *examples, {"role": "user", "content": text}]
         request = Request(messages=messages, schema=object_schema(fields), max_tokens=tokens, logprobs=True)
         completion = await self._complete(request)
         try:
@@ -148,7 +146,17 @@ def _in_context(sentence: str, in_hand: str | None) -> str:
     return f"[{in_hand or 'No request yet'}] {sentence[:MOST_WORDS]}"
 
 
-def _sorted_examples(changes: Sequence[str]) -> list[Example]:
+def _turns(examples: Iterable[Example]) -> list[Message]:
+    """Worked examples, as a conversation that the model has already had."""
+    return [
+        {"role": role, "content": content}
+        for asked, answered in examples
+        for role, content in (("user", asked), ("assistant", exactjson.dumps(answered)))
+    ]
+
+
+@lru_cache(maxsize=64)
+def _sorted_examples(changes: tuple[str, ...]) -> list[Message]:
     """Made from the spec's own offers, so that they fit any domain."""
     first, middle, last = (changes[0], changes[len(changes) // 2], changes[-1]) if changes else [None] * 3
     examples = [
@@ -178,7 +186,7 @@ def _sorted_examples(changes: Sequence[str]) -> list[Example]:
     )
     for place, (change, wish) in enumerate(wishes.items()):
         examples.insert(min(2 + 3 * place, len(examples) - 1), (next(forms).format(wish), None, [change]))
-    return [(_in_context(sentence, in_hand), {"wants": wants}) for sentence, in_hand, wants in examples]
+    return _turns((_in_context(text, in_hand), {"wants": wants}) for text, in_hand, wants in examples)
 
 
 def _numbered(labels: Sequence[str]) -> list[str]:

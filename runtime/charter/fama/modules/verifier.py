@@ -71,7 +71,7 @@ def _objection(context: Context, call: Call) -> str | None:
     tool, setting = gate.spec.tools[call.tool], Setting(gate)
     if not plan or tool not in setting.catalogue.changes or plan.call == (call.tool, call.arguments):
         return None
-    item = request_behind(setting, Agenda(gate.trace.events).open, call.tool, call.arguments)
+    item = request_behind(setting, Agenda(gate.trace).open, call.tool, call.arguments)
     if item is None:
         wanted = f" What they want is: {'; '.join(plan.requests)}." if plan.requests else ""
         return f"The customer has not asked for that.{wanted}"

@@ -6,6 +6,7 @@ The only sign is the count of tokens that it reports, so that is held against th
 import re
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from charter.base import exactjson
 from charter.models.protocol import HANDED_BACK, Message, Request, Usage
@@ -45,8 +46,14 @@ class Window:
         for message, key in zip(reversed(request.messages), reversed(keys), strict=True):
             if key in self._counts:
                 return self._counts[key] + pieces * _TOKENS_A_PIECE
-            pieces += len(_PIECE.findall(_text(message)))
-        return (pieces + len(_PIECE.findall(" ".join(map(_described, request.tools))))) * _TOKENS_A_PIECE
+            pieces += _pieces(_text(message))
+        return (pieces + _pieces(" ".join(map(_described, request.tools)))) * _TOKENS_A_PIECE
+
+
+@lru_cache(maxsize=256)
+def _pieces(text: str) -> int:
+    """Remembered, since instructions and worked examples come with every request."""
+    return len(_PIECE.findall(text))
 
 
 def _prefix_keys(request: Request) -> Iterator[int]:

@@ -11,7 +11,7 @@ from charter.study.diagnosis import Diagnosis
 from charter.study.diagnosis.cases import Batch, Case
 from charter.trace.agenda import requests_in
 from charter.trace.calls import settled_calls
-from charter.trace.events import UserMessage
+from charter.trace.index import customer_messages
 from charter.wording import Mentions, language_for
 from charter_dsl import Spec
 
@@ -54,7 +54,7 @@ def _examples(spec: Spec, misses: Sequence[_Miss]) -> list[dict[str, Any]]:
     found: dict[str, dict[str, Any]] = {}
     tools = [miss.call.tool for miss in misses]
     for miss in sorted(misses, key=lambda each: -tools.count(each.call.tool)):
-        messages = [each.text for each in miss.case.events if isinstance(each, UserMessage)]
+        messages = customer_messages(miss.case.events)
         if words := _asking_for(spec, miss.call, messages):
             example = {"customer": words, "tool": miss.call.tool, "arguments": dict(miss.call.arguments)}
             found.setdefault(miss.call.tool, example)
@@ -72,9 +72,7 @@ def _wordings(spec: Spec, misses: Sequence[_Miss]) -> dict[str, list[str]]:
         expected = {tool for tool, _ in case.key.task.expect.calls}
         taken = {words for item in items if item.tool in expected for words in item.words}
         misread = [item.words[0] for item in items if item.words and item.tool not in expected]
-        said = [
-            part for each in case.events if isinstance(each, UserMessage) for part in sentences(each.text)
-        ]
+        said = [part for text in customer_messages(case.events) for part in sentences(text)]
         words = _asking_for(spec, call, [each for each in said if each not in taken])
         # Words that share nothing with the tool are known only by having been taken for something else.
         words = words or (misread[0] if len(misread) == 1 and len(misread[0]) <= _LONGEST else "")
