@@ -22,6 +22,7 @@ from charter.policy import Policy
 from charter.study.training import fitting, writes
 from charter.study.training.mistakes import carelessly_agreed, mistakes
 from charter.trace.events import AgentMessage, Alarm, UserMessage
+from tests.support.reader import StandInReader
 
 NORA = {"user_id": "nora_lind_101"}
 JACKET = {"order_id": "#W1002", "item_ids": ["7201"], "payment_method_id": "credit_card_12"}
@@ -136,6 +137,17 @@ def test_a_value_that_the_customer_stands_by_when_asked_again_is_let_through(ret
     )
     _, alarms, reason = converse(retail, checkpoint, model, "native", UNNEEDED, "Yes.", "Put that.", "Yes.")
     assert (len(alarms), reason) == (1, "ordered by mistake")
+
+
+@pytest.mark.slow
+def test_guided_mode_asks_again_for_the_value_in_doubt(retail, checkpoint):
+    model = StandInReader({"cancel": "Cancel"}, options={"#W1001": "ordered by mistake"})
+    replies, alarms, reason = converse(
+        retail, checkpoint, model, "guided", "Cancel #W1001, I moved house.", "Yes.", "1", "Yes."
+    )
+    assert "ordered by mistake)?" in replies[0]
+    assert "1. no longer needed" in replies[1]
+    assert ([alarm.inputs for alarm in alarms], reason) == ([["reason"]], "no longer needed")
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ from charter.guided import menus, screening
 from charter.guided.agenda import PERSON, QUESTION, put
 from charter.guided.answering import find_source, report
 from charter.guided.catalogue import collection_of
+from charter.guided.doubts import AUDITOR, ask_again
 from charter.guided.editing import Editor
 from charter.guided.filling import Filler
 from charter.guided.form import Refused
@@ -70,6 +71,8 @@ async def settle(scene: Scene, ready: Ready, result: ToolResult) -> Ask | None:
         return None
     if result.status == "invalid" and await reopen_lapsed(scene, item):
         return None
+    if result.rule == AUDITOR and not scene.gate.paused:
+        return await ask_again(scene, item)
     rule = next((each for each in scene.tool(item).rules if each.name == result.rule), None)
     if rule and not rule.check_ownership and (ways := await scene.run(setters, scene, rule.reads.variables)):
         return await sign_in(scene, item, ways)
