@@ -84,7 +84,8 @@ def measure(folder, kind, count, steps=STEPS):
 
     Every step after `load` needs it. The update adds a tenth as many orders.
     """
-    spec, store, data, customers = folder / "shop.charter", folder / "shop.db", folder / "data", count // ORDERS_EACH  # fmt: skip
+    spec, store, data = folder / "shop.charter", folder / "shop.db", folder / "data"
+    customers = count // ORDERS_EACH
     spec.write_text(SPEC)
     data.mkdir()
     with (data / "customers.json").open("w") as file:

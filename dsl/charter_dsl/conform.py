@@ -167,7 +167,7 @@ def _list(validate: Validator, value: Value) -> Value:
     items = []
     try:
         for item in value:
-            items.append(validate(item))  # noqa: PERF401 - the length tells which one does not fit
+            items.append(validate(item))
     except Misfit as misfit:
         raise misfit.within(len(items)) from None
     return items

@@ -104,9 +104,15 @@ class Domain:
         return self.spec.policy_text
 
     def dataset(self, data: Data = None) -> Dataset:
-        """A folder is read once, and again only when one of its files has changed."""
+        """The data in memory, with its indexes built, so that no conversation waits for one."""
         if isinstance(data, Dataset):
             return data
+        dataset = self.unindexed_dataset(data)
+        dataset.build_indexes()
+        return dataset
+
+    def unindexed_dataset(self, data: str | os.PathLike[str] | Mapping[str, Any] | None = None) -> Dataset:
+        """A folder is read once, and again only when one of its files has changed."""
         if isinstance(data, Mapping):
             return Dataset(self.spec, data)
         if data is None and not self.data_folder.exists():

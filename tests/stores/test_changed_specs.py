@@ -11,7 +11,6 @@ from charter import InputError
 from charter.base import exactjson
 from charter.cli import main
 from charter.cli.live import check_samples
-from charter.stores import backups
 from charter.stores.database import Database
 from charter.stores.dataset import DataError
 from charter.stores.protocol import ABSENT, CLAIMS, Change, StoreError
@@ -336,7 +335,7 @@ def test_an_export_loads_whatever_its_size(shop, monkeypatch):
 
 
 def test_an_export_that_was_cut_short_does_not_load(shop, capsys):
-    next(backups.write(shop.folder / "backup", *shop.store.export_with_layout()))
+    next(shop.store.export_to(shop.folder / "backup"))
     assert shop.run("load", "--data", shop.folder / "backup", "--replace") == 2
     assert "did not finish" in capsys.readouterr().err
 

@@ -1,13 +1,17 @@
 """`charter data load` changes part of a store that is in use, and keeps the rest."""
 
+import hashlib
 import tracemalloc
+from decimal import Decimal
 
 import pytest
 
 import charter
+from charter.base import exactjson, files
 from charter.cli import main
 from charter.stores import entries
 from charter.stores.files import DataFile
+from charter_dsl.indexes import Index
 from tests.support.specs import confirmed
 
 SPEC = """domain shop
@@ -111,14 +115,83 @@ def test_a_new_store_is_filled_a_file_at_a_time(domain, worker, load):
     assert worker(domain).export() == DATA
 
 
-def test_memory_does_not_grow_with_the_file(domain, worker, tmp_path, monkeypatch):
+def test_the_shortest_stored_key_with_zeros_is_named_in_any_batch(domain, worker, load, capsys, monkeypatch):
+    monkeypatch.setattr(entries, "BATCH_SIZE", 2)
+    worker(domain, {"people": {key: {"name": "Ann"} for key in ("0007", "07", "0a")}})
+    assert load("people.csv", "id,name\n1,A\n2,B\na,C\n7,D", "--update") == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert 'row 5 has the new key "7", and "07" is stored' in line
+
+
+def test_mistakes_are_listed_in_the_order_of_the_file(domain, worker, load, capsys, monkeypatch):
+    monkeypatch.setattr(entries, "BATCH_SIZE", 2)
+    worker(domain, DATA)
+    assert load("orders.csv", "id,by,price\n1,a,1\n1,a,1\n2,a,x\n3,a,1\n4,a,1\n3,a,1", "--replace") == 2
+    first, second, third = capsys.readouterr().err.splitlines()
+    assert "rows 2 and 3" in first and "cell C4" in second and "rows 5 and 7" in third
+
+
+def test_a_json_key_that_comes_again_much_later_is_refused(domain, worker, load, capsys, monkeypatch):
+    monkeypatch.setattr(files, "PIECE_LENGTH", 50)
+    store = worker(domain, DATA)
+    people = ",\n".join(f'"{key}": {{"name": "N"}}' for key in "abcdefghbij")
+    assert load("people.json", f"{{{people}}}", "--replace") == 2
+    assert 'people.json:9: the key "b" is given twice' in capsys.readouterr().err and store.export() == DATA
+
+
+def test_an_export_is_the_same_text_in_batches_of_any_size(domain, worker, tmp_path, monkeypatch):
+    monkeypatch.setattr(entries, "BATCH_SIZE", 2)
+    odd = {"name": 'é\t"\\\0', "more": [Decimal("1.50"), Decimal("1E+3"), 10**30, {}, [], None]}
+    data = DATA | {"people": dict.fromkeys(["b", 'a"\\\n\0', "ü"], odd), "orders": {}}
+    written = {
+        path.stem: path.read_text("utf-8") for path in worker(domain, data).export_to(tmp_path / "out")
+    }
+    assert written == {name: exactjson.dumps(value, indent=2) + "\n" for name, value in data.items()}
+
+
+def test_a_data_file_is_read_again_at_opening_only_if_it_has_changed(domain, worker, tmp_path, monkeypatch):
+    (tmp_path / "data").mkdir()
+    for name, value in DATA.items():
+        (tmp_path / "data" / f"{name}.json").write_text(exactjson.dumps(value))
+    worker(domain)
+    read, digest = [], hashlib.file_digest
+    monkeypatch.setattr(
+        hashlib, "file_digest", lambda file, kind: read.append(file.name) or digest(file, kind)
+    )
+    (changed := tmp_path / "data" / "orders.json").write_text("{}")
+    worker(domain)
+    worker(domain)
+    assert read == [str(changed)]
+
+
+def test_no_search_has_to_build_its_index(domain, worker, tmp_path, monkeypatch):
+    """Neither those of a new store, nor those that a changed spec brings, nor those in memory."""
+    searches = [("people", Index(("name",)), "Ann", ["a"]), ("orders", Index(("by",)), "a", ["1", "2"])]
+    first = worker(domain, DATA)
+    domain.path.write_text(SPEC + "session person: optional key of people")
+    guided = charter.load(domain.path)
+    second, in_memory = worker(guided), guided.dataset(DATA)
+    monkeypatch.delattr(entries, "build_index")
+    monkeypatch.delattr(Index, "values")
+    for store, count in (first, 1), (second, 2), (in_memory, 2):
+        for name, index, value, keys in searches[:count]:
+            assert store.sources[name].find(index, value) == keys
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["csv", "json"])
+def test_memory_does_not_grow_with_the_file(domain, worker, tmp_path, monkeypatch, kind):
     monkeypatch.setattr(entries, "BATCH_SIZE", 50)
-    store, peaks = worker(domain), []
+    monkeypatch.setattr(files, "PIECE_LENGTH", 1_000)
+    store, path, peaks = worker(domain), tmp_path / f"people.{kind}", []
     for rows in 300, 300, 3_000:
-        (tmp_path / "people.csv").write_text("id,name\n" + "".join(f"{n},Person {n}\n" for n in range(rows)))
-        feeds = [DataFile(domain.spec, "people", tmp_path / "people.csv").feed()]
+        people = {str(n): {"name": f"Person {n}"} for n in range(rows)}
+        lines = "id,name\n" + "".join(f"{key},{each['name']}\n" for key, each in people.items())
+        path.write_text(lines if kind == "csv" else exactjson.dumps(people))
         tracemalloc.start()
-        store.amend(domain.starts(), feeds, replace=True)
+        store.amend(domain.starts(), [DataFile(domain.spec, "people", path).feed()], replace=True)
+        list(store.export_to(backup := tmp_path / str(len(peaks))))
+        store.load(domain.starts(backup), domain.feeds(backup), replace=True)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[2] < 1.5 * peaks[1] and len(store.export()["people"]) == 3_000
+    assert peaks[2] < 1.5 * peaks[1] and store.export()["people"] == people

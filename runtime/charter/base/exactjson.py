@@ -19,7 +19,8 @@ _LANDMARK = re.compile(r'(?P<text>"(?:[^"\\]|\\.)*+")(?P<colon>\s*:)?|[{}]|NaN|I
 def loads(text: str) -> Any:
     """Parse JSON. Raises ValueError, also for a repeated key, `NaN` and endless nesting."""
     try:
-        return json.loads(text, parse_float=Decimal, parse_constant=_refuse, object_pairs_hook=_unique_keys)
+        # Making a decoder costs more than reading a record. Only `json.loads` knows of bytes and their marks.
+        return DECODER.decode(text) if text[:1] in ("{", "[") else json.loads(text, **_HOOKS)
     except RecursionError:
         raise ValueError("the values are nested too deeply") from None
     except ArithmeticError:
@@ -30,16 +31,22 @@ def read(path: Path) -> Any:
     return parse(read_text(path, limit=MAX_FILE_SIZE), path)
 
 
-def parse(text: str, path: Path, *, line: int | None = None) -> Any:
-    """Parse the text of a file, or of one `line` of it, naming the place of any mistake."""
+def parse(text: str, path: Path, *, line: int | None = None, start: tuple[int, int] = (1, 1)) -> Any:
+    """Parse a file's text, one `line` of it, or the part from the line and column `start`.
+
+    Raises InputError, which names the place of the mistake.
+    """
+    lines_before, columns_before = start[0] - 1, start[1] - 1
     try:
         return loads(text)
     except json.JSONDecodeError as error:
         trailing = text[: error.pos].rstrip().endswith(",") and text.startswith(("]", "}"), error.pos)
         cause = "remove the comma after the last item" if trailing else error.msg
-        raise InputError(f"{path}:{line or error.lineno}:{error.colno}: not valid JSON: {cause}") from None
+        line, column = line or lines_before + error.lineno, error.colno + columns_before * (error.lineno == 1)
+        raise InputError(f"{path}:{line}:{column}: not valid JSON: {cause}") from None
     except ValueError as error:
-        line = line or _line_of_refusal(text)
+        if not line and (found := _line_of_refusal(text)):
+            line = lines_before + found
         raise InputError(f"{path}:{line}: {error}" if line else f"{path}: {error}") from None
 
 
@@ -98,13 +105,25 @@ def _dump(value: Any, step: str, margin: str) -> str:
     return brackets[0] + inner + f",{inner or ' '}".join(parts) + margin + brackets[1]
 
 
+def given_twice(key: str) -> str:
+    return f"the key {_scalar(key)} is given twice in one object"
+
+
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members = dict(pairs)
     if len(members) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f"the key {_scalar(key)} is given twice in one object")
+        raise ValueError(given_twice(key))
     return members
 
 
 def _refuse(constant: str) -> NoReturn:
     raise ValueError(f"`{constant}` is not a JSON number")
+
+
+_HOOKS: dict[str, Any] = {
+    "parse_float": Decimal,
+    "parse_constant": _refuse,
+    "object_pairs_hook": _unique_keys,
+}
+DECODER = json.JSONDecoder(**_HOOKS)

@@ -66,8 +66,8 @@ def check_target(target: str, data: Path | None = None) -> Checkup:
         if domain.help_centre:
             checkup.counts["articles"] = domain.help_centre.count
             checkup.warnings += domain.help_centre.warnings
-        given = domain.dataset(data)
-        own = domain.dataset() if domain.data_folder.exists() else given
+        given = domain.unindexed_dataset(data)
+        own = domain.unindexed_dataset() if domain.data_folder.exists() else given
     except SpecError as error:
         checkup.diagnostics += error.diagnostics
     except (DataError, ArticleError) as error:

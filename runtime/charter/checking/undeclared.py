@@ -1,6 +1,7 @@
 """The fields that the data has and the spec does not declare, which therefore reach nobody."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from charter.stores.dataset import Dataset
 from charter_dsl import types as t
@@ -13,7 +14,8 @@ _MAX_LISTED = 20
 def undeclared_fields(dataset: Dataset) -> Iterator[str]:
     """A note for each collection that has any."""
     for name, value in dataset.values().items():
-        found = dict(_undeclared(value, dataset.spec.data[name].type, ""))
+        type = dataset.spec.data[name].type
+        found = dict(_undeclared(value, type, "")) if _has_undeclared([value], type) else {}
         listed = [_described(path, record) for path, record in list(found.items())[:_MAX_LISTED]]
         more = f", and {len(found) - len(listed):,} more" if len(found) > len(listed) else ""
         if found:
@@ -21,6 +23,22 @@ def undeclared_fields(dataset: Dataset) -> Iterator[str]:
                 f"`{name}` has fields that the spec does not declare, so they reach nobody: "
                 f"{', '.join(listed)}{more}"
             )
+
+
+def _has_undeclared(values: Iterable[Value], type: t.Type) -> bool:
+    """Goes a field at a time, which is far faster than finding them in their order."""
+    match t.required(type):
+        case t.Record(fields):
+            records = list(filter(None, values))
+            return not set(chain.from_iterable(records)) <= fields.keys() or any(
+                _has_undeclared((record.get(name) for record in records), field.type)
+                for name, field in fields.items()
+            )
+        case t.ListOf(inner):
+            return _has_undeclared(chain.from_iterable(filter(None, values)), inner)
+        case t.MapOf(inner):
+            return _has_undeclared(chain.from_iterable(map(dict.values, filter(None, values))), inner)
+    return False
 
 
 def _undeclared(value: Value, type: t.Type, prefix: str) -> Iterator[tuple[str, t.Record]]:

@@ -33,7 +33,7 @@ def check_samples(domain: Domain, location: str, data: Path | None, *, exposed: 
             return
     own = (name for name in domain.spec.data if name not in domain.spec.remote)
     files = filter(None, (find(domain.spec, name, domain.data_folder) for name in own))
-    if not any(each.value not in ([], {}) for file in files for each in file.feed().entries(Misfits())):
+    if not any(value not in ([], {}) for file in files for _, value, _ in file.feed().entries(Misfits())):
         return
     is_live = exposed or domain.spec.services or not database.is_file
     # A bundled domain has nothing but samples, so to name one is to ask for them.

@@ -9,7 +9,7 @@ from charter.domain import Domain
 from charter.sessions.gate import Gate
 from charter.sessions.outcome import Stopped
 from charter.sessions.prepare import Prepared, declared_edits
-from charter.stores.feeds import Entry, Misfits, ValueFeed
+from charter.stores.feeds import ValueFeed
 from charter.stores.history import StoredConversation
 from charter.stores.memory import MemoryStore
 from charter.stores.protocol import ABSENT, Change, Source
@@ -18,6 +18,7 @@ from charter.trace.events import Event, Guess, ToolCall, ToolResult
 from charter.trace.masks import made_up, replacing_stand_ins, stand_ins_in
 from charter.trace.reads import Lookup
 from charter_dsl import Spec
+from charter_dsl.conform import Misfit
 from charter_dsl.indexes import KEY, Index, highest_among
 from charter_dsl.values import Fault, Value
 
@@ -65,9 +66,10 @@ class PastCollection(Source):
         if not (answer and self._feed):
             return answer[0] if answer else ABSENT
         # The spec may have changed since, and its `changes` block then says how to read the old record.
-        if entry := self._feed.conformed(Entry(key, answer[0], 0), ABSENT, misfits := Misfits()):
-            return entry.value
-        raise NotKnown(f"{place} as it was then does not fit this spec: {misfits[0].removeprefix('it: ')}")
+        try:
+            return self._feed.conform(key, answer[0])
+        except Misfit as misfit:
+            raise NotKnown(f"{place} as it was then does not fit this spec: {misfit}") from None
 
     def items(self) -> Iterable[tuple[str, Value]]:
         if not self._is_whole:

@@ -1,6 +1,7 @@
 """Opening a database with a spec: filling a new one, or making sure that an old one is read rightly."""
 
 import hashlib
+import os
 from collections.abc import Collection, Iterator, Mapping
 
 from charter.base import exactjson
@@ -55,6 +56,7 @@ class Adoption:
         self._layout = Layout.of(self._spec, self._spec.data)
         self._maps = {name: isinstance(slot.type, t.MapOf) for name, slot in self._spec.data.items()}
         self._digests: dict[str, dict[str, str]] = exactjson.loads(setting(connection, "starts") or "{}")
+        starts.file_digests.update(exactjson.loads(setting(connection, "file digests") or "{}"))
         if (owner := setting(connection, "domain")) is None:
             set_setting(connection, "domain", self._spec.name)
         elif owner != self._spec.name:
@@ -82,13 +84,13 @@ class Adoption:
             if name in staging.replaced:
                 self._digests[name] = self._starts.digests(name)
             elif name in self._digests:
-                self._digests[name]["updated"] = self._starts.chosen(name).digest()
+                self._digests[name]["updated"] = self._starts.digest(self._starts.chosen(name))
         self._save_digests()
 
     def follow(self, *, migrating: bool = False, replaced: Collection[str] = ()) -> list[str]:
         """Returns the steps that were taken. Unless `migrating`, nothing that is stored is altered."""
         old, renamed = read_layout(self._connection, DATA), self._spec.changes.renamed
-        if old and old.followed_by(self._layout) == old and old.places.keys().isdisjoint(renamed):
+        if old and old.is_current_for(self._spec):
             return []
         data = entries.read_everything(self._connection)
         old = old or self._first_layout(data)
@@ -127,7 +129,6 @@ class Adoption:
             if name not in self._digests:
                 # A store of the first format cannot tell a changed file from a collection that has grown.
                 self._digests[name] = self._starts.digests(name)
-                self._save_digests()
                 if start.is_file or not start.source:
                     continue
             elif name in self._spec.remote or not self._starts.has_changed(name, start, self._digests[name]):
@@ -137,6 +138,7 @@ class Adoption:
                     f"{self._store} keeps its own `{name}`, and does not use {start.origin}. To replace it, "
                     f"run `{self._replacing(name)}`; to leave it, say `changes {{ keep {name} }}` in the spec"
                 )
+        self._save_digests()
 
     def _require_settled(self) -> None:
         """A hold knows its records by their old names, and undoes its edits by their old values."""
@@ -185,4 +187,8 @@ class Adoption:
         return self._layout if is_same else self._layout.guessed_from(stored)
 
     def _save_digests(self) -> None:
-        set_setting(self._connection, "starts", exactjson.dumps(self._digests))
+        known = self._starts.file_digests
+        files = {path: known[path] for path in filter(os.path.exists, known)}
+        for name, digests in ("starts", self._digests), ("file digests", files):
+            if (text := exactjson.dumps(digests)) != setting(self._connection, name):
+                set_setting(self._connection, name, text)

@@ -1,7 +1,7 @@
 """A store's data as a folder: a JSON file for each collection, and a note of what their values mean."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from charter.base import exactjson
@@ -12,17 +12,16 @@ from charter.stores.files import EXPORT_NOTE, feed_in, read_json
 from charter.stores.layout import Layout
 from charter.stores.migration import Migration
 from charter_dsl import Spec
-from charter_dsl.values import Value
 
 VERSION = 1
 
 
-def write(folder: Path, data: Mapping[str, Value], layout: Layout | None) -> Iterator[Path]:
+def write(folder: Path, texts: Mapping[str, Iterable[str]], layout: Layout | None) -> Iterator[Path]:
     """Yields each file when it is written. A store of the first format has no layout."""
     note = {"version": VERSION, "layout": layout and layout.to_json(), "finished": False}
     replace_file(folder / EXPORT_NOTE, exactjson.dumps(note))
-    for name, value in data.items():
-        replace_file(folder / f"{name}.json", exactjson.dumps(value, indent=2) + "\n")
+    for name, pieces in texts.items():
+        replace_file(folder / f"{name}.json", pieces)
         yield folder / f"{name}.json"
     replace_file(folder / EXPORT_NOTE, exactjson.dumps(note | {"finished": True}, indent=2) + "\n")
 
@@ -32,7 +31,7 @@ def read(spec: Spec, folder: Path, names: Collection[str]) -> dict[str, Feed]:
     if not os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir raises on a very long name
         raise InputError(f"{folder}: there is no such folder; it should hold one file for each collection")
     values = {}
-    if old := _layout_of(folder):
+    if (old := _layout_of(folder)) and not old.is_current_for(spec):
         files = (folder / f"{name}.json" for name in {**old.places, **spec.data} if name.isidentifier())
         values = {path.stem: read_json(path) for path in files if path.exists()}
         Migration(spec, values, old, str(folder)).carry()

@@ -1,14 +1,15 @@
 """A store in SQLite or PostgreSQL, which outlasts the process and which any number of workers share."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import ParamSpec, Self, TypeVar
 
 from charter.base.errors import InputError
 from charter.base.logs import get_logger
 from charter.base.workers import Workers
-from charter.stores import conversations, entries, identities
+from charter.stores import backups, conversations, entries, identities, indexes
 from charter.stores.adoption import DATA, Adoption, is_filled, layout_text, read_layout, write_layout
 from charter.stores.feeds import Feed
 from charter.stores.layout import Layout
@@ -20,6 +21,7 @@ from charter.stores.staging import Counts, Staging
 from charter.stores.starts import Starts
 from charter.trace import Trace
 from charter.trace.events import Event, ToolResult
+from charter_dsl import Spec
 from charter_dsl.context import WHOLE
 from charter_dsl.values import Value
 
@@ -75,9 +77,9 @@ class Database:
                     _log.warning(report)
             else:
                 adoption.fill(staging)
-            names = [*spec.data, ATTEMPTS, *[CLAIMS] * bool(spec.services)]
-            self.sources = entries.Latest(self._engine, names, entries.indexes(connection))
             self._layout, self._layout_text = Layout.of(spec, spec.data), layout_text(connection, DATA)
+        names = [*spec.data, ATTEMPTS, *[CLAIMS] * bool(spec.services)]
+        self.sources = entries.Latest(self._engine, names, self._build_indexes(spec))
 
     def load(self, starts: Starts, feeds: Iterable[Feed], *, replace: bool = False) -> Counts:
         """Put in all the data at once. Conversations are kept."""
@@ -105,15 +107,20 @@ class Database:
             steps = Adoption(connection, self.name, starts).follow(migrating=True)
             if dry_run:
                 raise _Rehearsed
+        if not dry_run:
+            self._build_indexes(starts.spec)
         return steps
 
     def export(self) -> dict[str, Value]:
         """Every collection at one moment, in the form that `Dataset` takes."""
-        return self.export_with_layout()[0]
-
-    def export_with_layout(self) -> tuple[dict[str, Value], Layout | None]:
         with self._engine.reading() as connection:
-            return entries.read_everything(connection), read_layout(connection, DATA)
+            return entries.read_everything(connection)
+
+    def export_to(self, folder: Path) -> Iterator[Path]:
+        """Writes every collection at one moment, a few records at a time. Yields each finished file."""
+        with self._engine.reading() as connection:
+            texts = {name: entries.as_json(connection, name) for name in entries.collections(connection)}
+            yield from backups.write(folder, texts, read_layout(connection, DATA))
 
     def keep_session_layout(self, spec_hash: str, layout: Layout) -> None:
         with self._engine.appending() as connection:
@@ -153,6 +160,14 @@ class Database:
                 if basis is not None:  # Without one, this only records how an earlier write ended.
                     self._check_layout(connection)
                 entries.apply(connection, changes)
+
+    def _build_indexes(self, spec: Spec) -> indexes.Indexes:
+        """Builds each missing one in a transaction of its own, so that writers get their turns between."""
+        with self._engine.connection() as connection:
+            built = indexes.registered(connection)
+        for collection, index in (needed := indexes.needed_by(spec)) - built:
+            entries.build_index(self._engine, collection, index)
+        return built | needed
 
     def _check_layout(self, connection: Connection) -> None:
         """A worker that outlives a change of the spec must not write where the others no longer look."""

@@ -1,10 +1,12 @@
 """A domain's data, read once and checked against its types."""
 
 from collections.abc import Iterator, Mapping
+from itertools import filterfalse
 from pathlib import Path
 
 from charter.stores.feeds import STORED, DataError, Feed, Misfits, ValueFeed
 from charter.stores.files import starting_feed
+from charter.stores.indexes import needed_by
 from charter.stores.memory import Collection
 from charter.stores.protocol import ABSENT, Sources
 from charter_dsl import Spec
@@ -23,19 +25,22 @@ class Dataset:
         """`values` holds each `data` declaration by name; a list or a map that is left out is empty."""
         self.spec = spec
         self.folder = folder
+        self._is_indexed = False
         misfits = Misfits()
         found = {feed: feed.by_key(misfits) for feed in feeds_of(spec, values)}
         misfits.raise_any()
-        self.sources = {
-            feed.name: Collection({key: entry.value for key, entry in entries.items()})
-            for feed, entries in found.items()
-        }
-        for feed, entries in found.items():
-            for entry in entries.values():
-                for collection, key, path in feed.references(entry):
-                    if key not in self.sources[collection].entries:
-                        misfits.add(feed.dangling(entry.row, collection, key, path))
+        self.sources = {feed.name: Collection(entries) for feed, (entries, _) in found.items()}
+        for feed, (entries, rows) in found.items():
+            for _, _, message in feed.dangling(entries, rows, self._missing_from):
+                misfits.add(message)
         misfits.raise_any()
+
+    def build_indexes(self) -> None:
+        """Otherwise each is built by the first search that needs it."""
+        if not self._is_indexed:
+            for name, index in needed_by(self.spec):
+                self.sources[name].build(index)
+            self._is_indexed = True
 
     def values(self) -> dict[str, Value]:
         """Each collection as its data file would hold it."""
@@ -43,6 +48,9 @@ class Dataset:
             name: each.entries if isinstance(self.spec.data[name].type, t.MapOf) else each.entries[WHOLE]
             for name, each in self.sources.items()
         }
+
+    def _missing_from(self, collection: str, keys: set[str]) -> Iterator[str]:
+        return filterfalse(self.sources[collection].entries.__contains__, keys)
 
 
 def feeds_of(spec: Spec, values: Mapping[str, Value | Feed]) -> Iterator[Feed]:

@@ -1,18 +1,22 @@
 """A domain's data in SQL: one row of exact JSON an entry, and a table of terms for equality searches."""
 
-import hashlib
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from fractions import Fraction
-from itertools import islice
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import chain, count, groupby, repeat
+
+import msgspec
 
 from charter.base import exactjson
+from charter.stores import indexes
+from charter.stores.indexes import Indexes, term_maker, term_rows
 from charter.stores.protocol import ABSENT, ATTEMPTS, CLAIMS, Change, Source
 from charter.stores.schema import escaped, unescaped
+from charter.stores.scratch import TermSorter, scratch_database
 from charter.stores.sql import Connection, Engine, Row
 from charter_dsl.context import WHOLE
-from charter_dsl.indexes import Index, Serial, index_from
-from charter_dsl.values import Number, Value
+from charter_dsl.indexes import Index, Serial
+from charter_dsl.values import Value
 
 BATCH_SIZE = 1_000
 
@@ -34,16 +38,16 @@ _PUT = """
         ?, ?, (SELECT COALESCE(MAX(position), 0) + 1 FROM charter_entries WHERE collection = ?), ?
     ) ON CONFLICT (collection, key) DO UPDATE SET value = excluded.value
 """
+_DELETE = "DELETE FROM charter_entries WHERE collection = ? AND key = ?"
 _ADD_TERM = "INSERT INTO charter_terms VALUES (?, ?)"
 _REMOVE_TERM = "DELETE FROM charter_terms WHERE term = ? AND key = ?"
+_encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
 class Latest(dict[str, Source]):
     """The collections by name. Each read sees what has been committed by then."""
 
-    def __init__(
-        self, engine: Engine, names: Iterable[str], indexed: set[tuple[str, Index | Serial]]
-    ) -> None:
+    def __init__(self, engine: Engine, names: Iterable[str], indexed: Indexes) -> None:
         super().__init__((name, StoredCollection(self, name)) for name in names)
         self.engine = engine
         self.indexed = indexed
@@ -68,7 +72,7 @@ class SqlSnapshot(Latest):
         super().__init__(latest.engine, latest, set(latest.indexed))
         self._latest = latest
         self._answers: dict[tuple[str, Row], list[Row]] = {}
-        self._wanted: set[tuple[str, Index | Serial]] = set()
+        self._wanted: Indexes = set()
         self._transaction: ExitStack | None = ExitStack()
         self._connection: Connection | None = None
 
@@ -116,13 +120,13 @@ class StoredCollection(Source):
     def find(self, index: Index, value: Value) -> Sequence[str]:
         if not self._has(index):
             return super().find(index, value)
-        rows = self._view.rows(_FIND, self._name, _term(self._name, index, value))
+        rows = self._view.rows(_FIND, self._name, term_maker(self._name, index)(value))
         return [unescaped(key) for key, _ in rows]
 
     def highest(self, prefix: str, count: int) -> Sequence[str]:
         if not self._has(serial := Serial.serving(prefix)):
             return super().highest(prefix, count)
-        start = _term(self._name, serial, prefix)
+        start = term_maker(self._name, serial)(prefix)
         return [unescaped(key) for (key,) in self._view.rows(_HIGHEST, start, f"{start}999", count)]
 
     def in_order(self, keys: Sequence[str]) -> Sequence[str]:
@@ -160,30 +164,77 @@ def read_entry(connection: Connection, name: str, key: str) -> Value:
     return exactjson.loads(rows[0][0]) if rows else ABSENT
 
 
+def read_entries(connection: Connection, name: str, keys: Collection[str]) -> dict[str, Value]:
+    """The entries that are stored under any of these keys, in the order of the keys."""
+    sql = "SELECT key, value FROM charter_entries WHERE collection = ? AND key IN"
+    found = dict(_decoded(connection.query_among(sql, name, map(escaped, keys))))
+    return {key: found[key] for key in keys if key in found}
+
+
+def missing(connection: Connection, name: str, keys: Collection[str]) -> set[str]:
+    """Those of the keys under which nothing is stored."""
+    sql = "SELECT key FROM charter_entries WHERE collection = ? AND key IN"
+    return {*keys} - {unescaped(key) for (key,) in connection.query_among(sql, name, map(escaped, keys))}
+
+
+def has_key_with_leading_zero(connection: Connection, name: str) -> bool:
+    sql = "SELECT 1 FROM charter_entries WHERE collection = ? AND key > '0' AND key < '1' LIMIT 1"
+    return bool(connection.query(sql, name))
+
+
 def in_batches(connection: Connection, name: str) -> Iterator[dict[str, Value]]:
     """A collection of any size, a part at a time."""
-    position = -1
-    while rows := connection.query(_BATCH, name, position, BATCH_SIZE):
-        yield dict(_decoded(row[:2] for row in rows))
-        position = rows[-1][2]
+    return (dict(_decoded(row[:2] for row in rows)) for rows in _row_batches(connection, name))
+
+
+def as_json(connection: Connection, name: str) -> Iterator[str]:
+    """The text of a collection's data file, a piece at a time. No value is decoded on the way."""
+    if not collections(connection)[name]:
+        [(text,)] = connection.query(_GET, name, escaped(WHOLE))
+        yield msgspec.json.format(text) + "\n"
+        return
+    opening = "{"
+    for rows in _row_batches(connection, name):
+        members = ",".join([f'"{key}":{text}' for key, text, _ in rows])
+        yield opening + msgspec.json.format(f"{{{members}}}").removeprefix("{").removesuffix("\n}")
+        opening = ","
+    yield "{}\n" if opening == "{" else "\n}\n"
+
+
+def encoded(values: Iterable[Value]) -> list[str]:
+    """Values that conform to their types, as they are stored."""
+    return list(map(bytes.decode, map(_encode, values)))
 
 
 def add_collection(connection: Connection, name: str, value: Value, is_map: bool) -> None:
     entries = value if is_map else {WHOLE: value}
-    add_rows(connection, name, ((escaped(key), exactjson.dumps(entries[key])) for key in entries), is_map)
+    add_batches(connection, name, [(map(escaped, entries), map(exactjson.dumps, entries.values()))], is_map)
 
 
-def add_rows(connection: Connection, name: str, rows: Iterable[Row], is_map: bool) -> None:
-    """Each row is a key and a value as they are stored."""
+def add_batches(
+    connection: Connection,
+    name: str,
+    batches: Iterable[tuple[Iterable[str], Iterable[str]]],
+    is_map: bool,
+    indexed: Collection[Index | Serial] = (),
+    terms: Iterable[Row] = (),
+) -> None:
+    """Adds a collection from keys and values as they are stored. `terms` are those of the `indexed`."""
     connection.execute("INSERT INTO charter_collections VALUES (?, ?)", name, int(is_map))
-    numbered = ((name, key, position, value) for position, (key, value) in enumerate(rows))
-    while batch := list(islice(numbered, BATCH_SIZE)):
-        connection.execute_many("INSERT INTO charter_entries VALUES (?, ?, ?, ?)", batch)
-    _each_term(connection, name, _indexes_of(connection, name), _ADD_TERM)
+    positions = count()
+    rows = (zip(repeat(name), keys, positions, texts, strict=False) for keys, texts in batches)
+    connection.insert("charter_entries", chain.from_iterable(rows))
+    connection.insert("charter_terms", terms)
+    for index in indexed:
+        indexes.register(connection, name, index)
+    if others := _indexes_of(connection, name).difference(indexed):
+        _add_terms(connection, name, others)
 
 
 def remove_collection(connection: Connection, name: str) -> None:
-    _each_term(connection, name, _indexes_of(connection, name), _REMOVE_TERM)
+    if indexed := _indexes_of(connection, name):
+        with _sorted_terms(connection, name, indexed) as terms:
+            connection.execute_many(_REMOVE_TERM, terms)
     connection.execute("DELETE FROM charter_entries WHERE collection = ?", name)
     connection.execute("DELETE FROM charter_collections WHERE name = ?", name)
 
@@ -202,72 +253,54 @@ def unsettled_conversations(connection: Connection) -> list[str]:
 
 
 def apply(connection: Connection, changes: Iterable[Change]) -> None:
-    """Keeps up every index, also one that only another worker's version of the spec searches by."""
-    known = indexes(connection)
-    for collection, key, before, after in changes:
-        stored = escaped(key)
-        if after is ABSENT:
-            connection.execute(
-                "DELETE FROM charter_entries WHERE collection = ? AND key = ?", collection, stored
-            )
+    """Writes the changes in their order, and keeps up the indexes."""
+    known, terms = indexes.registered(connection), Counter[Row]()
+    for (name, is_removal), group in groupby(changes, lambda each: (each.collection, each.after is ABSENT)):
+        alike, indexed = list(group), indexes.of_collection(known, name)
+        before = [(each.key, each.before) for each in alike if each.before is not ABSENT]
+        terms.subtract(term_rows(name, indexed, before))
+        if is_removal:
+            connection.execute_many(_DELETE, [(name, escaped(each.key)) for each in alike])
         else:
-            connection.execute(_PUT, collection, stored, collection, exactjson.dumps(after))
-        fields = [index for name, index in known if name == collection]
-        old, new = _terms(collection, fields, key, before), _terms(collection, fields, key, after)
-        for term in old - new:
-            connection.execute(_REMOVE_TERM, term, stored)
-        for term in new - old:
-            connection.execute(_ADD_TERM, term, stored)
-
-
-def indexes(connection: Connection) -> set[tuple[str, Index | Serial]]:
-    rows = connection.query("SELECT collection, field FROM charter_indexes")
-    return {(collection, index_from(exactjson.loads(field))) for collection, field in rows}
+            rows = [(name, escaped(each.key), name, exactjson.dumps(each.after)) for each in alike]
+            connection.execute_many(_PUT, rows)
+            terms.update(term_rows(name, indexed, [(each.key, each.after) for each in alike]))
+    for sql, rows_of_terms in (_REMOVE_TERM, -terms), (_ADD_TERM, +terms):
+        if rows_of_terms:
+            connection.execute_many(sql, rows_of_terms)
 
 
 def build_index(engine: Engine, collection: str, index: Index | Serial) -> None:
     with engine.writing() as connection:
-        sql = "INSERT INTO charter_indexes VALUES (?, ?) ON CONFLICT DO NOTHING"
-        if connection.execute(sql, collection, exactjson.dumps(index.description)):
-            _each_term(connection, collection, [index], _ADD_TERM)
+        if indexes.register(connection, collection, index):
+            _add_terms(connection, collection, [index])
 
 
-def _indexes_of(connection: Connection, name: str) -> list[Index | Serial]:
-    return [index for collection, index in indexes(connection) if collection == name]
+def _indexes_of(connection: Connection, name: str) -> set[Index | Serial]:
+    return indexes.of_collection(indexes.registered(connection), name)
 
 
-def _each_term(connection: Connection, name: str, fields: Sequence[Index | Serial], sql: str) -> None:
-    for batch in in_batches(connection, name) if fields else ():
-        rows = [
-            (term, escaped(key))
-            for key, record in batch.items()
-            for term in _terms(name, fields, key, record)
-        ]
-        connection.execute_many(sql, rows)
+def _add_terms(connection: Connection, name: str, indexed: Collection[Index | Serial]) -> None:
+    with _sorted_terms(connection, name, indexed) as terms:
+        connection.insert("charter_terms", terms)
 
 
-def _terms(collection: str, fields: Iterable[Index | Serial], key: str, record: Value) -> set[str]:
-    terms = set[str]()
-    for index in fields if record is not ABSENT else ():
-        if isinstance(index, Index):
-            terms.update(_term(collection, index, value) for value in index.values(key, record))
-        elif parts := index.split(key):
-            # With the number's length before it, these terms sort as their numbers do.
-            prefix, number = parts
-            terms.add(f"{_term(collection, index, prefix)}{len(str(number)):03}{number}")
-    return terms
+@contextmanager
+def _sorted_terms(
+    connection: Connection, name: str, indexed: Collection[Index | Serial]
+) -> Iterator[TermSorter]:
+    with scratch_database() as scratch:
+        terms = TermSorter(scratch)
+        for batch in in_batches(connection, name):
+            terms.add(term_rows(name, indexed, batch.items()))
+        yield terms
 
 
-def _term(collection: str, index: Index | Serial, value: Value) -> str:
-    text = exactjson.dumps([collection, index.description, _plain(value)])
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
-
-
-def _plain(value: Value) -> Value:
-    """The same for equal values, such as 5 and 5.00."""
-    if isinstance(value, tuple):
-        return [_plain(each) for each in value]
-    return [str(Fraction(value))] if isinstance(value, Number) else value
+def _row_batches(connection: Connection, name: str) -> Iterator[list[Row]]:
+    position = -1
+    while rows := connection.query(_BATCH, name, position, BATCH_SIZE):
+        yield rows
+        position = rows[-1][2]
 
 
 def _decoded(rows: Iterable[Row]) -> Iterable[tuple[str, Value]]:

@@ -1,16 +1,16 @@
 """A collection on its way in, one entry at a time, whatever it comes from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple
+from itertools import repeat
 
 from charter.base.errors import InputError
 from charter.stores.layout import Layout, fill, is_within, rename
 from charter.stores.protocol import ABSENT
 from charter_dsl import Spec
 from charter_dsl import types as t
-from charter_dsl.conform import Conformer, Misfit, Path, references
+from charter_dsl.conform import Conformer, Misfit, Path, keys_held, plain_text, references
 from charter_dsl.context import WHOLE
 from charter_dsl.values import Value, copy, set_field
 
@@ -35,11 +35,8 @@ class Misfits(list[str]):
             raise DataError("\n".join(self))
 
 
-class Entry(NamedTuple):
-    key: str
-    value: Value
-    row: int
-    """In a spreadsheet; otherwise 0."""
+Entry = tuple[str, Value, int]
+"""A key, its value, and its row in a spreadsheet or else 0."""
 
 
 class Feed(ABC):
@@ -53,51 +50,75 @@ class Feed(ABC):
         """Whether its records are to be laid over stored ones, and so may lack fields."""
         self._renamed = {old: new for old, new in spec.changes.renamed.items() if new.startswith(f"{name}.")}
         self._filled = [place for place in spec.changes.filled if is_within(place, name)]
+        self._entry_type = t.part(self.type) if self.is_map else self.type
+        self._validate = STORED.validator(self._entry_type, 2 if self.is_map else 1)
 
     def entries(self, misfits: Misfits) -> Iterator[Entry]:
-        """Whole, and checked against their type."""
-        return filter(None, (self.conformed(entry, ABSENT, misfits) for entry in self._entries(misfits)))
+        """The entries that fit their type. The others are added to `misfits`."""
+        for key, value, row in self._entries(misfits):
+            try:
+                yield key, self.conform(key, value), row
+            except Misfit as misfit:
+                misfits.add(self.describe(row, misfit))
 
-    def by_key(self, misfits: Misfits) -> dict[str, Entry]:
-        entries: dict[str, Entry] = {}
-        for entry in self.entries(misfits):
-            if (first := entries.setdefault(entry.key, entry)) is not entry:
-                misfits.add(self.repeated(entry, first.row))
-        return entries
+    def by_key(self, misfits: Misfits) -> tuple[dict[str, Value], list[int]]:
+        """All of the entries, and their rows in the same order."""
+        values: dict[str, Value] = {}
+        rows: list[int] = []
+        for key, value, row in self.entries(misfits):
+            if key in values:
+                misfits.add(self.repeated(key, rows[[*values].index(key)], row))
+            else:
+                values[key] = value
+                rows.append(row)
+        return values, rows
 
     def patches(self, misfits: Misfits) -> Iterator[Entry]:
-        """As they are written, for `conformed` to finish."""
+        """The entries as they are written, for `conform` to finish."""
         self.is_patch = True
         return self._entries(misfits)
 
-    def conformed(self, entry: Entry, stored: Value, misfits: Misfits) -> Entry | None:
+    def conform(self, key: str, value: Value, stored: Value = ABSENT) -> Value:
+        """One entry's value as a store keeps it. A patch is laid over what is `stored`. Raises Misfit."""
+        if self._renamed or self._filled or self.is_patch:
+            value = self._completed(key, value, stored)
         try:
-            value = self._renaming(entry)
-            if self.is_patch:
-                value = merged(stored, value, t.part(self.type))
-            whole = {entry.key: value} if self.is_map else value
-            # A file may be older than a required field. An optional one that it lacks has no value.
-            for place in self._filled:
-                if self._layout.places[place].is_required:
-                    fill(self._layout, place, {self.name: whole}, self.spec.changes.filled[place])
-            whole = STORED.conform(whole, self.type, (self.name,))
+            plain_text(key)
         except Misfit as misfit:
-            misfits.add(f"{self.place(entry.row, misfit.path)}: {misfit}")
-            return None
-        return Entry(entry.key, whole[entry.key] if self.is_map else whole, entry.row)
+            raise misfit.within(self.name) from None
+        try:
+            return self._validate(value)
+        except Misfit as misfit:
+            raise misfit.within(*self._path(key)) from None
 
-    def references(self, entry: Entry) -> Iterator[tuple[str, str, Path]]:
-        """The copy of a service's data is only a sample, so keys need not hold between it and the rest."""
-        remote, whole = self.spec.remote, {entry.key: entry.value} if self.is_map else entry.value
-        found = references(whole, self.type, (self.name,))
-        return (each for each in found if (each[0] in remote) == (self.name in remote))
+    def keys_held(self, values: Collection[Value]) -> Iterator[tuple[str, set[str]]]:
+        """The keys that these entries refer to, with their collections.
 
-    def dangling(self, row: int, collection: str, key: str, path: Path) -> str:
-        misfit = Misfit(f'is "{key}", which is not in `{collection}`', path)
-        return f"{self.place(row, path)}: {misfit}"
+        The copy of a service's data is only a sample, so keys need not hold between it and the rest.
+        """
+        remote, held = self.spec.remote, keys_held(values, self._entry_type)
+        return (each for each in held if (each[0] in remote) == (self.name in remote))
 
-    def repeated(self, entry: Entry, earlier: int) -> str:
-        return f'{self.origin}: rows {earlier} and {entry.row} have the same key, "{entry.key}"'
+    def dangling(
+        self,
+        values: Mapping[str, Value],
+        rows: Iterable[int],
+        missing_from: Callable[[str, set[str]], Iterable[str]],
+    ) -> Iterator[tuple[str, str, str]]:
+        """Each reference of these entries that leads nowhere: its collection, its key and a message."""
+        held = self.keys_held(values.values())
+        missing = {(collection, key) for collection, keys in held for key in missing_from(collection, keys)}
+        for (key, value), row in zip(values.items(), rows, strict=False) if missing else ():
+            for collection, wanted, path in references(value, self._entry_type, self._path(key)):
+                if (collection, wanted) in missing:
+                    misfit = Misfit(f'is "{wanted}", which is not in `{collection}`', path)
+                    yield collection, wanted, self.describe(row, misfit)
+
+    def repeated(self, key: str, earlier: int, row: int) -> str:
+        return f'{self.origin}: rows {earlier} and {row} have the same key, "{key}"'
+
+    def describe(self, row: int, misfit: Misfit) -> str:
+        return f"{self.place(row, misfit.path)}: {misfit}"
 
     def place(self, row: int, path: Path) -> str:
         return self.origin
@@ -109,14 +130,24 @@ class Feed(ABC):
     def _layout(self) -> Layout:
         return Layout.of(self.spec, {self.name: self.spec.data[self.name]})
 
-    def _renaming(self, entry: Entry) -> Value:
-        """A file that was written before a field was renamed still means the same."""
-        value = copy(entry.value) if self._renamed or self._filled else entry.value
+    def _path(self, key: str) -> Path:
+        return (self.name, key) if self.is_map else (self.name,)
+
+    def _completed(self, key: str, value: Value, stored: Value) -> Value:
+        """A file that was written before a field was renamed or required still means the same."""
+        value = copy(value) if self._renamed or self._filled else value
         for old, new in self._renamed.items():
             try:
-                rename(self._layout, old, new, {self.name: {entry.key: value} if self.is_map else value})
+                rename(self._layout, old, new, {self.name: {key: value} if self.is_map else value})
             except ValueError as clash:
-                raise Misfit(str(clash), (self.name, entry.key) if self.is_map else (self.name,)) from None
+                raise Misfit(str(clash), self._path(key)) from None
+        if self.is_patch:
+            value = merged(stored, value, t.part(self.type))
+        for place in self._filled:
+            # An optional field that the file lacks has no value.
+            if self._layout.places[place].is_required:
+                data = {self.name: {key: value} if self.is_map else value}
+                fill(self._layout, place, data, self.spec.changes.filled[place])
         return value
 
 
@@ -131,9 +162,9 @@ class ValueFeed(Feed):
         if self._value is ABSENT:
             misfits.add(f"{self.origin}: `{self.name}` has no value")
         elif not self.is_map:
-            yield Entry(WHOLE, self._value, 0)
+            yield WHOLE, self._value, 0
         elif isinstance(self._value, Mapping):
-            yield from (Entry(key, record, 0) for key, record in self._value.items())
+            yield from zip(self._value, self._value.values(), repeat(0))
         else:
             try:
                 STORED.conform(self._value, self.type, (self.name,))

@@ -2,16 +2,18 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
-from charter.base import exactjson
+from charter.base import exactjson, jsonstream
 from charter.base.errors import InputError
 from charter.base.files import read_text
 from charter.base.tables import ENDINGS, Table, tables_in
 from charter.base.tables.rows import plain
 from charter.base.tables.table import WORKBOOKS
-from charter.stores.feeds import Feed, ValueFeed
+from charter.stores.feeds import Entry, Feed, Misfits, ValueFeed
 from charter.stores.protocol import ABSENT
 from charter_dsl import Spec
 from charter_dsl import types as t
@@ -24,6 +26,22 @@ EXPORT_NOTE = ".charter-export"
 DATA_ENDINGS = (".json", *ENDINGS)
 
 
+class JsonFeed(Feed):
+    """A map in a JSON file, which is read a few records at a time."""
+
+    def __init__(self, spec: Spec, name: str, path: Path) -> None:
+        super().__init__(spec, name, str(path))
+        self._file = path
+
+    def repeated(self, key: str, earlier: int, row: int) -> NoReturn:
+        """In JSON this is a mistake of the file's, like a missing comma, and ends the reading."""
+        raise jsonstream.repetition(self._file, key, limit=_size_limit(self._file))
+
+    def _entries(self, misfits: Misfits) -> Iterator[Entry]:
+        members = jsonstream.members(self._file, limit=_size_limit(self._file))
+        return ((key, value, 0) for key, value in members)
+
+
 @dataclass(frozen=True)
 class DataFile:
     spec: Spec
@@ -33,6 +51,9 @@ class DataFile:
     def feed(self) -> Feed:
         suffix = self.path.suffix.lower()
         if suffix == ".json":
+            is_map = isinstance(self.spec.data[self.name].type, t.MapOf)
+            if is_map and jsonstream.holds_object(self.path, limit=_size_limit(self.path)):
+                return JsonFeed(self.spec, self.name, self.path)
             return ValueFeed(self.spec, self.name, str(self.path), read_json(self.path))
         if suffix not in ENDINGS:
             raise InputError(f"{self.path}: save this as one of {', '.join(DATA_ENDINGS)}")
@@ -101,9 +122,7 @@ def version_of(folder: Path) -> object:
 
 
 def read_json(path: Path) -> Value:
-    """A store's collections have no limit on their size, and so neither have the files of its export."""
-    limit = sys.maxsize if path.with_name(EXPORT_NOTE).exists() else exactjson.MAX_FILE_SIZE
-    return exactjson.parse(read_text(path, limit=limit), path)
+    return exactjson.parse(read_text(path, limit=_size_limit(path)), path)
 
 
 def starting_value(slot: Slot) -> Value:
@@ -114,6 +133,11 @@ def starting_value(slot: Slot) -> Value:
 
 def starting_feed(spec: Spec, name: str) -> Feed:
     return ValueFeed(spec, name, "data", starting_value(spec.data[name]))
+
+
+def _size_limit(path: Path) -> int:
+    """A store's collections have no limit on their size, and so neither have the files of its export."""
+    return sys.maxsize if path.with_name(EXPORT_NOTE).exists() else exactjson.MAX_FILE_SIZE
 
 
 def _is_named(path: Path, name: str) -> bool:

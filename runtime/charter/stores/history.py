@@ -150,7 +150,7 @@ class History:
 class _ReadOnlyFile(SQLite):
     def _connect(self) -> Connection:
         address = f"{self._path.as_uri()}?mode=ro"
-        return Connection(sqlite3.connect(address, LOCK_WAIT_SECONDS, isolation_level=None, uri=True), "?")
+        return Connection(sqlite3.connect(address, LOCK_WAIT_SECONDS, isolation_level=None, uri=True))
 
 
 def names_a_store(source: str) -> bool:

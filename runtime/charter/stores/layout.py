@@ -92,6 +92,11 @@ class Layout:
             new, currency=new.currency or self.currency, places=places, remote=tuple(sorted(remote))
         )
 
+    def is_current_for(self, spec: Spec) -> bool:
+        """Whether data that was written under this layout can be read by the spec just as it stands."""
+        is_same = self.followed_by(self.of(spec, spec.data)) == self
+        return is_same and self.places.keys().isdisjoint(spec.changes.renamed)
+
     def declared(self) -> dict[str, str]:
         """The type of each place that is not retired."""
         return {name: each.type for name, each in self.places.items() if not each.retired}

@@ -85,7 +85,8 @@ def set_setting(connection: Connection, name: str, value: str) -> None:
 
 def escaped(text: str) -> str:
     """Text as JSON writes it between its quotes, since PostgreSQL cannot hold every character."""
-    return exactjson.dumps(text)[1:-1]
+    is_plain = text.isprintable() and '"' not in text and "\\" not in text
+    return text if is_plain else exactjson.dumps(text)[1:-1]
 
 
 def unescaped(stored: str) -> str:

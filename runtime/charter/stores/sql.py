@@ -6,8 +6,9 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from charter.base.errors import InputError
 from charter.stores.protocol import StoreError
@@ -15,22 +16,31 @@ from charter.stores.protocol import StoreError
 MAX_CONNECTIONS = 8
 LOCK_WAIT_SECONDS = 30
 READER_WAIT_SECONDS = 5
+_MOST_PLACEHOLDERS = 500
+_ROWS_A_STATEMENT = 200
 
 Row = tuple[Any, ...]
+_T = TypeVar("_T")
 
 
 class Connection:
     """Takes statements with `?` placeholders."""
 
-    def __init__(self, driver: Any, placeholder: str, holding_rows: str = "") -> None:
+    holding_rows: ClassVar[str] = ""
+    """Ends a SELECT whose rows must not be deleted before its statement has committed."""
+    _placeholder: ClassVar[str] = "?"
+
+    def __init__(self, driver: Any) -> None:
         self.driver = driver
-        self.holding_rows = holding_rows
-        """Ends a SELECT whose rows must not be deleted before its statement has committed."""
-        self._placeholder = placeholder
 
     def query(self, sql: str, *values: object) -> list[Row]:
         rows: list[Row] = self.driver.execute(sql.replace("?", self._placeholder), values).fetchall()
         return rows
+
+    def query_among(self, sql: str, value: object, among: Iterable[object]) -> Iterator[Row]:
+        """For a query with one placeholder that ends in `IN`. The list may have any length."""
+        for some in _batched(among, _MOST_PLACEHOLDERS):
+            yield from self.query(f"{sql} {_placeholders(len(some))}", value, *some)
 
     def execute(self, sql: str, *values: object) -> int:
         """Returns the number of rows that were changed."""
@@ -39,6 +49,32 @@ class Connection:
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         self.driver.cursor().executemany(sql.replace("?", self._placeholder), rows)
+
+    def insert(self, table: str, rows: Iterable[Row]) -> None:
+        """Adds any number of whole rows, in the fastest way that the database has."""
+        for some in _batched(rows, _ROWS_A_STATEMENT):
+            values = ", ".join([_placeholders(len(some[0]))] * len(some))
+            # A statement that must be able to undo itself alone keeps a copy of each page that it changes.
+            self.driver.execute(f"INSERT OR FAIL INTO {table} VALUES {values}", [*chain.from_iterable(some)])
+
+
+class _PostgreSQLConnection(Connection):
+    holding_rows = "FOR KEY SHARE"
+    _placeholder = "%s"
+
+    def insert(self, table: str, rows: Iterable[Row]) -> None:
+        with self.driver.cursor().copy(f"COPY {table} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+
+
+def _placeholders(count: int) -> str:
+    return f"({', '.join('?' * count)})"
+
+
+def _batched(items: Iterable[_T], size: int) -> Iterator[list[_T]]:
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, size)), [])
 
 
 class Engine(ABC):
@@ -178,7 +214,7 @@ class SQLite(Engine):
         _use_write_ahead_log(driver)
         driver.execute("PRAGMA synchronous = NORMAL")
         driver.execute("PRAGMA secure_delete = ON")
-        return Connection(driver, "?")
+        return Connection(driver)
 
     def _turn_to_write(self) -> AbstractContextManager[object]:
         """SQLite makes a second writer sleep and poll; threads of one process can queue instead."""
@@ -236,7 +272,7 @@ class PostgreSQL(Engine):
         driver.execute(
             "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
         )
-        return Connection(driver, "%s", "FOR KEY SHARE")
+        return _PostgreSQLConnection(driver)
 
 
 def connect(location: str | os.PathLike[str], *, create: bool = True) -> Engine:

@@ -1,9 +1,10 @@
 """What a collection begins with: the data that the host gave, the spec's sample file, or its `= value`."""
 
 import hashlib
+import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from charter.base import exactjson
@@ -29,18 +30,9 @@ class Start:
         if not self.is_file:
             return self.source
         feed, misfits = self.source.feed(), Misfits()
-        entries = feed.by_key(misfits)
+        entries, _ = feed.by_key(misfits)
         misfits.raise_any()
-        return {key: each.value for key, each in entries.items()} if feed.is_map else entries[WHOLE].value
-
-    def digest(self) -> str:
-        if not self.is_file:
-            text = "" if self.source is ABSENT else exactjson.dumps(self.source)
-            return hashlib.sha256(text.encode()).hexdigest()
-        # A store that needs nothing from the file must open without it.
-        with suppress(OSError), self.source.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-        return ""
+        return entries if feed.is_map else entries[WHOLE]
 
 
 @dataclass(frozen=True)
@@ -48,6 +40,8 @@ class Starts:
     spec: Spec
     samples: Path
     data: Path | Mapping[str, DataFile | Value] | None
+    file_digests: dict[str, list[str]] = field(default_factory=dict)
+    """By path, a file's size and times when it was last read, and its digest then."""
 
     def declared(self, name: str) -> Start:
         slot = self.spec.data[name]
@@ -68,21 +62,34 @@ class Starts:
         """What a new store would take."""
         return self.own(name) if self.data is None else self.given(name) or self.declared(name)
 
+    def digest(self, start: Start) -> str:
+        if not start.is_file:
+            text = "" if start.source is ABSENT else exactjson.dumps(start.source)
+            return hashlib.sha256(text.encode()).hexdigest()
+        # A store that needs nothing from the file must open without it.
+        with suppress(OSError), start.source.path.open("rb") as file:
+            path, status = str(start.source.path.absolute()), os.fstat(file.fileno())
+            stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+            if stamp not in self.file_digests.get(path, ()):
+                self.file_digests[path] = [stamp, hashlib.file_digest(file, "sha256").hexdigest()]
+            return self.file_digests[path][1]
+        return ""
+
     def digests(self, name: str) -> dict[str, str]:
         """To tell later whether they have changed."""
         starts = {"own": self.own(name), "declared": self.declared(name), "given": self.given(name)}
-        return {kind: start.digest() for kind, start in starts.items() if start}
+        return {kind: self.digest(start) for kind, start in starts.items() if start}
 
     def has_changed(self, name: str, start: Start, digests: Mapping[str, str]) -> bool:
         """`start` is the chosen one."""
-        if "updated" in digests and start.digest() == digests["updated"]:
+        if "updated" in digests and self.digest(start) == digests["updated"]:
             return False
         if self.given(name):
-            return start.digest() not in (digests.get("given"), digests.get("own"))
+            return self.digest(start) not in (digests.get("given"), digests.get("own"))
         if start.is_file:
             # The samples are nothing to a collection that was filled from other data.
-            return "given" not in digests and start.digest() != digests.get("own")
-        return start.digest() != digests["declared"]
+            return "given" not in digests and self.digest(start) != digests.get("own")
+        return self.digest(start) != digests["declared"]
 
 
 def _of_file(file: DataFile | None) -> Start | None:

@@ -148,11 +148,12 @@ class _Sample:
     def _read(self, column: int, type: t.Type, symbol: str = "") -> list[Any]:
         kinds = {each: kind for each, kind in self._kinds.items() if kind}
         conventions = Conventions(self._name, SheetLines(), kinds, lambda: self._rows, symbol)
+        read = cells.reader(type, partial(conventions.settle, column), symbol)
         values = []
         for row in self._rows:
             try:
                 cell = row.cells[column] if column < len(row.cells) else ""
-                values.append(cells.read(cell, type, partial(conventions.settle, column), symbol))
+                values.append(read(cell))
             except Unreadable as error:
                 raise Unreadable(f"{self._table.place(row.number, column)} {error}") from None
         return values

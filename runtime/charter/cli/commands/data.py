@@ -88,9 +88,8 @@ def export(store: StoreOption, out: OutOption) -> None:
     """Write the store's data as a folder that `load` and `--data` read."""
     _require_empty(out)
     with Database(store, create=False) as database:
-        data, layout = database.export_with_layout()
-    for path in backups.write(out, data, layout):
-        print(path)
+        for path in database.export_to(out):
+            print(path)
 
 
 @command.command()

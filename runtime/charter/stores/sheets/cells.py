@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from datetime import date, datetime, time
 from decimal import Decimal
+from functools import lru_cache, partial
 from typing import Any
 
 from charter.base import exactjson
@@ -12,6 +13,8 @@ from charter.stores.sheets import spellings
 from charter_dsl import types as t
 from charter_dsl.values import Value, round_to
 
+Reader = Callable[[Cell], Value]
+"""Raises Unreadable."""
 Settle = Callable[[Mapping[str, Any]], Any]
 """Picks among what a text means under each convention."""
 
@@ -25,6 +28,12 @@ _SHORT_YEAR = re.compile(r"[0-9]{1,2}[-./ ]\w+[-./ ][0-9]{2}(?![0-9])")
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')
 _MASK_PARTS = re.compile(r'"([^"]*)"|\\(.)|([-+() ])|(0)')
 _PLAIN_FORMAT = re.compile(r"General|@|(?:#,##)?0(?:\.(0+))?")
+_NULLS = "NULL", "\\N"
+_REMARKABLE = re.compile(
+    "|".join(["", _ERROR.pattern, _SHORTENED.pattern, _KEPT_AS_TEXT.pattern, *map(re.escape, _NULLS)])
+)
+"""Every text that does not simply stand for itself."""
+REMEMBERED_CELLS = 2**14
 _EXACT_DIGITS = 10**15
 _AS_TEXT = "format the column as text, and enter its values again"
 
@@ -33,35 +42,45 @@ class Unreadable(Exception):
     """Its text finishes a sentence about the cell."""
 
 
-def read(cell: Cell, type: t.Type, settle: Settle, symbol: str) -> Value:
-    """`symbol` is that of the spec's currency. Raises Unreadable."""
+def reader(type: t.Type, settle: Settle, symbol: str) -> Reader:
+    """Compiles the reading of one column. `symbol` is that of the spec's currency."""
     wanted = t.required(type)
-    if cell == "":
-        return {t.ListOf: [], t.MapOf: {}}.get(type.__class__)
-    if isinstance(cell, Broken):
-        raise Unreadable(cell.reason)
-    if isinstance(cell, str) and _ERROR.fullmatch(cell):
-        raise Unreadable(f"is the error {cell}")
-    if cell in ("NULL", "\\N") and not isinstance(wanted, t.Choice):
-        raise Unreadable(f"is {cell}; leave a cell empty if it has no value")
-    match wanted:
+    convert = _converter(wanted, settle, symbol)
+    is_text, is_remarkable = convert is text, _REMARKABLE.fullmatch
+
+    def read(cell: Cell) -> Value:
+        if isinstance(cell, str) and not is_remarkable(cell):
+            return cell if is_text else convert(cell)
+        if cell == "":
+            return {t.ListOf: [], t.MapOf: {}}.get(type.__class__)
+        if isinstance(cell, Broken):
+            raise Unreadable(cell.reason)
+        if isinstance(cell, str) and _ERROR.fullmatch(cell):
+            raise Unreadable(f"is the error {cell}")
+        if cell in _NULLS and not isinstance(wanted, t.Choice):
+            raise Unreadable(f"is {cell}; leave a cell empty if it has no value")
+        return convert(cell)
+
+    return read
+
+
+def _converter(type: t.Type, settle: Settle, symbol: str) -> Reader:
+    match type:
         case t.Simple("int" | "number" | "money"):
-            return _number(cell, settle, symbol if wanted == t.MONEY else None)
+            return partial(_number, settle, symbol if type == t.MONEY else None)
         case t.Simple("date" | "datetime"):
-            return _date(cell, settle, with_time=wanted == t.DATETIME)
+            return lru_cache(REMEMBERED_CELLS, typed=True)(partial(_date, settle, type == t.DATETIME))
         case t.Simple("bool"):
-            return _truth(cell)
-        case t.Simple("anything") if isinstance(cell, Figure | bool):
-            return cell.value if isinstance(cell, Figure) else cell
-        case t.Simple("anything") if isinstance(cell, date):
-            return cell.isoformat()
+            return _truth
+        case t.Simple("anything"):
+            return _anything
         case t.Choice(values):
-            return _choice(text(cell), values)
-        case t.ListOf(item) if not t.is_container(item) and not str(cell).startswith("["):
-            return [read(each, item, settle, symbol) for each in _items(cell)]
+            return partial(_choice, values)
+        case t.ListOf(item) if not t.is_container(item):
+            return partial(_list, reader(item, settle, symbol))
         case t.ListOf() | t.MapOf() | t.Record():
-            return _json(cell)
-    return text(cell)
+            return _json
+    return text
 
 
 def text(cell: Cell) -> str:
@@ -106,7 +125,13 @@ def _as_shown(figure: Figure) -> str:
     return "".join(next(pieces) if part[4] else "".join(part.groups("")) for part in parts)
 
 
-def _number(cell: Cell, settle: Settle, symbol: str | None) -> Decimal:
+def _anything(cell: Cell) -> Value:
+    if isinstance(cell, Figure | bool):
+        return cell.value if isinstance(cell, Figure) else cell
+    return cell.isoformat() if isinstance(cell, date) else text(cell)
+
+
+def _number(settle: Settle, symbol: str | None, cell: Cell) -> Decimal:
     if isinstance(cell, Figure):
         if "%" in re.sub(r'"[^"]*"|\\.', "", cell.format):
             raise _percentage(f"{cell.value.scaleb(2):f}%")
@@ -121,7 +146,7 @@ def _number(cell: Cell, settle: Settle, symbol: str | None) -> Decimal:
         raise _percentage(cell) if cell.endswith("%") else Unreadable(f"is {_quoted(cell)}, not a number")
     if cell[0] == "0" and cell[1:].isdigit():
         raise Unreadable(f"is {cell}, and a number would lose its leading zero; declare the field `text`")
-    if _SHORTENED.fullmatch(cell):
+    if "E" in cell and _SHORTENED.fullmatch(cell):
         raise Unreadable(f"is {cell}, a long number that has lost its digits; save it in full")
     number: Decimal = settle(readings)
     return number
@@ -131,7 +156,7 @@ def _percentage(shown: str) -> Unreadable:
     return Unreadable(f"is {_quoted(shown)}; write a percentage as the plain number that the spec expects")
 
 
-def _date(cell: Cell, settle: Settle, *, with_time: bool) -> str:
+def _date(settle: Settle, with_time: bool, cell: Cell) -> str:
     if isinstance(cell, date):
         value = cell
     elif isinstance(cell, str) and (readings := spellings.dates(cell)):
@@ -158,9 +183,14 @@ def _truth(cell: Cell) -> bool:
     return truth
 
 
-def _choice(written: str, values: tuple[str, ...]) -> str:
+def _choice(values: tuple[str, ...], cell: Cell) -> str:
+    written = text(cell)
     alike = [] if written in values else [each for each in values if each.casefold() == written.casefold()]
     return alike[0] if len(alike) == 1 else written
+
+
+def _list(read_item: Reader, cell: Cell) -> Value:
+    return _json(cell) if str(cell).startswith("[") else list(map(read_item, _items(cell)))
 
 
 def _items(cell: Cell) -> list[Cell]:

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 from charter.base.tables.rows import Row, column_letters
 from charter.stores.sheets import spellings
-from charter.stores.sheets.cells import Unreadable
+from charter.stores.sheets.cells import REMEMBERED_CELLS, Unreadable
 from charter_dsl.stored import SheetLines
 
 DATES, NUMBERS = "dates", "numbers"
@@ -28,6 +28,7 @@ class Conventions:
         self._kinds = kinds
         self._rows = rows
         self._symbol = symbol
+        self._evidence: dict[str, Mapping[int | str, dict[str, str]]] = {}
 
     def settle(self, column: int, readings: Mapping[str, Any]) -> Any:
         kind = self._kinds[column]
@@ -38,7 +39,9 @@ class Conventions:
         first, *others = readings.values()
         if not others or others == [first]:
             return first
-        shown = self._shown[column] or self._shown[kind]
+        if kind not in self._evidence:
+            self._evidence[kind] = self._survey(kind)
+        shown = self._evidence[kind][column] or self._evidence[kind][kind]
         if len(shown) == 1:
             return readings[next(iter(shown))]
         doubt = f"could be {first} or {others[0]}"
@@ -47,16 +50,21 @@ class Conventions:
         lines = " or ".join(f'`{kind} like "{convention}"`' for convention in readings)
         raise Unreadable(f"{doubt}; in the spec, say {lines} in `spreadsheet {self._name} {{ }}`")
 
-    @cached_property
-    def _shown(self) -> Mapping[int | str, dict[str, str]]:
-        """For each column and each kind, the first cell that only one convention allows."""
+    def _survey(self, kind: str) -> Mapping[int | str, dict[str, str]]:
+        """For each column of a kind, and for the kind, the first cell that only one convention allows."""
+
+        @lru_cache(REMEMBERED_CELLS)
+        def only_convention(cell: str) -> str | None:
+            readings = spellings.dates(cell) if kind == DATES else spellings.numbers(cell, self._symbol)
+            return next(iter(readings)) if len(readings) == 1 else None
+
         shown: dict[int | str, dict[str, str]] = defaultdict(dict)
+        columns = [column for column, each in self._kinds.items() if each == kind]
         for number, cells in self._rows():
-            for column, kind in self._kinds.items():
+            for column in columns:
                 if column >= len(cells) or not isinstance(cell := cells[column], str):
                     continue
-                readings = spellings.dates(cell) if kind == DATES else spellings.numbers(cell, self._symbol)
-                if len(readings) == 1 and (convention := next(iter(readings))) not in shown[column]:
+                if (convention := only_convention(cell)) and convention not in shown[column]:
                     shown[column][convention] = f"{column_letters(column)}{number} ({cell})"
                     shown[kind].setdefault(convention, shown[column][convention])
         return shown

@@ -1,9 +1,9 @@
 """A table as the entries of a collection."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from functools import cached_property, partial
-from typing import Any
+from itertools import starmap
 
 from charter.base.tables import Table
 from charter.base.tables.rows import Cell, Row, column_letters
@@ -53,9 +53,9 @@ class Sheet(Feed):
             yield from self._records(misfits)
             return
         before, records = len(misfits), list(self._records(misfits))
-        self._rows_of_items = [each.row for each in records]
+        self._rows_of_items = [row for _, _, row in records]
         if isinstance(whole, t.ListOf):
-            yield Entry(WHOLE, [each.value for each in records], 0)
+            yield WHOLE, [value for _, value, _ in records], 0
         elif len(records) == 1:
             yield records[0]
         elif len(misfits) == before:
@@ -67,42 +67,41 @@ class Sheet(Feed):
 
     def _records(self, misfits: Misfits) -> Iterator[Entry]:
         headings = self._headings
-        readers = self._readers()
-        unnamed = self._unnamed_columns()
+        width, readers, build = len(headings.texts), self._readers(), self._builder()
+        unnamed, date_columns = self._unnamed_columns(), self._date_columns()
         totals = Totals(rows_below(self._table, headings.row))
         for row in rows_below(self._table, headings.row):
+            number, given = row
             if totals.is_total(row):
                 misfits.add(f"{self._table}: {total_problem(row)}")
                 continue
-            if problem := self._shape_problem(row, unnamed):
-                misfits.add(problem)
-                continue
-            row.cells.extend([""] * (len(headings.texts) - len(row.cells)))
-            before, found = len(misfits), {}
-            for field, column, type, settle in readers:
+            if unnamed or len(given) != width:
+                if problem := self._shape_problem(row, unnamed):
+                    misfits.add(problem)
+                    continue
+                given.extend([""] * (width - len(given)))
+            values = []
+            for column, read in readers:
                 try:
-                    found[field] = self._read(row, column, type, settle)
+                    value = read(given[column])
+                    if column in date_columns:
+                        self._check_half_converted(given[column], number, column)
+                    values.append(value)
                 except Unreadable as error:
-                    misfits.add(
-                        f'{self._table.place(row.number, column)} ("{headings.texts[column]}") {error}'
-                    )
-            if len(misfits) == before:
-                key = found.pop(None, WHOLE)
-                value = _nested(found)
-                yield Entry(key, value if self.is_patch else merged(None, value, headings.item), row.number)
+                    misfits.add(f'{self._table.place(number, column)} ("{headings.texts[column]}") {error}')
+            if len(values) == len(readers):
+                yield WHOLE if headings.key is None else values.pop(), build(values), number
         self._check_merged_cells(misfits)
 
-    def _readers(self) -> list[tuple[tuple[str, ...] | None, int, t.Type, cells.Settle]]:
-        """For each column that is read: its field, or None for the key, and how to read it."""
+    def _readers(self) -> list[tuple[int, cells.Reader]]:
+        """Each field's column with the way to read it, and then the key's."""
         headings = self._headings
-        columns: list[tuple[tuple[str, ...] | None, int, t.Type]] = [
-            (field, column, headings.types[field]) for field, column in headings.columns.items()
-        ]
-        kinds = {column: _KINDS[each] for _, column, type in columns if (each := _single(type)) in _KINDS}
+        columns = [(column, headings.types[field]) for field, column in headings.columns.items()]
+        kinds = {column: _KINDS[each] for column, type in columns if (each := _single(type)) in _KINDS}
         lines = self.spec.sheets.get(self.name, SheetLines())
         rows = partial(rows_below, self._table, headings.row)
         conventions = Conventions(self.name, lines, kinds, rows, self._symbol)
-        for _, column, type in columns:
+        for column, type in columns:
             try:
                 if _single(type) == t.MONEY and self._symbol:
                     cells.check_currency(spellings.symbols(headings.texts[column]), self._symbol)
@@ -110,17 +109,28 @@ class Sheet(Feed):
                 raise DataError(
                     f"{self._table.place(headings.row.number, column)}: this column {error}"
                 ) from None
-        if headings.key is not None:
-            columns.append((None, headings.key, t.TEXT))
-        return [(field, column, type, partial(conventions.settle, column)) for field, column, type in columns]
 
-    def _read(self, row: Row, column: int, type: t.Type, settle: cells.Settle) -> Value:
-        value = cells.read(cell := row.cells[column], type, settle, self._symbol)
-        if column == self._headings.key and value in (None, ""):
-            raise Unreadable("is empty, and each row needs a key")
-        if self._table.is_workbook and t.required(type) in (t.DATE, t.DATETIME):
-            self._check_half_converted(cell, row.number, column)
-        return value
+        def reader(column: int, type: t.Type) -> tuple[int, cells.Reader]:
+            read = cells.reader(type, partial(conventions.settle, column), self._symbol)
+            return column, partial(_key, read) if column == headings.key else read
+
+        return list(starmap(reader, columns if headings.key is None else [*columns, (headings.key, t.TEXT)]))
+
+    def _builder(self) -> Callable[[list[Value]], Value]:
+        """Makes a record of its fields' values. Only in a patch does an empty cell give a field."""
+        fields, types, item = [*self._headings.columns], self._headings.types, self._headings.item
+        if self.is_patch:
+            return partial(_nested, fields)
+        is_flat = all(len(each) == 1 and not isinstance(t.required(types[each]), t.Record) for each in fields)
+        if is_flat and isinstance(item, t.Record):
+            return partial(_flat, [name for (name,) in fields])
+        return lambda values: merged(None, _nested(fields, values), item)
+
+    def _date_columns(self) -> set[int]:
+        """Those in which Excel may have turned texts into dates."""
+        headings = self._headings
+        fields = headings.columns if self._table.is_workbook else ()
+        return {headings.columns[f] for f in fields if t.required(headings.types[f]) in (t.DATE, t.DATETIME)}
 
     def _check_half_converted(self, cell: Cell, row: int, column: int) -> None:
         """Excel in another country swaps day and month where it can, and leaves other dates as text."""
@@ -164,11 +174,21 @@ def _single(type: t.Type) -> t.Type:
     return t.required(inner.item) if isinstance(inner, t.ListOf) else inner
 
 
-def _nested(found: dict[Any, Value]) -> Value:
-    if () in found:
-        return found[()]
+def _key(read: cells.Reader, cell: Cell) -> Value:
+    if (key := read(cell)) is None or key == "":
+        raise Unreadable("is empty, and each row needs a key")
+    return key
+
+
+def _flat(names: list[str], values: list[Value]) -> Value:
+    return {name: value for name, value in zip(names, values, strict=True) if value is not None}
+
+
+def _nested(fields: list[tuple[str, ...]], values: list[Value]) -> Value:
+    if () in fields:
+        return values[fields.index(())]
     record: dict[str, Value] = {}
-    for (*outer, last), value in found.items():
+    for (*outer, last), value in zip(fields, values, strict=True):
         holder = record
         for name in outer:
             holder = holder.setdefault(name, {})

@@ -26,6 +26,9 @@ _NUMBERS = {
     )
     for convention, mark, point in [(DECIMAL_POINT, ",", "."), (DECIMAL_COMMA, ".", ",")]
 }
+_PLAIN_NUMBER = re.compile(r"[0-9]+(?:([.,])[0-9]{1,2})?")
+"""Most numbers are like this, where a mark cannot be one between thousands."""
+_CONVENTIONS_OF = {None: [*_NUMBERS], ".": [DECIMAL_POINT], ",": [DECIMAL_COMMA]}
 _CLOCK = (
     r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}(?:\.[0-9]+)?))? ?(?:([ap])\.?m\.?)?"
     r" ?(z|utc|[+-][0-9]{2}(?::?[0-9]{2})?)?"
@@ -44,6 +47,8 @@ _NAMED_MONTH = [
 
 def numbers(text: str, symbol: str = "") -> dict[str, Decimal]:
     """`symbol` is a currency's, which may stand beside the number."""
+    if plain := _PLAIN_NUMBER.fullmatch(text):
+        return dict.fromkeys(_CONVENTIONS_OF[plain[1]], Decimal(text.replace(",", ".")))
     text = _narrow(text.replace(symbol, "", 1) if symbol else text).replace("−", "-").strip()
     negative = _NEGATIVE.fullmatch(text)
     digits = next(filter(None, negative.groups())).strip() if negative else text.removeprefix("+")

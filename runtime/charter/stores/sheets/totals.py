@@ -16,6 +16,8 @@ _TOTAL = re.compile(
     r"|(?:gesamt|zwischen|end)?summe|(?:ins)?gesamt(?:betrag)?)(?![^\W_])|[合总小][计計]",
     re.IGNORECASE,
 )
+_STEMS = re.compile("tota|sum|somme|gesamt|计|計")
+"""Each of those words has one of these, which are much quicker to look for."""
 _QUALIFIER = re.compile(r"(19|20)[0-9]{2}|q[1-4]|net(to)?|gross|brutto|due|amount|all|vat|incl|excl|ttc|ht")
 _WORD = re.compile(r"[^\W_]+")
 _ROUNDING = Decimal("0.01")
@@ -52,7 +54,8 @@ class Totals:
         self._previous: dict[_Place, Decimal] = {}
 
     def is_total(self, row: Row) -> bool:
-        if not _TOTAL.search("\n".join(row.texts())):
+        text = "\n".join(map(str, row.cells))
+        if not (_STEMS.search(text.casefold()) and _TOTAL.search(text)):
             return False
         label, *remarks = [str(cell) for cell in row.filled() if not _readings(cell)]
         if not _TOTAL.search(label):
