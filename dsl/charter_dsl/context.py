@@ -3,14 +3,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
-from charter_dsl.indexes import Index as Index
+from charter_dsl.indexes import Index
 from charter_dsl.services import Request
 from charter_dsl.values import Value
 
 WHOLE = ""
 """The one key of a table that holds a `data` declaration which is not a map."""
-SESSION = "session"
-"""Stands for the session's variables among the names of collections. No collection can have this name."""
+
+
+def variable_name(name: str) -> str:
+    """A session variable's name among those of collections, none of which can have it."""
+    return f"session.{name}"
 
 
 class Table(Protocol):

@@ -59,9 +59,6 @@ class Index(NamedTuple):
         found = [self.filed(each) for each in found if not isinstance(each, dict | list)]
         return list(product(found, *(each.values(key, record) for each in self.also))) if self.also else found
 
-    def of(self, key: str, record: Value) -> Value:
-        return next(iter(self.values(key, record)), None)
-
     def filed(self, value: Value) -> Value:
         """The value of its first field, in its form."""
         if self.form == EXACT or not isinstance(value, str):

@@ -147,6 +147,24 @@ class Tool:
     run: Callable[[Writing, Arguments], Finish | Refusal]
 
 
+class Dependency(NamedTuple):
+    """An invariant reads the entries of `source` whose `by` equals the `field` of a record of `holder`."""
+
+    source: str
+    """A collection, or a session variable, which is then its only entry."""
+    by: Index
+    holder: str
+    field: Index
+    through: "Dependency | None"
+    """How that record was found; None if it is the one under check."""
+    matches_none: bool
+
+    @property
+    def chain(self) -> list["Dependency"]:
+        """The steps from here back to the record under check."""
+        return [self, *(self.through.chain if self.through else ())]
+
+
 @dataclass(frozen=True, eq=False)
 class Invariant:
     name: str
@@ -159,10 +177,17 @@ class Invariant:
     """Whether it has to be checked for a record that is removed."""
     variables: frozenset[str]
     """The session variables that it reads."""
-    links: Mapping[str, Index | None]
-    """With `each`: the other data that it reads, and the field, if any, by which a record refers to it."""
+    dependencies: Sequence[Dependency]
+    """With `each`, how the records that read a changed entry are found."""
+    unbounded: frozenset[str]
+    """The collections and session variables for a change in which every record has to be checked."""
     check: Callable[[Written, str | None], Refusal | None]
     """Takes the key of the record to check, for an invariant with `each`."""
+
+    @cached_property
+    def sources(self) -> frozenset[str]:
+        """With `each`, all the collections and session variables whose changes it is checked for."""
+        return self.unbounded | {self.each or "", *(each.source for each in self.dependencies)}
 
 
 @dataclass(frozen=True)
@@ -241,6 +266,8 @@ class Spec:
     data: Mapping[str, Slot]
     indexes: frozenset[tuple[str, Index | Serial]]
     """Those that its calls use, each with its collection. A store builds them before anyone waits."""
+    references: Mapping[str, Sequence[tuple[str, Index]]]
+    """For each map, the collections that hold a `key of` it, with an index on the place that does."""
     sheets: Mapping[str, SheetLines]
     changes: Changes
     variables: Mapping[str, Slot]

@@ -115,14 +115,16 @@ def test_calls_made_together_with_generated_ids_and_time_stamps_replay_the_same(
     domain = domain_of("""
         data notes: map of { at: datetime } = {}
         tool add "Add a note." { set notes[next_id(notes, "N", 2)] = {at: now} }
+        tool drop "Drop a note." { remove notes["N03"] }
+        tool tally "Note how many there are." { set notes["{count(notes)}"] = {at: now} }
     """)
     with domain.open(tmp_path / "s.db") as store:
-        for most in 200, 1:
-            monkeypatch.setattr(watching, "MOST_SCANNED", most)
+        monkeypatch.setattr(watching, "MOST_SCANNED", 1)
+        for tools in ["add", "add"], ["add", "drop", "add"], ["tally"]:
             session = domain.session(store=store)
-            session.call_together([("add", {}), ("add", {})])
+            session.call_together([(tool, {}) for tool in tools])
             assert tell(session, "yes").status == "done"
-    assert replayed(domain, tmp_path / "s.db") == [[], [("not_known", "add", None)] * 2]
+    assert replayed(domain, tmp_path / "s.db") == [[], [], [("not_known", "tally", None)]]
 
 
 def test_codes_approvals_limits_and_staff_are_not_taken_for_differences(tmp_path, monkeypatch):

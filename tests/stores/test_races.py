@@ -12,18 +12,29 @@ CLUB = domain_of("""
     data on_call: map of bool = {"ann": true, "bo": true}
     data claims: map of {code: text} = {}
     data used: map of bool = {}
+    data seats: map of {seat: text} = {}
+    data tickets: map of {id: text, price: money} = {"t": {id: "t", price: 100}}
+    data payouts: map of {ticket: text, amount: money} = {}
 
     tool withdraw "." { input who: text  require balance >= 60  set balance -= 60 }
     tool leave "." { input who: text  set on_call[who] = false }
     tool rest "." { input who: text  set on_call[who] = false }
     tool claim "." { input who: text  set claims[who] = {code: "GIFT"} }
     tool reserve "." { input who: text  set used[who] = true }
+    tool sit "." { input who: text  set seats[who] = {seat: "1A"} }
+    tool pay "." { input who: text  set payouts[who] = {ticket: "t", amount: 60} }
+    tool settle "." { input who: text
+      if who == "ann" { set tickets["t"].price = 50 } else { set payouts[who] = {ticket: "t", amount: 60} } }
+    tool number "." { input who: text  set claims[next_id(claims, "C", 1)] = {code: who} }
     tool spend "." { set balance -= 1 }
 
     rule someone_stays "." { on leave  require on_call["ann"] and on_call["bo"] }
     rule once "." { on claim  require count(c for c in values(claims) if c.code == "GIFT") == 0 }
     rule alone "." { on reserve  require "ann" not in used and "bo" not in used }
     invariant covered "." { require any(each for each in values(on_call)) }
+    invariant one_each "." { each s in seats  require count(o for o in values(seats) if o.seat == s.seat) == 1 }
+    invariant within_price "." { each t in tickets
+      require sum(p.amount for p in values(payouts) if p.ticket == t.id) <= t.price }
     confirm spend never
 """)
 
@@ -58,6 +69,9 @@ RACES = [
     pytest.param("rest", ["denied", "done"], id="what an invariant scanned"),
     pytest.param("claim", ["denied", "done"], id="a search that found nothing"),
     pytest.param("reserve", ["denied", "done"], id="a missing key"),
+    pytest.param("sit", ["denied", "done"], id="a value that must be unique"),
+    pytest.param("pay", ["denied", "done"], id="a total of new records"),
+    pytest.param("settle", ["denied", "done"], id="a total and its limit"),
 ]
 
 
@@ -72,6 +86,12 @@ def test_two_conversations_cannot_both_pass(worker, tool, statuses):
 @pytest.mark.parametrize(("tool", "statuses"), RACES)
 def test_nor_on_shared_memory(tool, statuses):
     assert race([MemoryStore(CLUB.dataset().sources)] * 2, tool) == statuses
+
+
+def test_two_conversations_never_get_one_id(worker):
+    stores = [worker(CLUB), worker(CLUB)]
+    assert race(stores, "number") == ["done", "done"]
+    assert list(stores[0].export()["claims"]) == ["C1", "C2"]
 
 
 def test_no_update_is_lost(worker):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from charter_dsl import syntax as s
 from charter_dsl.checker.model import Model, Symbol
-from charter_dsl.checker.reads import reachable
+from charter_dsl.checker.reads import guarded_statements, reachable
 
 _PAST_AND_PRESENT = {frozenset([True]), frozenset([False])}
 
@@ -51,7 +51,7 @@ def find_removal_tests(model: Model, invariant: s.Invariant) -> None:
     record = model.symbols[invariant.each.name]
     decided: dict[s.Expression, bool] = {}
     spared = []
-    for condition, guards in _conditions(invariant.body, []):
+    for condition, guards in _conditions(invariant.body):
         nodes = list(reachable(model, [condition, *guards]))
         is_guarded = bool(guards) or any(isinstance(n, s.Or | s.And | s.Conditional) for n in nodes)
         tests: dict[s.Expression, bool] = {
@@ -68,23 +68,13 @@ def find_removal_tests(model: Model, invariant: s.Invariant) -> None:
         model.on_removal |= decided | dict.fromkeys(spared, True)
 
 
-def _conditions(
-    body: list[s.Statement], guards: list[s.Expression]
-) -> Iterator[tuple[s.Expression, list[s.Expression]]]:
+def _conditions(body: list[s.Statement]) -> Iterator[tuple[s.Expression, list[s.Expression]]]:
     """Each thing that is required, with the conditions of the `if` lines around it."""
-    for statement in body:
+    for statement, guards in guarded_statements(body, []):
         if isinstance(statement, s.Require):
             condition = statement.condition
             parts = condition.operands if isinstance(condition, s.And) else [condition]
-            yield from ((each, guards) for each in parts)
-        elif isinstance(statement, s.For):
-            yield from _conditions(statement.body, guards)
-        elif isinstance(statement, s.If):
-            passed = list(guards)
-            for branch in statement.branches:
-                passed = [*passed, branch.condition]
-                yield from _conditions(branch.body, passed)
-            yield from _conditions(statement.otherwise, passed)
+            yield from ((each, [test for test, _ in guards]) for each in parts)
 
 
 def _tenses(model: Model, root: s.Expression, record: Symbol) -> frozenset[bool]:

@@ -6,9 +6,7 @@ from charter_dsl import syntax as s
 from charter_dsl import types as t
 from charter_dsl.checker.model import Model, Omission
 from charter_dsl.checker.origins import Origins
-
-_Way = list[tuple[s.Expression, bool]]
-"""The conditions before a line, each with the outcome that leads to it."""
+from charter_dsl.checker.reads import guarded_statements
 
 
 def find_omissions(model: Model, rule: s.Rule) -> None:
@@ -53,8 +51,10 @@ def find_omissions(model: Model, rule: s.Rule) -> None:
 
 def _find_skipped_needs(model: Model, rule: s.Rule, always_set: set[str]) -> None:
     tests: dict[s.Expression, Omission] = {}
-    for needs, conditions in _ways_to_needs(rule.body, []):
-        found = [each for test, reaches in conditions for each in _tests(model, test, helps=not reaches)]
+    for needs, guards in guarded_statements(rule.body, []):
+        if not isinstance(needs, s.Needs):
+            continue
+        found = [each for test, reaches in guards for each in _tests(model, test, helps=not reaches)]
         model.safeguarded[needs] = {
             test: each for test, each in found if _input_behind(model, each.value) not in always_set
         }
@@ -65,20 +65,6 @@ def _find_skipped_needs(model: Model, rule: s.Rule, always_set: set[str]) -> Non
             allow = f"{name} != none and" if omission.outcome else f"{name} == none or"
             message = f"a call that leaves `{name}` out needs what any value of it would need"
             model.problems.warn(test.span, message, f"to let it pass, write `({allow} ...)`")
-
-
-def _ways_to_needs(body: list[s.Statement], way: _Way) -> Iterator[tuple[s.Needs, _Way]]:
-    for statement in body:
-        if isinstance(statement, s.Needs):
-            yield statement, way
-        elif isinstance(statement, s.For):
-            yield from _ways_to_needs(statement.body, way)
-        elif isinstance(statement, s.If):
-            passed = list(way)
-            for branch in statement.branches:
-                yield from _ways_to_needs(branch.body, [*passed, (branch.condition, True)])
-                passed.append((branch.condition, False))
-            yield from _ways_to_needs(statement.otherwise, passed)
 
 
 def find_kept_values(model: Model, origins: Origins) -> None:

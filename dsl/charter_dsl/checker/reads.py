@@ -55,6 +55,25 @@ def _calls_any(model: Model, node: s.Node, names: set[str]) -> bool:
     return isinstance(node, s.Call) and node in model.builtins and node.function.text in names
 
 
+Guards = list[tuple[s.Expression, bool]]
+"""The conditions of the `if` lines before a statement, each with the outcome that leads to it."""
+
+
+def guarded_statements(body: list[s.Statement], guards: Guards) -> Iterator[tuple[s.Statement, Guards]]:
+    """The statements of a body and of all its blocks."""
+    for statement in body:
+        if isinstance(statement, s.For):
+            yield from guarded_statements(statement.body, guards)
+        elif isinstance(statement, s.If):
+            passed = list(guards)
+            for branch in statement.branches:
+                yield from guarded_statements(branch.body, [*passed, (branch.condition, True)])
+                passed.append((branch.condition, False))
+            yield from guarded_statements(statement.otherwise, passed)
+        else:
+            yield statement, guards
+
+
 def shares_data(model: Model, expression: s.Expression) -> bool:
     """Whether the value may be, or hold, a part of the data rather than a copy. Errs towards yes."""
     if not t.is_container(model.types.get(expression, t.UNKNOWN)):

@@ -13,17 +13,20 @@ from charter_dsl.checker.model import Model
 from charter_dsl.checker.ownership import ownership_conditions
 from charter_dsl.checker.reads import reachable, reads_of
 from charter_dsl.checker.safeguards import roles_of
+from charter_dsl.compiler.dependencies import Dependencies, written_by_tools
 from charter_dsl.compiler.expressions import ExpressionCompiler
 from charter_dsl.compiler.guides import compile_guide
-from charter_dsl.compiler.indexes import links_of
+from charter_dsl.compiler.indexes import references_to, searches_of_invariants
 from charter_dsl.compiler.program import Program
 from charter_dsl.compiler.safeguards import SafeguardCompiler
 from charter_dsl.compiler.services import ServiceCompiler
 from charter_dsl.compiler.statements import BodyCompiler
 from charter_dsl.compiler.stored import compile_changes, compile_sheets
 from charter_dsl.compiler.translations import Translator
+from charter_dsl.conform import referred_to
 from charter_dsl.diagnostics import Span
 from charter_dsl.display import Locale
+from charter_dsl.indexes import Index, Serial
 from charter_dsl.languages import LanguageLines
 from charter_dsl.patterns import Form
 from charter_dsl.values import ARITHMETIC, FAULTS, Value
@@ -41,7 +44,8 @@ class DeclarationCompiler:
         self.probe = probe
         self.program = Program(model.problems.source)
         self.translator = Translator(model, locale, languages)
-        self.expressions = ExpressionCompiler(model, self.program, locale, self.translator)
+        self.searches = searches_of_invariants(model, locale.zone)
+        self.expressions = ExpressionCompiler(model, self.program, locale, self.translator, self.searches)
         self.safeguards = SafeguardCompiler(self.expressions, self._function, self._evaluate)
 
     def compile(self, phrases: Mapping[str, Sequence[str]]) -> spec.Spec:
@@ -54,10 +58,12 @@ class DeclarationCompiler:
         blocks = model.all(s.Confirmations)
         lapses = [self._evaluate(lapse) or timedelta() for block in blocks for lapse in block.lapses]
         tools = {tool.name.text: self._tool(tool, rules) for tool in model.all(s.Tool)}
-        invariants = [self._invariant(each) for each in model.all(s.Invariant)]
+        written = written_by_tools(model)
+        invariants = [self._invariant(each, written) for each in model.all(s.Invariant)]
         services = ServiceCompiler(self.expressions, self._of_inputs, self._evaluate)
         services.check_scans(invariants)
         patterns = [node for node in model.nodes() if isinstance(node, s.PatternType)]
+        references = self._references()
         return spec.Spec(
             source=model.problems.source,
             name=domain.name.text,
@@ -65,7 +71,7 @@ class DeclarationCompiler:
             locale=self.locale,
             now=next((clock.value.value for clock in model.all(s.Clock)), None),
             data={each.name.text: self._slot(each) for each in model.all(s.Data)},
-            indexes=frozenset(self.expressions.indexes),
+            references=references,
             sheets=compile_sheets(model),
             changes=compile_changes(model, self._evaluate),
             variables={each.name.text: self._slot(each) for each in model.all(s.Variable)},
@@ -82,9 +88,38 @@ class DeclarationCompiler:
             phrases=phrases,
             languages=self.languages,
             lapse=min(lapses, default=DEFAULT_LAPSE),
+            indexes=self._indexes(invariants, written, references),
             examples=[self._example(each) for each in model.all(s.Example)],
             warnings=model.problems.in_order(),
             describe_fault=self.program.describe_fault,
+        )
+
+    def _references(self) -> dict[str, list[tuple[str, Index]]]:
+        types = {each.name.text: self.model.symbols[each.name].type for each in self.model.all(s.Data)}
+        references: dict[str, list[tuple[str, Index]]] = {}
+        remote = self.model.remote()
+        for holder, type in types.items():
+            entry = type.item if isinstance(type, t.MapOf) else type
+            for name in () if holder in remote else referred_to(entry):
+                references.setdefault(name, []).extend((holder, each) for each in references_to(name, entry))
+        return references
+
+    def _indexes(
+        self,
+        invariants: Sequence[spec.Invariant],
+        written: set[str],
+        references: Mapping[str, Sequence[tuple[str, Index]]],
+    ) -> frozenset[tuple[str, Index | Serial]]:
+        """To be called when all but the examples is compiled."""
+        followed = (each for one in invariants for each in one.dependencies if each.source in written)
+        removals = (n.target for n in self.model.nodes(s.Example) if isinstance(n, s.Remove))
+        shrinking = {self.model.collection(each.target) for each in removals if isinstance(each, s.Lookup)}
+        return frozenset(
+            [
+                *self.expressions.indexes,
+                *((step.holder, step.field) for each in followed for step in each.chain),
+                *(each for name in references if name in shrinking for each in references[name]),
+            ]
         )
 
     def _function(
@@ -227,8 +262,10 @@ class DeclarationCompiler:
         symbol = self.model.symbols[place]
         return symbol.name if symbol.kind == "variable" else None
 
-    def _invariant(self, invariant: s.Invariant) -> spec.Invariant:
+    def _invariant(self, invariant: s.Invariant, written: set[str]) -> spec.Invariant:
         each = invariant.each
+        dependencies = Dependencies(self.model, invariant, self.searches, self.locale.zone)
+        dependencies.warn(written)
         uses_before = any(map(self.model.is_before, invariant.walk()))
         body = BodyCompiler(self.expressions, invariant.name.text, probe=self.probe, rewindable=uses_before)
         return spec.Invariant(
@@ -241,7 +278,8 @@ class DeclarationCompiler:
             uses_before=uses_before,
             guards_removal=any(node in self.model.on_removal for node in invariant.walk()),
             variables=reads_of(self.model, *invariant.body).variables,
-            links=links_of(self.model, invariant, self.model.symbols[each.name]) if each else {},
+            dependencies=list(dependencies.found),
+            unbounded=frozenset(dependencies.unbounded),
         )
 
     def _example(self, example: s.Example) -> spec.Example:

@@ -1,6 +1,6 @@
 """Python for expressions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from charter_dsl import clock, conform, values
 from charter_dsl import syntax as s
 from charter_dsl import types as t
 from charter_dsl.checker.model import Model, Omission, Symbol
-from charter_dsl.compiler.indexes import indexed_search
+from charter_dsl.compiler.indexes import Search, argument_of, indexed_search
 from charter_dsl.compiler.operators import Operand, Operators
 from charter_dsl.compiler.program import Program
 from charter_dsl.compiler.translations import Translator, spoken
@@ -18,6 +18,7 @@ from charter_dsl.diagnostics import Span
 from charter_dsl.display import Locale
 from charter_dsl.indexes import BY_SPELLING, Index, Serial
 from charter_dsl.library import Site
+from charter_dsl.library.lists import next_key
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,16 @@ _REWOUND = View("cx.before", frozenset())
 
 
 class ExpressionCompiler:
-    def __init__(self, model: Model, program: Program, locale: Locale, translator: Translator) -> None:
+    def __init__(
+        self,
+        model: Model,
+        program: Program,
+        locale: Locale,
+        translator: Translator,
+        searches: Mapping[s.Loop, Search] | None = None,
+    ) -> None:
+        """A loop that is not among `searches` uses an index only for its first condition."""
+        self.searches = searches or {}
         self.model = model
         self.program = program
         self.locale = locale
@@ -119,22 +129,29 @@ class ExpressionCompiler:
     def _spoken(self, code: str) -> str:
         return self.call(spoken, "cx", code) if self.translator.translates else code
 
-    def key(self, entries: s.Expression, key: s.Expression, view: View = CURRENT) -> str:
-        """A moment, or an id with a pattern, finds its entry of a map however either is spelt."""
+    def key(self, entries: s.Expression, key: s.Expression, holder: str, view: View = CURRENT) -> str:
+        """A moment, or an id with a pattern, finds its entry however either is spelt. `holder` is the map."""
         collection, code = self.model.collection(entries), self.kept(key, view)
         if spelling := self.model.spellings.get(key):
             self.indexes.update([(collection, BY_SPELLING)] if collection else ())
-            return self.call(
-                spelling.in_table if collection else spelling.in_map, self._map(entries, view), code
-            )
+            return self.call(spelling.in_table if collection else spelling.in_map, holder, code)
         if self.model.types[key] != t.DATETIME or collection in self.model.remote():
             return code
-        has = f"{self._map(entries, view)}.{'has' if collection else '__contains__'}"
-        return self.call(self.locale.zone.key_among, has, code)
+        return self.call(
+            self.locale.zone.key_among, f"{holder}.{'has' if collection else '__contains__'}", code
+        )
 
     def has(self, entries: s.Expression, key: s.Expression, view: View = CURRENT) -> str:
-        code, holder = self.key(entries, key, view), self._map(entries, view)
-        return f"{holder}.has({code})" if self.model.collection(entries) else f"({code} in {holder})"
+        form = "{map}.has({key})" if self.model.collection(entries) else "({key} in {map})"
+        return self._with_key(form, entries, key, view)
+
+    def _with_key(self, form: str, entries: s.Expression, key: s.Expression, view: View) -> str:
+        """Works the map out once, also where the key is looked for in it."""
+        holder = self._map(entries, view)
+        is_respelt = key in self.model.spellings or self.model.types[key] == t.DATETIME
+        name = self.program.fresh("m") if is_respelt and not self.model.collection(entries) else holder
+        code = form.format(map=name, key=self.key(entries, key, name, view))
+        return code if name == holder else f"(lambda {name}: {code})({holder})"
 
     def table(self, name: str, view: View) -> str:
         return f"{view.context}.tables[{self.program.constant(name)}]"
@@ -147,13 +164,20 @@ class ExpressionCompiler:
         )
 
     def loop(self, loop: s.Loop, view: View, condition: s.Expression | None = None) -> tuple[str, str]:
-        """The names that a loop binds, and what it runs over. An index may serve its first condition."""
+        """The names that a loop binds, and what it runs over. An index may serve its conditions."""
         names = ", ".join(self.program.name_for(self.model.symbols[name]) for name in loop.names)
-        if condition and (search := indexed_search(self.model, loop, condition)):
+        if search := self.searches.get(loop) or (condition and indexed_search(self.model, loop, condition)):
             self.scans.append(Scan(search.collection, search.index, loop.source.span))
             self.indexes.add((search.collection, search.index))
-            index, wanted = self.program.constant(search.index), self.code(search.value, view)
-            found = f"{self.table(search.collection, view)}.find({index}, {wanted})"
+            table, wanted = (
+                self.table(search.collection, view),
+                (self.code(e.value, view) for e in search.equalities),
+            )
+            found = (
+                self.call(search.run, table, *wanted)
+                if loop in self.searches
+                else f"{table}.find({self.program.constant(search.index)}, {next(wanted)})"
+            )
             return names, f"{found}.values()" if len(loop.names) == 1 else f"{found}.items()"
         source, type = self.operand(loop.source, view)
         return names, source if isinstance(type, t.ListOf | t.Pairs) else f"{source}.items()"
@@ -179,7 +203,7 @@ class ExpressionCompiler:
             case s.Lookup(target=target, key=key):
                 if isinstance(self.model.types[target], t.ListOf):
                     return self.call(values.item_at, self.code(target, view), self.code(key, view))
-                return f"{self._map(target, view)}[{self.key(target, key, view)}]"
+                return self._with_key("{map}[{key}]", target, key, view)
             case s.Call():
                 return self._call(expression, view)
             case s.Called(invocation=s.Invocation(tool=tool, arguments=arguments)):
@@ -263,6 +287,8 @@ class ExpressionCompiler:
                 return self.code(argument, view) if view.rewinds is not None else self.rewound(argument)
             names = (self.model.collection(argument), call.function.text)
             return f"cx.touched({', '.join(map(self.program.constant, names))}, {view.rewinds is not None})"
+        if builtin.name == "next_id" and (code := self._next_key(call, view)):
+            return code
         arguments = [
             self._comprehension(each, view, lazy=True)
             if builtin.lazy and isinstance(each, s.Comprehension)
@@ -276,6 +302,17 @@ class ExpressionCompiler:
             else builtin.bind(Site(self.locale, types))
         )
         return self.call(run, *(["cx"] if builtin.needs == "context" else []), *arguments)
+
+    def _next_key(self, call: s.Call, view: View) -> str | None:
+        """`next_id` on one of the store's own collections, which an index answers."""
+        taken, prefix, width = call.arguments
+        collection = self.model.collection(argument_of(self.model, taken, "keys") or taken)
+        if not collection or collection in self.model.remote():
+            return None
+        ending = prefix.parts[-1] if isinstance(prefix, s.Template) else prefix
+        self.indexes.add((collection, Serial.serving(ending.value if isinstance(ending, s.Text) else "")))
+        table = self.table(collection, view)
+        return self.call(next_key, "cx", table, self.code(prefix, view), self.code(width, view))
 
     def _binary(self, binary: s.Binary, view: View) -> str:
         operator = binary.operator

@@ -226,6 +226,6 @@ def _oauth(line: s.OAuth) -> services.OAuth:
 def _scans_for(invariants: Sequence[Invariant]) -> Iterator[Scan]:
     """How the records to check are found when something else that they read has changed."""
     for invariant in invariants:
-        for index in invariant.links.values():
-            assert invariant.each
-            yield Scan(invariant.each, index, invariant.span)
+        yield from (Scan(each.holder, each.field, invariant.span) for each in invariant.dependencies)
+        if invariant.each and invariant.unbounded:
+            yield Scan(invariant.each, None, invariant.span)

@@ -8,6 +8,7 @@ from charter_dsl import types as t
 from charter_dsl.checker.model import Symbol
 from charter_dsl.checker.reads import shares_data
 from charter_dsl.compiler.expressions import AT_START, CURRENT, DRAFTS, ExpressionCompiler
+from charter_dsl.compiler.indexes import sole_condition
 from charter_dsl.compiler.services import send_lines
 from charter_dsl.context import WHOLE
 from charter_dsl.diagnostics import Span
@@ -76,7 +77,7 @@ class BodyCompiler:
                 with self.program.block("else", span):
                     self.block(otherwise)
             case s.For(loop=loop, body=body):
-                names, source = self.expressions.loop(loop, self.view, _sole_condition(body))
+                names, source = self.expressions.loop(loop, self.view, sole_condition(body))
                 with self.program.block(f"for {names} in [*{source}]", loop.span):
                     self.block(body)
             case s.Return(value=value):
@@ -148,8 +149,7 @@ class BodyCompiler:
                 return self._store(target, code)
         assert isinstance(target, s.Lookup)
         if collection := self.model.collection(target.target):
-            key = expressions.key(target.target, target.key)
-            return f"{expressions.table(collection, DRAFTS)}.remove({key})"
+            return f"{expressions.table(collection, DRAFTS)}.remove({self._key(target, collection)})"
         return f"del {self._slot(target)}"
 
     def _held(self, place: s.Expression) -> str:
@@ -179,27 +179,18 @@ class BodyCompiler:
             return self.call(values.set_field, record, constant(target.name.text), value)
         assert isinstance(target, s.Lookup)
         if collection := self.model.collection(target.target):
-            return (
-                f"{table(collection, DRAFTS)}.put({self.expressions.key(target.target, target.key)}, {value})"
-            )
+            return f"{table(collection, DRAFTS)}.put({self._key(target, collection)}, {value})"
         return f"{self._slot(target)} = {value}"
 
+    def _key(self, entry: s.Lookup, collection: str) -> str:
+        return self.expressions.key(entry.target, entry.key, self.expressions.table(collection, CURRENT))
+
     def _slot(self, lookup: s.Lookup) -> str:
-        owner = self.expressions.code(lookup.target, self.view)
-        key = self.expressions.key(lookup.target, lookup.key)
+        owner = self.program.fresh("m")
+        key = self.expressions.key(lookup.target, lookup.key, owner)
         if isinstance(self.model.types[lookup.target], t.ListOf):
             key = self.call(values.position, owner, key)
-        return f"{owner}[{key}]"
-
-
-def _sole_condition(body: list[s.Statement]) -> s.Expression | None:
-    """The condition of a loop that only tests, whose search nothing in the loop can disturb."""
-    match body:
-        case [s.If(branches=[branch], otherwise=[])] if not any(
-            isinstance(n, s.Mutation) for n in branch.walk()
-        ):
-            return branch.condition
-    return None
+        return f"({owner} := {self.expressions.code(lookup.target, self.view)})[{key}]"
 
 
 def _probed(probe: Probe, condition: Condition, holds: bool) -> bool:

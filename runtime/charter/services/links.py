@@ -14,10 +14,10 @@ from charter.base.workers import Workers
 from charter.services.endpoint import Client, Endpoint, Reply, Write
 from charter.services.errors import Busy, Unavailable
 from charter.services.ledger import Ledger
-from charter.services.overwriting import WHOLE
 from charter.services.paging import payload_of, read_whole
 from charter.services.secrets import Secrets
 from charter.services.tokens import bearer_for
+from charter.stores.feeds import STORED
 from charter_dsl import types as t
 from charter_dsl.conform import Conformer, Misfit
 from charter_dsl.services import Request, Service
@@ -83,7 +83,7 @@ class Links:
         endpoint = self._endpoints[request.service]
         seconds = endpoint.service.timeout.total_seconds()
         # A row is written back, so what the spec does not declare in its JSON has to stay with it.
-        conformer = WHOLE if endpoint.service.protocol == "sql" else _DECLARED
+        conformer = STORED if endpoint.service.protocol == "sql" else _DECLARED
         try:
             if write is None:
                 reply = await read_whole(request, partial(self._read, seconds), endpoint.address)

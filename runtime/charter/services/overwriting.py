@@ -3,12 +3,11 @@
 import re
 from datetime import UTC, datetime, tzinfo
 
+from charter.stores.feeds import STORED
 from charter_dsl import types as t
 from charter_dsl.clock import Zone, is_datetime
-from charter_dsl.conform import Conformer, declared
+from charter_dsl.conform import declared
 from charter_dsl.values import Value
-
-WHOLE = Conformer(keep_undeclared=True)
 
 _CLOCK = re.compile(r"[0-9:]{5}(?P<seconds>:..)?(?:\.(?P<fraction>[0-9]+))?(?P<offset>.*)")
 
@@ -21,7 +20,7 @@ def over(held: Value, value: Value, type: t.Type, zone: Zone) -> Value:
     """`held` is as the database has it, and fits the type."""
     if held is None or value is None:
         return value
-    if WHOLE.conform(held, type) == value:
+    if STORED.conform(held, type) == value:
         return held
     match t.required(type):
         case t.Record(fields):
@@ -66,7 +65,7 @@ def _zone_of(time: str, zone: Zone) -> tzinfo:
 
 def _items_over(held: list[Value], items: list[Value], type: t.Type, zone: Zone) -> list[Value]:
     """An item brings its undeclared fields with it when it is moved or edited, but not when it is rebuilt."""
-    left = {place: WHOLE.conform(each, type) for place, each in enumerate(held)}
+    left = {place: STORED.conform(each, type) for place, each in enumerate(held)}
     origins: dict[int, int] = {}
     for olds in left, {at: declared(old, type) for at, old in left.items()}:
         for place, item in enumerate(items):

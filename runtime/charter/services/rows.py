@@ -8,8 +8,9 @@ import sqlalchemy as sa
 
 from charter.services.columns import Column
 from charter.services.errors import Refused, Unavailable
-from charter.services.overwriting import WHOLE, WouldLose, over, time_like
+from charter.services.overwriting import WouldLose, over, time_like
 from charter.services.searching import could_match, resembles
+from charter.stores.feeds import STORED
 from charter.stores.protocol import ABSENT, Change, Conflict
 from charter_dsl import types as t
 from charter_dsl.conform import Misfit
@@ -69,7 +70,7 @@ class Rows:
 
     def record(self, connection: sa.Connection, key: str, *, lock: bool = False) -> Value:
         """Raises Misfit."""
-        return WHOLE.conform(self.get(connection, key, lock=lock), t.optional(self.mapping.record))
+        return STORED.conform(self.get(connection, key, lock=lock), t.optional(self.mapping.record))
 
     def find(self, connection: sa.Connection, field: str, value: Value, *, in_any_case: bool) -> list[str]:
         """The keys of the candidates, which may be more than really match."""
@@ -163,7 +164,7 @@ class Rows:
 
 def _reads_as(column: Column, cell: Any, value: Value, in_any_case: bool) -> bool:
     try:
-        read = WHOLE.conform(column.read(cell), column.type)
+        read = STORED.conform(column.read(cell), column.type)
     except Misfit:
         return False
     return bool((read.lower() if in_any_case else read) == value)

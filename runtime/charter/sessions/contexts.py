@@ -25,13 +25,15 @@ class Moment(NamedTuple):
 class Table(dict[str, Value]):
     """The entries read so far. Being a dict, it makes a repeated lookup cost no Python call."""
 
-    __slots__ = ("missed", "scanned", "searches", "source")
+    __slots__ = ("everything", "missed", "scanned", "searches", "source")
 
     def __init__(self, source: Source) -> None:
         self.source = source
         self.missed: list[str] = []
         self.searches: list[tuple[Index, Value]] = []
         self.scanned = False
+        self.everything: dict[str, Value] | None = None
+        """The latest scan, until an entry is written."""
 
     def __missing__(self, key: str) -> Value:
         value = self.source.get(key)
@@ -58,7 +60,9 @@ class Table(dict[str, Value]):
 
     def whole(self) -> dict[str, Value]:
         self.scanned = True
-        return dict(self.source.items())
+        if self.everything is None:
+            self.everything = dict(self.source.items())
+        return dict(self.everything)
 
     def was_affected_by(self, change: Change) -> bool:
         searched = any(value in change.filed_under(index) for index, value in self.searches)
@@ -127,12 +131,14 @@ class DraftTable:
 
     def put(self, key: str, value: Value) -> None:
         self.drafts[key] = self.table[key] = value
+        self.table.everything = None
 
     def remove(self, key: str) -> None:
         if not self.has(key):
             raise KeyError(key)
         self.drafts[key] = ABSENT
         del self.table[key]
+        self.table.everything = None
 
 
 class DraftTables(dict[str, DraftTable]):

@@ -1,48 +1,61 @@
-"""Checks a call's changes against the invariants, looking only at the records that they can affect."""
+"""Checks a call's changes against the invariants, looking only at the records that they can affect.
 
-from collections.abc import Iterator, Sequence
+`charter_dsl.compiler.dependencies` works out how those records are found, and says why none is missed.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 
 from charter.sessions.contexts import Aftermath, Reading
 from charter.sessions.denials import denied_by, describe
 from charter.sessions.outcome import EXPLAIN_INSTEAD, Stopped
-from charter.stores.protocol import ABSENT, Change
+from charter.stores.protocol import ABSENT, Change, Sources
 from charter_dsl import Spec
-from charter_dsl.spec import Invariant
+from charter_dsl.context import WHOLE, variable_name
+from charter_dsl.spec import Dependency, Invariant
 from charter_dsl.values import FAULTS, Value
 
 
 def broken_invariants(
     spec: Spec, start: Reading, changes: Sequence[Change], variables: dict[str, Value]
 ) -> Iterator[Stopped]:
-    reset = {name for name, value in variables.items() if value != start.variables[name]}
+    reset = {name: value for name, value in variables.items() if value != start.variables[name]}
     if not changes and not reset:
         return
     context = Aftermath(start, changes, variables)
-    changed = {(change.collection, change.key): change for change in changes}
+    causes = [*changes, *(Change(variable_name(n), WHOLE, start.variables[n], reset[n]) for n in reset)]
+    touched = {each.collection for each in causes}
     for invariant in spec.invariants:
-        follows_session = bool(reset & invariant.variables)
-        if not changes and not follows_session:
+        if invariant.each and invariant.sources.isdisjoint(touched):
             continue
-        if stop := _check_removals(spec, invariant, context):
-            yield stop
-            continue
-        for key in _keys_to_check(invariant, context, follows_session) if invariant.each else [None]:
-            change = changed.get((invariant.each or "", key or ""))
-            is_new = change is not None and change.before is ABSENT and invariant.uses_before
-            seen = Aftermath(start, changes, variables, change) if is_new else context
-            if (stop := _check(spec, invariant, seen, key)) is None:
-                continue
-            # What was already wrong, and what this call has no bearing on, is not this call's fault.
-            if (
-                change
-                or (changes and (key is None or _reads_a_change(spec, invariant, key, start, context)))
-                or (
-                    follows_session
-                    and not _check(spec, invariant, Aftermath(start, (), start.variables), key)
-                )
-            ):
+        follows_session = not invariant.variables.isdisjoint(reset)
+        if changes or follows_session:
+            stop = _check_removals(spec, invariant, context)
+            if stop := stop or _check_records(spec, invariant, start, context, causes, follows_session):
                 yield stop
-                break
+
+
+def _check_records(
+    spec: Spec,
+    invariant: Invariant,
+    start: Reading,
+    after: Aftermath,
+    causes: Sequence[Change],
+    follows_session: bool,
+) -> Stopped | None:
+    changes, variables = after.changes, after.variables
+    changed = {change.key: change for change in changes if change.collection == invariant.each}
+    for key in _affected(invariant, after, causes) if invariant.each else [None]:
+        change = changed.get(key or "")
+        is_new = change is not None and change.before is ABSENT and invariant.uses_before
+        context = Aftermath(start, changes, variables, change) if is_new else after
+        # What was already wrong, and what this call has no bearing on, is not this call's fault.
+        if (stop := _check(spec, invariant, context, key)) and (
+            change
+            or (changes and (key is None or _reads_a_change(spec, invariant, key, start, after)))
+            or (follows_session and not _check(spec, invariant, Aftermath(start, (), start.variables), key))
+        ):
+            return stop
+    return None
 
 
 def _check(spec: Spec, invariant: Invariant, context: Aftermath, key: str | None) -> Stopped | None:
@@ -68,15 +81,36 @@ def _reads_a_change(spec: Spec, invariant: Invariant, key: str, start: Reading, 
     return alone.has_read_a_change()
 
 
-def _keys_to_check(invariant: Invariant, context: Aftermath, every: bool) -> Sequence[str | None]:
+def _affected(invariant: Invariant, after: Aftermath, causes: Sequence[Change]) -> Iterator[str]:
+    """The keys of the records to check. Those that were written come first, and may settle it."""
     assert invariant.each
-    records = context.sources[invariant.each]
-    keys = dict.fromkeys(change.key for change in context.changes if change.collection == invariant.each)
-    for change in context.changes:
-        if change.collection in invariant.links and not every:
-            index = invariant.links[change.collection]
-            every = index is None
-            keys.update(dict.fromkeys(records.find(index, change.key) if index else ()))
-    if every:
-        keys.update(dict.fromkeys(key for key, _ in records.items()))
-    return [key for key in keys if records.get(key) is not ABSENT]
+    written = {each.key: each.after for each in causes if each.collection == invariant.each}
+    yield from (key for key, record in written.items() if record is not ABSENT)
+    keys: Iterable[str]
+    if any(each.collection in invariant.unbounded for each in causes):
+        table = after.tables[invariant.each]
+        table.update(keys := table.whole())
+    else:
+        keys = dict.fromkeys(
+            key
+            for dependency in invariant.dependencies
+            for key in _dependents(dependency, causes, after.sources)
+        )
+    yield from (key for key in keys if key not in written)
+
+
+def _dependents(dependency: Dependency, causes: Sequence[Change], sources: Sources) -> Iterable[str]:
+    """The keys of the records whose check reads a changed entry in this way."""
+    entries = (each for each in causes if each.collection == dependency.source)
+    values = [value for each in entries for value in each.filed_under(dependency.by)]
+    keys: dict[str, None] = {}
+    for step in dependency.chain:
+        if step is not dependency:
+            values = [value for key in keys for value in step.by.values(key, sources[step.source].get(key))]
+        keys = dict.fromkeys(
+            key
+            for value in dict.fromkeys(values)
+            if step.matches_none or None not in (value if step.by.also else [value])
+            for key in sources[step.holder].find(step.field, value)
+        )
+    return keys

@@ -20,7 +20,7 @@ from charter.stores.protocol import ABSENT, Change, Sources
 from charter.trace.events import Edit, ToolCall, ToolResult
 from charter_dsl import Spec
 from charter_dsl import types as t
-from charter_dsl.conform import Misfit, declared, referred_to, rounded
+from charter_dsl.conform import Misfit, declared, rounded
 from charter_dsl.safeguards import Need
 from charter_dsl.services import Request
 from charter_dsl.spec import Arguments, Refusal, Tool
@@ -169,10 +169,11 @@ class Preparer:
     def _check_written(self, tool: Tool, changes: Sequence[Change], sources: Sources) -> None:
         """Whatever is committed must load again: no number past the limit, and no key that names nothing."""
         suspects = [(each.collection, each.key, each.after) for each in changes if each.after is not ABSENT]
-        shrunk = {each.collection for each in changes if each.after is ABSENT}
-        for name, slot in self.spec.data.items():
-            if shrunk and shrunk & referred_to(slot.type) and name not in self.spec.remote:
-                suspects += [(name, *entry) for entry in sources[name].items()]
+        for removal in (each for each in changes if each.after is ABSENT):
+            for name, index in self.spec.references.get(removal.collection, ()):
+                suspects += [
+                    (name, k, sources[name].get(k)) for k in sources[name].find(index, removal.key)[:1]
+                ]
         for name, key, value in suspects:
             type = self.spec.data[name].type
             type, path = (type.item, (name, key)) if isinstance(type, t.MapOf) else (type, (name,))

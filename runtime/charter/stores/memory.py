@@ -93,7 +93,7 @@ class Overlay:
         keys = [*(kept | matching)]
         if len(keys) > 1 and any(key not in kept and self.base.get(key) is not ABSENT for key in matching):
             # An old entry has come to match, and may stand before the others.
-            return [key for key, record in self._merged() if value in index.values(key, record)]
+            return self.in_order(keys)
         return keys
 
     def highest(self, prefix: str, count: int) -> Sequence[str]:
