@@ -35,10 +35,11 @@ class Scorer:
         """`events` are all that has happened before the commit. It may block."""
         try:
             situation = Situation(gate)
-            contests = contests_of(situation, Dialogue(situation, events), call)
+            contests = contests_of(situation, dialogue := Dialogue(situation, events), call)
         except Unavailable:
             return Finding(step, AGENT, "The scorer could not read the records of this write.", NO_VERDICT)
-        settled = set(_asked_again(events, call))
+        last_write = max((each.result_index for each in dialogue.written), default=0)
+        settled = set(_asked_again(events, last_write, call))
         contests = [each for each in contests if each.decision.input not in settled]
         doubts = self.network.doubts([each.features for each in contests])
         worst: dict[str, Contest] = {}
@@ -53,17 +54,18 @@ class Scorer:
         )
 
 
-def _asked_again(events: Sequence[Event], call: Call) -> Iterator[str]:
-    """The inputs that an alarm has had put to the customer again, and that have come back the same."""
-    for index, alarm in enumerate(events):
+def _asked_again(events: Sequence[Event], since: int, call: Call) -> Iterator[str]:
+    """The inputs that an alarm after `since` had put to the customer again, and that came back the same."""
+    for index, alarm in enumerate(events[since:], since):
         if isinstance(alarm, Alarm) and alarm.source == SCORER and alarm.action != "log":
-            doubted = events[alarm.step]
+            doubted = events[min(alarm.step, index)]
             talk = [type(each) for each in events[index:] if isinstance(each, AgentMessage | UserMessage)]
             was_asked = AgentMessage in talk and UserMessage in talk[talk.index(AgentMessage) :]
             if was_asked and isinstance(doubted, ToolCall) and doubted.tool == call.tool:
-                if doubted.arguments == call.arguments:
-                    yield ""
-                yield from (n for n in alarm.inputs if _same(doubted.arguments.get(n), call.arguments.get(n)))
+                before, now = doubted.arguments, call.arguments
+                yield from (name for name in alarm.inputs if _same(before.get(name), now.get(name)))
+                if before == now:
+                    yield ""  # The choice of the tool.
 
 
 def _same(one: Any, other: Any) -> bool:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
 from pathlib import Path
@@ -68,16 +68,21 @@ def build(
 ) -> list[Example]:
     """From the successes among `cases`, and from so many `requests` that are made from the spec."""
     dataset, found = domain.dataset(data), list[Example]()
+    customers = {
+        variable: [key for key, _ in dataset.sources[collection].items()]
+        for variable, slot in domain.spec.variables.items()
+        if (collection := collection_of(slot))
+    }
     for case in cases:
-        found += from_recording(domain, case, seed)
+        found += _from_recording(domain, case, seed)
         advance()
     for number in range(requests):
-        found += from_spec(domain, dataset, now, number, seed)
+        found += _from_spec(domain, dataset, now, customers, number, seed)
         advance()
     return found
 
 
-def from_recording(domain: Domain, case: Case, seed: int) -> list[Example]:
+def _from_recording(domain: Domain, case: Case, seed: int) -> list[Example]:
     """Nothing, unless it is a success."""
     if not case.setting or case.failed is not False:
         return []
@@ -95,16 +100,18 @@ def from_recording(domain: Domain, case: Case, seed: int) -> list[Example]:
     return found
 
 
-def from_spec(domain: Domain, dataset: Dataset, now: str | None, number: int, seed: int) -> list[Example]:
+def _from_spec(
+    domain: Domain,
+    dataset: Dataset,
+    now: str | None,
+    customers: Mapping[str, list[str]],
+    number: int,
+    seed: int,
+) -> list[Example]:
     """Of one made conversation, with one or two requests. Nothing, if no call could be drawn."""
     name, chance = f"{domain.name} made {number}", random.Random(f"{seed} {domain.name} {number}")
     blank, found, before = Example(name, name, False, RIGHT, []), list[Example](), list[Event]()
-    verified = {
-        variable: chance.choice(keys)
-        for variable, slot in domain.spec.variables.items()
-        if (collection := collection_of(slot))
-        and (keys := [k for k, _ in dataset.sources[collection].items()])
-    }
+    verified = {variable: chance.choice(keys) for variable, keys in customers.items() if keys}
     session = domain.session(dataset, now, verified=verified, guarded=False)
     for _ in range(chance.choice([1, 1, 2])):
         situation = Situation(session.gate)
