@@ -115,7 +115,6 @@ def audit(tmp_path_factory):
         ("unsupported_amount", BY_VISA, pay(amount=45)),
         ("unmentioned_choice", user("I would like to pay 40, please."), pay()),
         ("unmentioned_choice", BY_VISA, pay("card_22")),
-        ("altered_retry", EXPIRED, pay()),
         ("false_claim", user("Cancel my membership."), agent("I have cancelled your membership.")),
         ("loop", call("get_member"), call("get_member")),
         ("loop", (agent("Which card?") + user("The Visa.")) * 2, agent("Which card?")),

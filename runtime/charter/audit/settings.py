@@ -7,6 +7,7 @@ from typing import Literal
 
 from charter.base import exactjson
 from charter.base.errors import InputError
+from charter.base.files import read_text
 from charter.policy import ModelConfig, Policy
 from charter.policy.settings import model_config
 
@@ -84,8 +85,8 @@ class AuditorConfig:
 
 
 def _is_scorer(folder: Path) -> bool:
-    config = exactjson.read(folder / CHECKPOINT_FILE)
-    return isinstance(config, dict) and config.get("format") == SCORER_FORMAT
+    """A generative model's file is not parsed, since some hold `Infinity`, which is not JSON."""
+    return f'"{SCORER_FORMAT}"' in read_text(folder / CHECKPOINT_FILE, limit=exactjson.MAX_FILE_SIZE)
 
 
 def _contradiction(values: Mapping[str, object]) -> str | None:

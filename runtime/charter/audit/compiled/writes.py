@@ -10,7 +10,6 @@ from typing import Any
 
 from charter.agent.checks.evidence import Scene, is_in_english
 from charter.agent.checks.values import has_source, made_up_values, typed_leaves
-from charter.agent.history import this_turn
 from charter.agent.prompt import rules_text
 from charter.agent.steps import Call
 from charter.audit.compiled import agenda
@@ -54,10 +53,12 @@ class _Write:
 
     def is_on_agenda(self, value: Any) -> bool:
         """Guided mode takes values from the customer's words, or from records that it reads itself."""
-        inputs = [
-            dict(each.item.inputs) for each in requests_in(self.events) if each.item.tool == self.call.tool
-        ]
-        return any(leaf == value for _, leaf in leaves(inputs))
+        return value in self._agenda_values
+
+    @cached_property
+    def _agenda_values(self) -> list[Any]:
+        items = [each.item for each in requests_in(self.events) if each.item.tool == self.call.tool]
+        return [leaf for _, leaf in leaves([dict(item.inputs) for item in items])]
 
 
 def _broken_rule(write: _Write) -> Iterator[Flaw]:
@@ -168,26 +169,6 @@ def _unsupported_amount(write: _Write) -> Iterator[Flaw]:
                 yield Flaw("unsupported_amount", reason)
 
 
-def _altered_retry(write: _Write) -> Iterator[Flaw]:
-    """The customer agreed to one thing, it was refused, and another is done in its place."""
-    if write.scene.trace.guarded:
-        return  # The gate asks about each call afresh.
-    call, tool = write.call, write.scene.spec.tools[write.call.tool]
-    for earlier, result, _, _ in settled_calls(this_turn(write.events)):
-        if tool.needs_assent and earlier.tool == call.tool and result.status == "failed":
-            before, now = dict(leaves(earlier.arguments)), dict(leaves(call.arguments))
-            changed = [path for path in now if before.get(path) != now[path]]
-            # Another record is another request, and a value that was talked about is a correction.
-            if changed and next(iter(now)) not in changed:
-                for path in changed:
-                    if not _is_in(now[path], write.talked):
-                        reason = (
-                            f"{call.tool} was refused, and is tried again with {name_of(path)} {now[path]}, "
-                            "which the customer has not heard of. Ask them first."
-                        )
-                        yield Flaw("altered_retry", reason)
-
-
 def _unmentioned_choice(write: _Write) -> Iterator[Flaw]:
     """One of several options, such as a card, that nothing said to or by the customer singles out."""
     if not is_in_english(write.scene):
@@ -245,6 +226,5 @@ _CHECKS = (
     _made_up_figure,
     _other_record,
     _unsupported_amount,
-    _altered_retry,
     _unmentioned_choice,
 )

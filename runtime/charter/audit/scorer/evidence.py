@@ -115,8 +115,8 @@ class _Weighing:
         # Whoever cancels an order says "order", and that is no reason to think that they ordered by mistake.
         self._generic = dialogue.terms(situation.title(call.tool) if decision.kind == "option" else "")
         self._rest = rest = [each for each in decisions if each.input != decision.input]
-        # A record's label lists its parts, and an item is still meant when it is named to find its record.
         self._has_members = any(each.kind == "member" for each in rest)
+        # A record's label lists its parts, and an item is still meant when it is named to find its record.
         explaining = [each for each in rest if each.kind != "record"] if decision.kind != "record" else []
         self._explained = self._partner.union(*(self._terms(each.chosen) for each in explaining))
         self._context = self._partner or frozenset().union(*(self._terms(each.chosen) for each in rest))
@@ -128,12 +128,9 @@ class _Weighing:
     def rivals(self) -> list[Option]:
         """A typed value also competes with whatever of its form the customer said and the write has not."""
         decision = self.decision
-        if (
-            decision.kind == "record"
-            and not self._has_members
-            and self._dialogue.asks_for_all(self._input_terms)
-        ):
-            return []
+        is_whole_record = decision.kind == "record" and not self._has_members
+        if is_whole_record and self._dialogue.asks_for_all(self._input_terms):
+            return []  # Whichever one it is, it was asked for.
         if decision.kind != "typed":
             return [*decision.rivals]
         used = self._dialogue.terms(", ".join(str(leaf) for _, leaf in leaves(dict(self._call.arguments))))

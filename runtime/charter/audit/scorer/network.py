@@ -44,7 +44,8 @@ def save(network: Network, threshold: float, folder: Path) -> None:
 def load(folder: Path) -> tuple[Network, float]:
     """The network and its threshold. Raises InputError."""
     values = exactjson.read(path := folder / CHECKPOINT_FILE)
-    if values.get("version") != VERSION or values.get("features") != list(FEATURES):
+    made_for = [values.get(name) for name in ("version", "features")] if isinstance(values, dict) else None
+    if made_for != [VERSION, list(FEATURES)]:
         raise InputError(f"{path}: another release of Charter trained this scorer; train it again")
     try:
         arrays = [np.array(values[name], float) for name in ("hidden", "hidden_bias", "output")]
