@@ -22,6 +22,7 @@ Path = tuple[str | int, ...]
 Validator = Callable[[Value], Value]
 """Returns a private copy of a value, or raises a Misfit whose path starts at that value."""
 
+# The same few thousand days come again and again.
 _is_date = lru_cache(maxsize=2**15)(is_date)
 
 
@@ -255,6 +256,8 @@ def declared(value: Value, type: t.Type, within: t.Type = t.ANYTHING) -> Value:
         known = type.fields if isinstance(type, t.Record) and within == t.ANYTHING else value
         return {
             name: declared(item, t.part(type, name), t.part(within, name))
+            if isinstance(item, dict | list)
+            else copy(item)
             for name, item in value.items()
             if name in known
         }

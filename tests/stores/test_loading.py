@@ -184,7 +184,7 @@ def test_memory_does_not_grow_with_the_file(domain, worker, tmp_path, monkeypatc
     monkeypatch.setattr(entries, "BATCH_SIZE", 50)
     monkeypatch.setattr(files, "PIECE_LENGTH", 1_000)
     store, path, peaks = worker(domain), tmp_path / f"people.{kind}", []
-    for rows in 300, 300, 3_000:
+    for rows in 3_000, 300, 3_000:  # The first round fills the caches.
         people = {str(n): {"name": f"Person {n}"} for n in range(rows)}
         lines = "id,name\n" + "".join(f"{key},{each['name']}\n" for key, each in people.items())
         path.write_text(lines if kind == "csv" else exactjson.dumps(people))
