@@ -72,8 +72,10 @@ def main(delay):
     policy = Policy(model=ModelConfig(name="delay", base_url=url, mode="native"))
     settings = Settings(trials=CONVERSATIONS, concurrency=IN_FLIGHT)
     with tempfile.TemporaryDirectory() as folder:
+        # Imports and patterns are paid for once.
+        asyncio.run(evaluate(domain, policy, tasks, Path(folder, "first"), Settings()))
         start, cpu = time.perf_counter(), time.process_time()
-        run = asyncio.run(evaluate(domain, policy, tasks, Path(folder), settings))
+        run = asyncio.run(evaluate(domain, policy, tasks, Path(folder, "run"), settings))
         seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
     assert not run.failures
     calls = score(run).costs["agent"].calls

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, groupby, takewhile
 
 from charter.assent import english
 from charter.assent.languages import Languages, Lines, with_plain_yes
@@ -82,11 +82,15 @@ class Judge:
         if len(reply) > LONGEST_REPLY:
             return Verdict.OTHER
         words = split(reply)
-        # The commonest reply needs no knowledge of the action, which is costly to work out.
+        # The commonest replies need no knowledge of the action, which is costly to work out.
         if words not in self._vetoes.all and any(
             words in reader.accepted and self._may_agree_in(reader, words, action) for reader in self._readers
         ):
             return Verdict.ASSENT
+        if self._has_only_listed_phrases(words):
+            unnamed = [Reading(reader, {}, frozenset()) for reader in self._readers]
+            if (verdict := self._verdict(words, action, unnamed)) != Verdict.OTHER:
+                return verdict
         return self._verdict(words, action, self._readings(words, action))
 
     def agrees_but_asks(self, reply: str, action: Action) -> bool:
@@ -116,6 +120,14 @@ class Judge:
         """Whether this listed courtesy counts for nothing, because a word in it stops a call."""
         words = trim(split(courtesy))
         return occurs(self._vetoes.all, words) and not any(words in each.senses for each in self._readers)
+
+    def _has_only_listed_phrases(self, words: Words) -> bool:
+        """Whether each clause is an accepted phrase or a refusal, as in "Yes, go ahead." and "No!"."""
+        clauses = (tuple(run) for is_stop, run in groupby(words, STOPS.__contains__) if not is_stop)
+        return all(
+            clause in self._vetoes.refusals or any(clause in reader.accepted for reader in self._readers)
+            for clause in clauses
+        )
 
     def _may_agree_in(self, reader: Reader, words: Words, action: Action) -> bool:
         """A change of language takes a plain yes: from a customer who writes English, "Dale" is a name."""
