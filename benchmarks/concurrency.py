@@ -21,6 +21,8 @@ from pathlib import Path
 import charter
 from charter.cli import GC_THRESHOLD
 from charter.evaluation import Settings, evaluate, load_tasks, own_tasks, score
+from charter.models import open_model
+from charter.models.protocol import Request
 from charter.policy import ModelConfig, Policy
 
 IN_FLIGHT = 256
@@ -61,6 +63,17 @@ def serve(listener, delay, most_waiting):
     asyncio.run(forever())
 
 
+async def cost_of_the_client(config):
+    """The processor time of a call alone, with no conversation around it."""
+    request = Request(messages=[{"role": "user", "content": "Please cancel my order. " * 200}])
+    async with contextlib.aclosing(open_model(config)) as model:
+        await asyncio.gather(*(model.complete(request) for _ in range(IN_FLIGHT)))
+        before = time.process_time()
+        for _ in range(2):
+            await asyncio.gather(*(model.complete(request) for _ in range(IN_FLIGHT)))
+        return (time.process_time() - before) / (2 * IN_FLIGHT)
+
+
 def main(delay):
     gc.set_threshold(GC_THRESHOLD)
     listener = socket.create_server(("127.0.0.1", 0), backlog=4 * IN_FLIGHT)
@@ -89,6 +102,9 @@ def main(delay):
     print(f"  share of the ideal rate  {ideal / seconds:.1%}")
     print(f"  processor time           {cpu / calls * 1000:.2f} ms a call")
     print(f"  one core's limit         {calls / cpu:,.0f} calls a second")
+    print(
+        f"  with the client alone    {1 / asyncio.run(cost_of_the_client(policy.model)):,.0f} calls a second"
+    )
     print(f"  peak memory              {megabytes:.0f} MB")
 
 

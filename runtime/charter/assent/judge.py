@@ -9,8 +9,8 @@ from itertools import dropwhile, groupby, takewhile
 from charter.assent import english
 from charter.assent.languages import Languages, Lines, with_plain_yes
 from charter.assent.pack import AssentPack, spellings
-from charter.assent.reader import Reader, Reading
-from charter.assent.references import Call, Context, references
+from charter.assent.reader import ActionReader, Reader
+from charter.assent.references import Call, DomainPhrases, references
 from charter.assent.words import SENTENCE_ENDS, STOPS, Words, expand, occurs, split, trim
 from charter_dsl import Spec
 from charter_dsl.languages import DEFAULT_LANGUAGES
@@ -88,7 +88,7 @@ class Judge:
         ):
             return Verdict.ASSENT
         if self._has_only_listed_phrases(words):
-            unnamed = [Reading(reader, {}, frozenset()) for reader in self._readers]
+            unnamed = [ActionReader(reader, {}, frozenset()) for reader in self._readers]
             if (verdict := self._verdict(words, action, unnamed)) != Verdict.OTHER:
                 return verdict
         return self._verdict(words, action, self._readings(words, action))
@@ -111,7 +111,7 @@ class Judge:
         if len(message) > LONGEST_REPLY:
             return False
         return any(
-            Reading(reader, {}, frozenset()).agrees((*min(reader.accepted), ",", *split(message)))
+            ActionReader(reader, {}, frozenset()).agrees((*min(reader.accepted), ",", *split(message)))
             for reader in self._readers
             if reader.accepted
         )
@@ -134,7 +134,7 @@ class Judge:
         expected = action.language in (None, reader.code) or reader is self._readers[0]
         return expected or occurs(spellings(reader.pack.plain_yes) or reader.accepted, words)
 
-    def _verdict(self, words: Words, action: Action, readings: Sequence[Reading]) -> Verdict:
+    def _verdict(self, words: Words, action: Action, readings: Sequence[ActionReader]) -> Verdict:
         if any(self._may_agree_in(each.reader, words, action) and each.agrees(words) for each in readings):
             return Verdict.ASSENT
         if not occurs(self._vetoes.refusals, words):
@@ -142,19 +142,20 @@ class Judge:
         openings = {reading.opens_with_refusal(words) for reading in readings}
         return Verdict.REFUSAL if True in openings and False not in openings else Verdict.OTHER
 
-    def _readings(self, words: Words, action: Action) -> list[Reading]:
+    def _readings(self, words: Words, action: Action) -> list[ActionReader]:
         named, everything = references(action.question, action.calls, self._context)
         return [
-            Reading(each, each.glossed(named, words) | named, frozenset(everything)) for each in self._readers
+            ActionReader(each, each.glossed(named, words) | named, frozenset(everything))
+            for each in self._readers
         ]
 
     @cached_property
-    def _context(self) -> Context:
+    def _context(self) -> DomainPhrases:
         hedges = self._vetoes.all.union(expand(english.HEDGES))
         reserved = self._readers[0].reserved.union(*(each.accepted for each in self._readers))
-        return Context(self._tools, hedges, sorted(self._vetoes.markers), reserved)
+        return DomainPhrases(self._tools, hedges, sorted(self._vetoes.markers), reserved)
 
-    def _only_asks(self, words: Words, start: int, reading: Reading) -> bool:
+    def _only_asks(self, words: Words, start: int, reading: ActionReader) -> bool:
         """Whether the words from `start` on ask for information, and change nothing."""
         pack, rest = reading.reader.pack, words[start:]
         marks = self._vetoes.markers | _QUESTION_MARKS

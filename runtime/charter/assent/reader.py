@@ -83,7 +83,7 @@ class Reader:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ActionReader:
     """A reader, with the phrases that name one pending action."""
 
     reader: Reader

@@ -23,7 +23,7 @@ _LABELLED_ID = re.compile(r"([a-z_]{3,})_\d+")  # bank_account_123 is also "the 
 
 
 @dataclass(frozen=True)
-class Context:
+class DomainPhrases:
     """What the domain contributes, whichever action is pending."""
 
     tools: Sequence[str]
@@ -33,7 +33,7 @@ class Context:
 
 
 def references(
-    question: str, calls: Sequence[Call], context: Context
+    question: str, calls: Sequence[Call], context: DomainPhrases
 ) -> tuple[dict[Words, Sense], set[Part]]:
     """Every phrase that names something in the action, and all the parts that the action has."""
     senses: dict[Words, Sense] = {}
@@ -51,7 +51,7 @@ def references(
 
 
 class _PendingCall:
-    def __init__(self, call: Call, line: Line, context: Context, calls: int) -> None:
+    def __init__(self, call: Call, line: Line, context: DomainPhrases, calls: int) -> None:
         tool, self._arguments = call
         self._line, self._context, self._calls = line, context, calls
         name = split_name(tool) or (tool,)

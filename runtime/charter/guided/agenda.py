@@ -23,7 +23,7 @@ TO_ASK = None
 
 
 class Agenda:
-    """Its open items are private copies. `changes` gives what the trace does not have yet."""
+    """The requests of one turn. Open ones are private copies, and `changes` gives what the trace lacks."""
 
     def __init__(self, trace: Trace) -> None:
         requests = trace.projection(Requests)

@@ -83,7 +83,7 @@ def _shape(tool: Tool) -> frozenset[tuple[str, str]]:
 
 
 def _in_asking_order(tool: Tool) -> list[Slot]:
-    """As written, but each field after those that it needs."""
+    """The tool's fields as written, but each after those that it needs."""
     names = list(tool.fields)
     if any(collection_of(slot) and not is_owned(tool, name) for name, slot in tool.fields.items()):
         # A PIN or a surname may guard that record, so nothing is shown from it before they are given.

@@ -12,7 +12,7 @@ from charter.guided.filling import Filler
 from charter.guided.form import Blank, Refused
 from charter.guided.matching import sentences
 from charter.guided.options import Option
-from charter.guided.reader import Reading
+from charter.guided.reader import Intent
 from charter.guided.replies import Replies
 from charter.guided.scene import CARRY_ON, CONFIRMATION, CONFLICT, DROP, OFFERS, REPAIR, Scene
 from charter.trace.events import AgendaItem, Prompt
@@ -24,7 +24,7 @@ _MOST_SENTENCES = 12
 _MOST_TOOLS_SHOWN = 24
 _GUESSING = 0.15
 _SURE = 0.75
-_NOTHING = Reading([reader.DETAIL], None)
+_NOTHING = Intent([reader.DETAIL], None)
 
 
 class Listener:
@@ -84,7 +84,7 @@ class Listener:
             return [labels.index(plain) + 1]
         return self._scene.matcher.bare_numbers(text, len(labels))
 
-    async def _sort(self, parts: Sequence[str]) -> list[Reading]:
+    async def _sort(self, parts: Sequence[str]) -> list[Intent]:
         """One after another, since a detail is only known for one by the request that it follows."""
         scene, readings = self._scene, []
         in_hand = self._item.tool if self._item else None
@@ -97,7 +97,7 @@ class Listener:
             wants, confidence = await scene.reader.sort(sentence, context, list(tools))
             if wants[1:] and confidence is not None and confidence < _GUESSING:
                 wants = _NOTHING.wants
-            readings.append(Reading([tools.get(each, each) for each in wants], confidence))
+            readings.append(Intent([tools.get(each, each) for each in wants], confidence))
             in_hand = next((tools[each] for each in reversed(wants) if each in tools), in_hand)
         return readings
 
@@ -126,7 +126,7 @@ class Listener:
             offer: name for offer, name in scene.catalogue.by_offer.items() if name in {*likeliest, in_hand}
         }
 
-    def _take(self, sentence: str, reading: Reading) -> None:
+    def _take(self, sentence: str, reading: Intent) -> None:
         scene, wants = self._scene, reading.wants
         tools = [scene.spec.tools[name] for name in wants if name in scene.spec.tools]
         answers = bool(self._replies and self._replies.answers(sentence))

@@ -60,7 +60,7 @@ class _CallIsDue(Exception):
         self.call = call
 
 
-class _Onlooker:
+class _PlanningHost:
     """The host of a scene in which the calls are somebody else's to make."""
 
     def __init__(self, complete: Complete) -> None:
@@ -77,7 +77,7 @@ class Lookahead(Pilot):
     """Serves one decision of the model. All that it knows of earlier ones is in the trace."""
 
     def __init__(self, gate: Gate, complete: Complete, lessons: Lessons) -> None:
-        super().__init__(Scene(gate, _Onlooker(complete), lessons))
+        super().__init__(Scene(gate, _PlanningHost(complete), lessons))
         self._has_answer = False
 
     async def plan(self) -> Plan:

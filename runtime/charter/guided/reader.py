@@ -24,7 +24,7 @@ DETAIL, SMALL_TALK = "Give information", "Small talk"
 THIS_CHAT = "The change that is being made in this chat: its total, refund, price and details"
 
 
-class Reading(NamedTuple):
+class Intent(NamedTuple):
     wants: Sequence[str]
     confidence: float | None
     """None if the model does not give log-probabilities."""
@@ -40,7 +40,7 @@ class Reader:
         self._about = about
         self._wordings = wordings
 
-    async def sort(self, sentence: str, in_hand: str | None, changes: Sequence[str]) -> Reading:
+    async def sort(self, sentence: str, in_hand: str | None, changes: Sequence[str]) -> Intent:
         """What one sentence does: it asks for some of `changes`, or does one of the general things."""
         kinds = [*changes, QUESTION, PERSON, WITHDRAW, DETAIL, SMALL_TALK]
         system = "\n".join(
@@ -60,7 +60,7 @@ class Reader:
         )
         answer, confidence = await self._ask(system, examples, text, {"wants": schema})
         wants = answer["wants"] if isinstance(answer.get("wants"), list) else []
-        return Reading(list(dict.fromkeys(each for each in wants if each in kinds)) or [DETAIL], confidence)
+        return Intent(list(dict.fromkeys(each for each in wants if each in kinds)) or [DETAIL], confidence)
 
     async def choose_several(self, question: str, labels: Sequence[str], words: str) -> list[str]:
         system = "You read what a customer wrote, and say which of the options answer the question."

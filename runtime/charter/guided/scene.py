@@ -14,7 +14,7 @@ from charter.guided.matching import Matcher
 from charter.guided.options import Option, Options
 from charter.guided.reader import MOST_WORDS, Reader
 from charter.guided.records import Records
-from charter.guided.values import Evidence
+from charter.guided.values import TypedValues
 from charter.models.protocol import Completion, Request
 from charter.policy import Lessons
 from charter.sessions.gate import Gate
@@ -141,10 +141,10 @@ class Scene(Setting):
         if item.tool in self.spec.tools and self.tool(item).writes:
             self.tell("dropped", request=self.title(item.tool))
 
-    def evidence(self, words: str) -> Evidence:
+    def evidence(self, words: str) -> TypedValues:
         words, today = words[-MOST_WORDS:], date.fromisoformat(self.gate.clock.read().today)
         mentions = Mentions(words, currency=self.spec.locale.currency)
-        return Evidence(words, without_stand_ins(self.spec, words), self.language, today, mentions)
+        return TypedValues(words, without_stand_ins(self.spec, words), self.language, today, mentions)
 
     def _read(self) -> tuple[Records, Options]:
         if self._data is None:

@@ -17,7 +17,7 @@ _CLOCK_TIME = re.compile(r"\b\d\d:\d\d\b")
 _ISO_DATE = re.compile(r"\b(\d{4}-\d\d-\d\d|YYYY-MM-DD)\b")
 
 
-class Evidence:
+class TypedValues:
     """The values that some words give. The model can only pick among them, or copy a text."""
 
     def __init__(self, words: str, figures: str, language: Language, today: date, mentions: Mentions) -> None:

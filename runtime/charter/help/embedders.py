@@ -53,11 +53,11 @@ class ServerEmbedder:
     """An OpenAI-compatible `/embeddings` endpoint."""
 
     def __init__(self, settings: Mapping[str, Any], similarity: float) -> None:
-        from charter.models.server.connection import Connection
+        from charter.models.server.connection import ModelConnection
 
         # A customer is waiting, and the search by words can stand in.
         self._config = model_config({"timeout": 30, "wait": 2, **settings})
-        self._connection = Connection(self._config, "embeddings")
+        self._connection = ModelConnection(self._config, "embeddings")
         self.identity = f"{self._config.base_url} {self._config.name}"
         self.similarity = similarity
 

@@ -15,7 +15,7 @@ TOKEN_VARIABLE = "CHARTER_TOKEN"
 MIN_TOKEN_LENGTH = 16
 
 
-class Refusal(NamedTuple):
+class AccessDenial(NamedTuple):
     status: int
     message: str
 
@@ -38,21 +38,23 @@ class Access:
     def from_environment(cls, host: str = LOOPBACK) -> "Access":
         return cls(host, read_token(TOKEN_VARIABLE))
 
-    def refusal(self, *, host: str | None, origin: str | None, authorization: str | None) -> Refusal | None:
+    def refusal(
+        self, *, host: str | None, origin: str | None, authorization: str | None
+    ) -> AccessDenial | None:
         """Why a request with these headers is turned away, if it is."""
         if not self.token:
             return foreign_site(host, origin)
         if not is_same_secret(bearer(authorization), self.token):
-            return Refusal(401, "send the server's token as `Authorization: Bearer TOKEN`")
+            return AccessDenial(401, "send the server's token as `Authorization: Bearer TOKEN`")
         return None
 
 
-def foreign_site(host: str | None, origin: str | None) -> Refusal | None:
+def foreign_site(host: str | None, origin: str | None) -> AccessDenial | None:
     """With no token, only these headers keep out a web page that the machine's user happens to open."""
     if not is_loopback(_host_name(f"//{host or ''}")):
-        return Refusal(421, f"without {TOKEN_VARIABLE}, this server answers only to localhost")
+        return AccessDenial(421, f"without {TOKEN_VARIABLE}, this server answers only to localhost")
     if origin is not None and not is_loopback(_host_name(origin)):
-        return Refusal(403, f"without {TOKEN_VARIABLE}, this server answers no page of another site")
+        return AccessDenial(403, f"without {TOKEN_VARIABLE}, this server answers no page of another site")
     return None
 
 

@@ -35,7 +35,7 @@ _CODES = {404: "not_found", 413: "too_large"}
 def create_app(
     domain: Domain, policy: Policy, settings: Settings, *, models: Sequence[Model] = ()
 ) -> FastAPI:
-    """Its lifespan opens the store, the services and the models. `models` stand in for their names."""
+    """The app's lifespan opens the store, the services and the models. `models` stand in for their names."""
     telemetry = Telemetry(domain.spec)
     for role in () if settings.roles is None else sorted(set(domain.spec.roles) - settings.roles):
         log.warning(f"calls that need this role are denied: nobody in {STAFF_VARIABLE} has it", role=role)

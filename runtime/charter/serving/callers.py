@@ -7,7 +7,7 @@ from fastapi.security import HTTPBearer
 from pydantic import Field
 
 from charter.serving.access import TOKEN_VARIABLE, bearer, foreign_site, is_same_secret
-from charter.serving.conversation import Conversation
+from charter.serving.conversation import ServedConversation
 from charter.serving.desk import Desk
 from charter.serving.problems import Problem
 from charter.serving.proxy import signed_in
@@ -58,7 +58,7 @@ class Caller:
             self.require_proven_host("vouch for an identity")
         return beginning.verified if beginning else {}
 
-    async def own_conversation(self, id: str) -> Conversation:
+    async def own_conversation(self, id: str) -> ServedConversation:
         if not self.token:
             raise _unauthorised("send the conversation's token")
         if self._is_proven_host():

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from charter.agent import Agent
 from charter.base.logs import get_logger
 from charter.models.protocol import ModelError, ModelUnavailable
-from charter.serving.limits import Allowance
+from charter.serving.limits import TokenBucket
 from charter.serving.outages import Retries
 from charter.serving.problems import Problem, conflict
 from charter.serving.tokens import TOKEN
@@ -45,7 +45,7 @@ Opening = Callable[[], Awaitable[object]]
 """Checks a request against the conversation, and takes its step; again if another worker was first."""
 
 
-class Conversation:
+class ServedConversation:
     def __init__(self, desk: "Desk", gate: Gate, tags: Collection[str], *, fits_spec: bool = True) -> None:
         self.id = gate.trace.id
         self.gate = gate
@@ -55,7 +55,7 @@ class Conversation:
         self.fits_spec = fits_spec
         self.closed = False
         self._streams = 0
-        self._allowance = Allowance(desk.limits.messages_a_minute, "messages")
+        self._allowance = TokenBucket(desk.limits.messages_a_minute, "messages")
         self._turn = asyncio.Lock()
         self._changed = asyncio.Event()
         self._agent = desk.agents.start(gate) if TOKEN in tags and fits_spec else None

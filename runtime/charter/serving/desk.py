@@ -12,9 +12,9 @@ from charter.domain import Domain
 from charter.services.live import LiveStore
 from charter.serving import tokens
 from charter.serving.access import digest, is_same_secret
-from charter.serving.conversation import OWN_LOOP, Conversation
+from charter.serving.conversation import OWN_LOOP, ServedConversation
 from charter.serving.health import Health
-from charter.serving.limits import Allowance
+from charter.serving.limits import TokenBucket
 from charter.serving.problems import Problem, not_found
 from charter.serving.settings import Settings
 from charter.serving.telemetry import Telemetry
@@ -53,27 +53,27 @@ class Desk:
         self.health = Health(store)
         self._now = settings.now
         self._policy = agents.policy.to_mapping()
-        self._allowance = Allowance(self.limits.conversations_a_minute, "new conversations")
-        self._kept: OrderedDict[str, Conversation] = OrderedDict()
+        self._allowance = TokenBucket(self.limits.conversations_a_minute, "new conversations")
+        self._kept: OrderedDict[str, ServedConversation] = OrderedDict()
         self._turns: set[asyncio.Task[None]] = set()
         self._background: set[asyncio.Task[None]] = set()
         self._after_responses: set[asyncio.Task[None]] = set()
 
-    async def begin(self, verified: Mapping[str, Any] | None = None) -> tuple[Conversation, Issued]:
+    async def begin(self, verified: Mapping[str, Any] | None = None) -> tuple[ServedConversation, Issued]:
         """A conversation with the agent, and the customer's token for it."""
         gate = await self._new_gate(verified)
         issued = await self.issue_token(gate.trace.id)
-        return self._keep(Conversation(self, gate, {TOKEN})), issued
+        return self._keep(ServedConversation(self, gate, {TOKEN})), issued
 
     async def issue_token(self, id: str) -> Issued:
         return await self.store.run(tokens.issue, self.store.conversations, id, self.limits.token_seconds)
 
-    async def begin_own_loop(self, verified: Mapping[str, Any] | None = None) -> Conversation:
+    async def begin_own_loop(self, verified: Mapping[str, Any] | None = None) -> ServedConversation:
         gate = await self._new_gate(verified)
         await self.store.run(self.store.conversations.tag, gate.trace.id, OWN_LOOP, "")
-        return self._keep(Conversation(self, gate, {OWN_LOOP}))
+        return self._keep(ServedConversation(self, gate, {OWN_LOOP}))
 
-    async def find(self, id: str, *, tag: str | None = None) -> Conversation:
+    async def find(self, id: str, *, tag: str | None = None) -> ServedConversation:
         """The conversation with this id, which must have `tag`. It may be behind the store."""
         kept = self._kept.get(id)
         tags = kept.tags if kept else await self.store.run(self.store.conversations.tags, id)
@@ -81,10 +81,10 @@ class Desk:
             raise not_found()
         if not kept:
             gate, fits = await self.store.run(self._resume, id)
-            kept = self._kept.get(id) or Conversation(self, gate, tags, fits_spec=fits)
+            kept = self._kept.get(id) or ServedConversation(self, gate, tags, fits_spec=fits)
         return self._keep(kept)
 
-    async def find_by_token(self, id: str, token: str) -> Conversation:
+    async def find_by_token(self, id: str, token: str) -> ServedConversation:
         """The store is asked each time, since the token may have been revoked elsewhere."""
         grant = Grant.parse((await self.store.run(self.store.conversations.tags, id)).get(TOKEN, ""))
         if not is_same_secret(digest(token), grant.digest):
@@ -150,14 +150,14 @@ class Desk:
         self.telemetry.conversations.inc()
         return session.gate
 
-    def _expiry_by_age(self, conversation: Conversation) -> datetime | None:
+    def _expiry_by_age(self, conversation: ServedConversation) -> datetime | None:
         """The expiry of a token that was stored without one, counted from the first event."""
         if not conversation.events:
             return None
         began = self.domain.spec.locale.zone.instant(conversation.events[0].at)
         return began + timedelta(seconds=self.limits.token_seconds)
 
-    def _keep(self, conversation: Conversation) -> Conversation:
+    def _keep(self, conversation: ServedConversation) -> ServedConversation:
         """One that is dropped while in use is then as safe as one that another worker holds."""
         self._kept[conversation.id] = conversation
         self._kept.move_to_end(conversation.id)

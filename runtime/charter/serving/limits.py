@@ -42,7 +42,7 @@ class Limits:
         return cls(**values)
 
 
-class Allowance:
+class TokenBucket:
     """A token bucket: a minute's worth can be spent at once, and it comes back steadily."""
 
     def __init__(self, a_minute: int, what: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from charter.serving.conversation import Conversation
+from charter.serving.conversation import ServedConversation
 from charter.serving.problems import conflict
 from charter.serving.staff import Member
 from charter.sessions.masking import is_record_of
@@ -20,7 +20,7 @@ from charter.trace.events import (
 
 
 class Operating:
-    def __init__(self, conversation: Conversation, operator: Member) -> None:
+    def __init__(self, conversation: ServedConversation, operator: Member) -> None:
         self.conversation, self.operator = conversation, operator
         self._gate, self._staff, self._name = conversation.gate, conversation.gate.staff, operator.name
 

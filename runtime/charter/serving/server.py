@@ -57,7 +57,7 @@ def check(domain: Domain, policy: Policy, settings: Settings, workers: int) -> N
 def run(
     domain: Domain, policy: Policy, settings: Settings, listener: socket.socket, workers: int, verbose: bool
 ) -> None:
-    """Until the process is interrupted."""
+    """Serve until the process is interrupted."""
     build = partial(_build, str(domain.path), policy, settings, verbose)
     config = uvicorn.Config(build, workers=workers, log_level="info" if verbose else "warning", **_OPTIONS)
     if workers == 1:

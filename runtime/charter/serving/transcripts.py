@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from charter.base import exactjson
 from charter.serving.access import digest
-from charter.serving.conversation import Conversation
+from charter.serving.conversation import ServedConversation
 from charter.serving.desk import Desk
 from charter.serving.problems import Problem, conflict
 from charter.serving.tokens import TOKEN
@@ -49,24 +49,24 @@ class _Taken(Exception):
 
 
 @dataclass(frozen=True)
-class Transcript:
+class ChatHistory:
     user: str
     said: list[str]
     """The customer's messages. The last is the new one."""
     last_shown: str
 
-    def is_next(self, conversation: Conversation) -> bool:
+    def is_next(self, conversation: ServedConversation) -> bool:
         return self._matches(conversation, self.said[:-1])
 
-    def is_repeat(self, conversation: Conversation) -> bool:
+    def is_repeat(self, conversation: ServedConversation) -> bool:
         return self._matches(conversation, self.said)
 
-    def follows(self, conversation: Conversation) -> bool:
+    def follows(self, conversation: ServedConversation) -> bool:
         """Whether it was written in view of the latest reply, however its history was trimmed or edited."""
         in_common, shows = self._fit(conversation, len(_said(conversation)))
         return shows and (in_common > 0 or len(self.said) == 1)
 
-    def repeated(self, conversation: Conversation) -> int | None:
+    def repeated(self, conversation: ServedConversation) -> int | None:
         """The place of the customer's message that it repeats, unless it fits better as a new one."""
         said = _said(conversation)
         fits = {
@@ -85,7 +85,7 @@ class Transcript:
             raise conflict("ambiguous", _TOO_LITTLE_HISTORY)
         return place if place == latest else None
 
-    def reply(self, conversation: Conversation, place: int) -> str:
+    def reply(self, conversation: ServedConversation, place: int) -> str:
         """The answer to the message at `place`, after anything that came before it and was not shown."""
         trace = conversation.gate.trace
         _, shows = self._fit(conversation, place)
@@ -96,14 +96,14 @@ class Transcript:
         ]
         return "\n\n".join([*missed, *(each.text for each in _replies(trace, place + 1))])
 
-    def _matches(self, conversation: Conversation, said: list[str]) -> bool:
+    def _matches(self, conversation: ServedConversation, said: list[str]) -> bool:
         recorded, is_same = _said(conversation), partial(is_record_of, conversation.gate.spec)
         if len(recorded) != len(said) or not all(map(is_same, recorded, said)):
             return False
         return len(self.said) == 1 or self._fit(conversation, len(self.said) - 1)[1]
 
-    def _fit(self, conversation: Conversation, place: int) -> tuple[int, bool]:
-        """As the message at `place`: how many before it agree, and whether it has the last reply."""
+    def _fit(self, conversation: ServedConversation, place: int) -> tuple[int, bool]:
+        """If the new message were at `place`: how many before it agree, and whether the last reply does."""
         pairs = zip(reversed(self.said[:-1]), reversed(_said(conversation)[:place]), strict=False)
         agreeing = (is_record_of(conversation.gate.spec, recorded, typed) for typed, recorded in pairs)
         in_common = sum(takewhile(bool, agreeing))
@@ -114,7 +114,7 @@ class Transcript:
         return in_common, bool(place and self.last_shown) and conversation.status != "working"
 
 
-async def go_on_in(conversation: Conversation, transcript: Transcript) -> int:
+async def go_on_in(conversation: ServedConversation, transcript: ChatHistory) -> int:
     """Take the transcript's turn in the conversation of a token. Returns the place of its message there."""
     place = 0
 
@@ -129,7 +129,7 @@ async def go_on_in(conversation: Conversation, transcript: Transcript) -> int:
     return place
 
 
-async def go_on(desk: Desk, transcript: Transcript) -> Conversation:
+async def go_on(desk: Desk, transcript: ChatHistory) -> ServedConversation:
     """Take the transcript's turn in the conversation that it matches, or in a new one."""
     begun = (await desk.begin())[0] if len(transcript.said) == 1 else None
     # Twins can take each other's conversations during a search, so it is believed once it repeats itself.
@@ -158,14 +158,14 @@ async def go_on(desk: Desk, transcript: Transcript) -> Conversation:
     )
 
 
-async def _lookalikes(desk: Desk, transcript: Transcript) -> list[Conversation]:
+async def _lookalikes(desk: Desk, transcript: ChatHistory) -> list[ServedConversation]:
     # In this order, a conversation that moves on between the two searches is still found.
     keys = [_key(desk, transcript.user, said) for said in (transcript.said[:-1], transcript.said)]
     found = [await desk.store.run(desk.store.conversations.tagged, _SAID, key, _MOST_TWINS) for key in keys]
     return [await desk.find(id, tag=TOKEN) for id in dict.fromkeys(id for each in found for id in each)]
 
 
-async def _take(desk: Desk, transcript: Transcript, conversation: Conversation) -> None:
+async def _take(desk: Desk, transcript: ChatHistory, conversation: ServedConversation) -> None:
     async def opening() -> None:
         if not transcript.is_next(conversation):
             raise _Taken
@@ -176,7 +176,7 @@ async def _take(desk: Desk, transcript: Transcript, conversation: Conversation) 
     await conversation.take(opening)
 
 
-async def _hear(transcript: Transcript, conversation: Conversation) -> None:
+async def _hear(transcript: ChatHistory, conversation: ServedConversation) -> None:
     gate = conversation.gate
     if gate.question and not (
         transcript.follows(conversation) and transcript.last_shown.endswith(gate.question.text.strip())
@@ -185,7 +185,7 @@ async def _hear(transcript: Transcript, conversation: Conversation) -> None:
     await conversation.hear(transcript.said[-1], len(conversation.events))
 
 
-async def _index(desk: Desk, transcript: Transcript, conversation: Conversation) -> None:
+async def _index(desk: Desk, transcript: ChatHistory, conversation: ServedConversation) -> None:
     key = _key(desk, transcript.user, _said(conversation))
     await desk.store.run(desk.store.conversations.tag, conversation.id, _SAID, key)
 
@@ -198,7 +198,7 @@ def _key(desk: Desk, user: str, said: list[str]) -> str:
     return digest(exactjson.dumps([user, said]))
 
 
-def _said(conversation: Conversation) -> list[str]:
+def _said(conversation: ServedConversation) -> list[str]:
     return conversation.gate.trace.index.customer_messages
 
 

@@ -28,7 +28,7 @@ class Waiting(BaseModel):
 
 
 @dataclass
-class _Gist:
+class _ListEntry:
     variables: dict[str, Any] = field(default_factory=dict)
     seen: int = 0
     last_said: str = ""
@@ -51,7 +51,7 @@ class WaitingList:
     def __init__(self, spec: Spec, conversations: Conversations) -> None:
         self._conversations = conversations
         self._keys = identity_variables(spec)
-        self._gists: OrderedDict[str, _Gist] = OrderedDict()
+        self._gists: OrderedDict[str, _ListEntry] = OrderedDict()
         self._reading = threading.Lock()
 
     def read(self, state: Standing, limit: int, after: str) -> list[Waiting]:
@@ -70,7 +70,7 @@ class WaitingList:
             events = self._conversations.events(summary.id, gist.seen)
         else:
             trace = self._conversations.trace(summary.id)
-            gist, events = _Gist(dict(trace.verified)), trace.events
+            gist, events = _ListEntry(dict(trace.verified)), trace.events
         for event in events:
             gist.follow(event)
         self._gists[summary.id] = gist

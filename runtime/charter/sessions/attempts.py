@@ -70,7 +70,7 @@ class Attempts:
         return [each for each in times if self._now - datetime.fromisoformat(each) < allowance.window]
 
 
-class Tally:
+class AttemptStore:
     """Where a conversation's counts are kept: in its database, or else in this process.
 
     There, all live conversations share them, as they do the services; the others only if they share a store.

@@ -15,7 +15,7 @@ from charter.services.claims import has_passed
 from charter.services.live import LiveStore
 from charter.sessions import delivery, settlement
 from charter.sessions.articles import Articles
-from charter.sessions.attempts import Tally
+from charter.sessions.attempts import AttemptStore
 from charter.sessions.clock import Clock
 from charter.sessions.contexts import Reading
 from charter.sessions.conversation import Conversation
@@ -24,7 +24,7 @@ from charter.sessions.passcodes import Dispatch
 from charter.sessions.prepare import Prepared
 from charter.sessions.staff import Outlook, Staff
 from charter.sessions.state import State
-from charter.sessions.steps import Planner, Step, outcome_of
+from charter.sessions.steps import Step, StepPlanner, outcome_of
 from charter.stores.protocol import Change, Conflict, Sources, Store, StoreError, Superseded
 from charter.trace import Trace
 from charter.trace.events import (
@@ -92,8 +92,8 @@ class Gate:
         self.articles = Articles(spec)
         self._secrets = store.links.secrets if isinstance(store, LiveStore) else None
         self._state = State(spec, trace, self._secrets)
-        self._tally = Tally(store)
-        self._planner = Planner(spec, judge, self._state, self.clock, self._secrets, self._tally)
+        self._tally = AttemptStore(store)
+        self._planner = StepPlanner(spec, judge, self._state, self.clock, self._secrets, self._tally)
         self.approvals = self._planner.approvals
         self.masked = self._planner.masked
         self.staff = Staff(self._planner, self._state, self._take_in_turn)

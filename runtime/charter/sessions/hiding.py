@@ -11,7 +11,7 @@ _NOT_A_VALUE = f"{HIDDEN} stands for something that is not shown, so it cannot b
 
 
 def for_showing(prepared: Prepared, secrets: Secrets) -> Prepared:
-    """Its changes, its requests and the variables that later calls read stay as they are."""
+    """The call without secrets. Its changes, requests and session variables stay as they are."""
     call, result, hide = prepared.call, prepared.result, secrets.hide
     if (prepared.writes or result.variables) and HIDDEN in exactjson.dumps(call.arguments):
         return Prepared(call, Stopped("invalid", _NOT_A_VALUE).result_for(call), prepared.after)

@@ -8,7 +8,7 @@ from charter.trace.events import Question
 READING_TIME = timedelta(seconds=2)
 
 
-class Repeats:
+class Redeliveries:
     """Knows what one gate has itself handed to its caller, which the trace cannot show."""
 
     def __init__(self, state: State) -> None:

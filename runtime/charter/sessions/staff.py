@@ -9,7 +9,7 @@ from charter.sessions.approvals import NotPermitted, is_same_person
 from charter.sessions.outcome import Outcome
 from charter.sessions.settlement import unsettled_in
 from charter.sessions.state import State
-from charter.sessions.steps import Planner, Step, skipped
+from charter.sessions.steps import Step, StepPlanner, skipped
 from charter.stores.protocol import Sources
 from charter.trace.events import (
     Event,
@@ -49,7 +49,7 @@ class Staff:
 
     def __init__(
         self,
-        planner: Planner,
+        planner: StepPlanner,
         state: State,
         take: Callable[[Callable[[Sources], Step]], Awaitable[list[Outcome]]],
     ) -> None:

@@ -16,7 +16,7 @@ from charter.sessions import codes, limits, previews
 from charter.sessions.agreement import same_but_for_the_clock, still_agreed
 from charter.sessions.approvals import Approvals, require_approver
 from charter.sessions.arguments import InvalidCall, as_json
-from charter.sessions.attempts import Attempts, Tally
+from charter.sessions.attempts import Attempts, AttemptStore
 from charter.sessions.clock import Clock
 from charter.sessions.contexts import Moment, Reading
 from charter.sessions.conversation import Conversation
@@ -25,7 +25,7 @@ from charter.sessions.outcome import Outcome, Stopped, denial
 from charter.sessions.passcodes import Dispatch, Passcodes
 from charter.sessions.prepare import Prepared, Preparer
 from charter.sessions.questions import ConversationAsAsked, has_lapsed, question_for
-from charter.sessions.repeats import Repeats
+from charter.sessions.repeats import Redeliveries
 from charter.sessions.state import State
 from charter.sessions.unmasking import MaskedValues
 from charter.stores.protocol import Change, Sources, Superseded
@@ -135,9 +135,15 @@ def outcome_of(call: ToolCall, events: Sequence[Event], state: State) -> Outcome
     return waiting
 
 
-class Planner:
+class StepPlanner:
     def __init__(
-        self, spec: Spec, judge: Judge, state: State, clock: Clock, secrets: Secrets | None, tally: Tally
+        self,
+        spec: Spec,
+        judge: Judge,
+        state: State,
+        clock: Clock,
+        secrets: Secrets | None,
+        tally: AttemptStore,
     ) -> None:
         self._spec = spec
         self._judge = judge
@@ -149,7 +155,7 @@ class Planner:
         self._passcodes = Passcodes(spec, state)
         self.masked = MaskedValues(spec, state, clock, tally)
         self.approvals = Approvals(spec, state)
-        self.repeats = Repeats(state)
+        self.repeats = Redeliveries(state)
 
     def preview(self, call: ToolCall, data: Sources) -> Prepared:
         """A look-up that has to be approved shows nothing before it has been."""

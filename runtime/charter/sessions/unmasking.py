@@ -6,7 +6,7 @@ from itertools import count
 
 from charter.base.text import each_text
 from charter.sessions import codes
-from charter.sessions.attempts import Tally
+from charter.sessions.attempts import AttemptStore
 from charter.sessions.clock import Clock
 from charter.sessions.contexts import Reading
 from charter.sessions.outcome import Stopped
@@ -30,7 +30,7 @@ _IN_THE_SESSION = "the session is kept in the trace, so it cannot hold a masked 
 
 
 class MaskedValues:
-    def __init__(self, spec: Spec, state: State, clock: Clock, tally: Tally) -> None:
+    def __init__(self, spec: Spec, state: State, clock: Clock, tally: AttemptStore) -> None:
         self._spec = spec
         self._state = state
         self._clock = clock
@@ -91,7 +91,7 @@ class MaskedValues:
         return replace(call, arguments=arguments), reading
 
     def for_showing(self, prepared: Prepared, call: ToolCall, before: Reading, data: Sources) -> Prepared:
-        """Its changes and its requests stay as they are."""
+        """The prepared call with its values masked again. Its changes and its requests stay as they are."""
         result = replace(prepared.result)
         self._masker.hide_in(result, data)
         if result.variables != prepared.result.variables:

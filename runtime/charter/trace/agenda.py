@@ -9,7 +9,7 @@ READER = "reader"
 """The role of the model calls that keep an agenda for a model that leads."""
 
 
-class Request(NamedTuple):
+class RecordedRequest(NamedTuple):
     item: AgendaItem
     """As it last stood."""
     first: int
@@ -27,7 +27,7 @@ class Requests:
     """The projection of a conversation's requests."""
 
     def __init__(self) -> None:
-        self.by_id: dict[int, Request] = {}
+        self.by_id: dict[int, RecordedRequest] = {}
         """In the order in which they were made."""
         self.open: dict[int, AgendaItem] = {}
         self._index = -1
@@ -36,14 +36,14 @@ class Requests:
         self._index += 1
         if isinstance(event, AgendaItem):
             first = self.by_id[event.id].first if event.id in self.by_id else self._index
-            self.by_id[event.id] = Request(event, first, self._index)
+            self.by_id[event.id] = RecordedRequest(event, first, self._index)
             if event.status == "open":
                 self.open[event.id] = event
             else:
                 self.open.pop(event.id, None)
 
 
-def requests_in(events: Iterable[Event]) -> list[Request]:
+def requests_in(events: Iterable[Event]) -> list[RecordedRequest]:
     """In the order in which they were made."""
     requests = Requests()
     for event in events:

@@ -76,7 +76,7 @@ class OtherAction(Hook):
         return SendBack("other_action", feedback)
 
 
-class Repeats(Hook):
+class RepeatedCalls(Hook):
     """Sends back a call that has had its answer since the customer last spoke."""
 
     async def review(self, context: Context, step: Step) -> SendBack | None:

@@ -18,7 +18,7 @@ from charter.base.files import MEGABYTE
 from charter.base.logs import get_logger
 from charter.base.retries import retry_after
 from charter.models.protocol import ContextOverflow, ModelError, ModelUnavailable
-from charter.models.server.failures import Failure, Refused, failure_in
+from charter.models.server.failures import RequestRejected, ServerFailure, failure_in
 from charter.policy import ModelConfig
 
 log = get_logger(__name__)
@@ -31,7 +31,7 @@ _IDLE_SECONDS = 4
 _NO_TOOLS = re.compile(r"tool.choice|support tools")
 
 
-class Connection:
+class ModelConnection:
     def __init__(self, config: ModelConfig, endpoint: str = "chat/completions") -> None:
         self._config = config
         self._url = f"{(config.base_url or '').rstrip('/')}/{endpoint}"
@@ -121,7 +121,7 @@ class Connection:
             max_field_size=_MAX_HEADER_SIZE,
         )
 
-    def _error_for(self, failure: Failure) -> ModelError:
+    def _error_for(self, failure: ServerFailure) -> ModelError:
         what = "answered with an error" if failure.status == 200 else f"answered with status {failure.status}"
         message = str(self.error(what, failure.text))
         if failure.kind == "overflow":
@@ -132,7 +132,7 @@ class Connection:
             message += "\nFor a server that cannot call tools, set `mode: constrained` or `mode: guided`."
         if 300 <= failure.status < 400:
             message += "\nA redirect is not followed; give the server's final address as `base_url`."
-        return Refused(message, failure)
+        return RequestRejected(message, failure)
 
 
 def _proxy_for(url: str) -> str | None:

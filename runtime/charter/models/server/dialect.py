@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from charter.models.protocol import HANDED_BACK, Message, Request, object_schema
-from charter.models.server.failures import Failure
+from charter.models.server.failures import ServerFailure
 from charter.policy import ModelConfig
 
 WRAPPER = "answer"
@@ -59,7 +59,7 @@ class Dialect:
     def learnt(self) -> frozenset[str]:
         return self.refused - self.doubtful
 
-    def after(self, failure: Failure, request: Request) -> "Dialect | None":
+    def after(self, failure: ServerFailure, request: Request) -> "Dialect | None":
         """The next form to try, if there is one. What the policy's `parameters` set is never given up."""
         if failure.status in _NOT_ABOUT_THE_BODY or 300 <= failure.status < 400:
             return None

@@ -23,16 +23,16 @@ _OVERFLOW = re.compile(
 )
 
 
-class Refused(ModelError):
+class RequestRejected(ModelError):
     """The server will not take the request as it is. It might with other parameters."""
 
-    def __init__(self, message: str, failure: "Failure") -> None:
+    def __init__(self, message: str, failure: "ServerFailure") -> None:
         super().__init__(message)
         self.failure = failure
 
 
 @dataclass(frozen=True)
-class Failure:
+class ServerFailure:
     status: int
     text: str
     """The reply's whole body."""
@@ -51,7 +51,7 @@ class Failure:
         return "fault" if self.status >= 500 else "refused"
 
 
-def failure_in(status: int, text: str, reply: object) -> Failure | None:
+def failure_in(status: int, text: str, reply: object) -> ServerFailure | None:
     """A gateway that has begun its reply can no longer change the status, so the body has the real one."""
     error = _error(reply) if isinstance(reply, Mapping) else None
     if status == 200 and error is None:
@@ -62,7 +62,7 @@ def failure_in(status: int, text: str, reply: object) -> Failure | None:
         status = next((int(code) for code in codes if re.fullmatch("[45][0-9][0-9]", code)), status)
         if status == 200 and details.get("type") in ("server_error", "api_error"):
             status = 500
-    return Failure(status, text, str(details.get("param") or ""))
+    return ServerFailure(status, text, str(details.get("param") or ""))
 
 
 def _error(reply: Mapping[str, Any]) -> object:

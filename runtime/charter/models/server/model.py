@@ -7,10 +7,10 @@ from charter.base import exactjson
 from charter.base.logs import get_logger
 from charter.models.protocol import Completion, ContextOverflow, Request
 from charter.models.server import replies
-from charter.models.server.connection import Connection
+from charter.models.server.connection import ModelConnection
 from charter.models.server.dialect import Dialect
-from charter.models.server.failures import Refused
-from charter.models.server.window import Window
+from charter.models.server.failures import RequestRejected
+from charter.models.server.window import TruncationDetector
 from charter.policy import ModelConfig
 
 log = get_logger(__name__)
@@ -22,9 +22,9 @@ class ServerModel:
     def __init__(self, config: ModelConfig) -> None:
         self.name = config.name
         self._config = config
-        self._connection = Connection(config)
+        self._connection = ModelConnection(config)
         self._dialect = Dialect(config)
-        self._window = Window()
+        self._window = TruncationDetector()
         self._thinks = False
         """Whether thinking has used up the room for an answer. From then on it has room of its own."""
 
@@ -57,7 +57,7 @@ class ServerModel:
             try:
                 reply = await self._connection.post(body := dialect.body(request))
                 break
-            except Refused as refusal:
+            except RequestRejected as refusal:
                 if not (plainer := dialect.after(refusal.failure, request)):
                     raise
                 dialect = plainer

@@ -20,7 +20,7 @@ _TOLERANCE = 0.95
 _MOST_REMEMBERED = 4096
 
 
-class Window:
+class TruncationDetector:
     def __init__(self) -> None:
         self._counts: OrderedDict[int, float] = OrderedDict()
         """By a prompt's hash. A conversation's prompt only grows, so a later one has these and more."""

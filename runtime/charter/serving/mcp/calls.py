@@ -38,7 +38,7 @@ _REPORTED = "approval_reported"
 _ALREADY_DONE = "This answer was used before. The call ran then, and has not run again."
 
 
-class Place(NamedTuple):
+class ResumePoint(NamedTuple):
     """Where a call stopped. It refers to the stored conversation, which alone says what is still open."""
 
     call_id: str
@@ -48,11 +48,11 @@ class Place(NamedTuple):
 
 class Asking(NamedTuple):
     form: forms.Form
-    place: Place
+    place: ResumePoint
 
 
 @dataclass(frozen=True)
-class Call:
+class McpCall:
     gate: Gate
     tool: str
     arguments: Mapping[str, Any]
@@ -66,7 +66,7 @@ class Call:
             return self._asking(form, outcome.id) if self.can_ask else _noted(outcome, _CANNOT_IDENTIFY)
         return await self._proceed(outcome, _NOT_HEARD)
 
-    async def resume(self, place: Place, answer: ElicitResult | None) -> Outcome | Asking:
+    async def resume(self, place: ResumePoint, answer: ElicitResult | None) -> Outcome | Asking:
         """`answer` is None if the client failed to ask."""
         self._check_unaltered(place)
         answer = answer or ElicitResult(action="cancel")
@@ -82,7 +82,7 @@ class Call:
             return await self._identify(outcome, form, answer)
         return replace(outcome, message=_ALREADY_DONE) if outcome.status == "done" else outcome
 
-    async def _settle(self, question: Question, place: Place, answer: ElicitResult) -> Outcome | Asking:
+    async def _settle(self, question: Question, place: ResumePoint, answer: ElicitResult) -> Outcome | Asking:
         if answer.action == "cancel":
             await self.gate.say(_NO_ANSWER)
             return self._recorded(place.call_id)
@@ -155,7 +155,7 @@ class Call:
         return next((rule.reads for rule in tool.rules if rule.name == outcome.rule), Reads())
 
     def _asking(self, form: forms.Form, call_id: str) -> Asking:
-        return Asking(form, Place(call_id, len(self.gate.trace.events)))
+        return Asking(form, ResumePoint(call_id, len(self.gate.trace.events)))
 
     def _open_question(self, call_id: str) -> Question | None:
         question = self.gate.question
@@ -174,7 +174,7 @@ class Call:
         arguments = as_json(self.arguments)
         return call.tool == self.tool and is_record_of(self.gate.spec, call.arguments, arguments)
 
-    def _check_unaltered(self, place: Place) -> None:
+    def _check_unaltered(self, place: ResumePoint) -> None:
         trace = self.gate.trace
         calls = (each for each in reversed(trace.index.of(ToolCall)) if each.id == place.call_id)
         try:

@@ -13,7 +13,7 @@ from charter.base.errors import InputError
 from charter.domain import Domain
 from charter.policy import Policy
 from charter.serving.access import digest
-from charter.serving.limits import Allowance, Limits
+from charter.serving.limits import Limits, TokenBucket
 from charter.sessions.gate import Gate
 from charter.stores.database import Database
 
@@ -53,9 +53,9 @@ class Clients:
         self._policy = policy.to_mapping()
         self._now = now
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._allowances: dict[str, Allowance] = {}
+        self._allowances: dict[str, TokenBucket] = {}
         # Or a client could shed its count by beginning a new conversation for each call.
-        self._newcomers = Allowance(Limits.conversations_a_minute, "new conversations")
+        self._newcomers = TokenBucket(Limits.conversations_a_minute, "new conversations")
 
     @asynccontextmanager
     async def turn(self, caller: Caller) -> AsyncIterator[Gate]:
@@ -64,11 +64,11 @@ class Clients:
         async with self._turns.setdefault(caller.key, asyncio.Lock()):
             yield await self._workers.run(self._find, caller)
 
-    def _allowance_of(self, caller: Caller) -> Allowance:
+    def _allowance_of(self, caller: Caller) -> TokenBucket:
         allowance = self._allowances.pop(caller.key, None)
         if allowance is None:
             self._newcomers.spend()
-        self._allowances[caller.key] = allowance = allowance or Allowance(CALLS_A_MINUTE, "calls")
+        self._allowances[caller.key] = allowance = allowance or TokenBucket(CALLS_A_MINUTE, "calls")
         if len(self._allowances) > _MOST_COUNTED:
             del self._allowances[next(iter(self._allowances))]
         return allowance

@@ -21,7 +21,7 @@ from charter.models.pool import ModelPool
 from charter.policy import Policy
 from charter.services.errors import Unavailable
 from charter.serving.mcp import listing
-from charter.serving.mcp.calls import Asking, Call, Place
+from charter.serving.mcp.calls import Asking, McpCall, ResumePoint
 from charter.serving.mcp.clients import HANDLE, Caller, Clients, new_secret
 from charter.serving.mcp.forms import Form
 from charter.serving.problems import Problem
@@ -133,14 +133,14 @@ class ToolServer:
         tool: str,
         arguments: Mapping[str, Any],
         can_ask: bool,
-        place: Place | None,
+        place: ResumePoint | None,
         answer: types.ElicitResult | None,
     ) -> Outcome | Asking:
         async with self._clients.turn(caller) as gate:
             self._auditor.attach(gate)
             gate.articles.weigh = self._meanings.weigh
             gate.approvals.roles = self._roles
-            call = Call(gate, tool, arguments, can_ask)
+            call = McpCall(gate, tool, arguments, can_ask)
             for _ in range(MAX_ATTEMPTS):
                 # Another worker may take a step first, and it may be this very one.
                 with suppress(Superseded):
@@ -208,11 +208,11 @@ def _input_required(asking: Asking, handle: str) -> types.InputRequiredResult:
     )
 
 
-def _read_state(state: str) -> tuple[str, Place]:
+def _read_state(state: str) -> tuple[str, ResumePoint]:
     try:
         handle, call_id, seen = state.split(".")
         if handle:
-            return handle, Place(call_id, int(seen))
+            return handle, ResumePoint(call_id, int(seen))
     except ValueError:
         pass
     raise InputError("this is not a request state of this server, so nothing was done")

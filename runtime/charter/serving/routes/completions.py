@@ -11,10 +11,10 @@ from pydantic import BaseModel, Field
 from charter.serving import transcripts, wire
 from charter.serving.callers import Caller, Customer
 from charter.serving.chores import answer_to_chore
-from charter.serving.conversation import Conversation
+from charter.serving.conversation import ServedConversation
 from charter.serving.problems import Problem
 from charter.serving.tokens import conversation_of
-from charter.serving.transcripts import Transcript
+from charter.serving.transcripts import ChatHistory
 from charter.serving.wire import respond
 from charter.trace.events import Event, ModelCall, UserMessage
 from charter.trace.masks import masked
@@ -88,7 +88,7 @@ async def complete_chat(caller: Customer, request: ChatRequest) -> Response:
     return respond(head | {"object": "chat.completion", "choices": [choice], "usage": usage})
 
 
-async def _given_conversation(caller: Caller) -> Conversation | None:
+async def _given_conversation(caller: Caller) -> ServedConversation | None:
     """The API key is a conversation's token, or else the host's."""
     if id := conversation_of(caller.token):
         return await caller.own_conversation(id)
@@ -97,7 +97,7 @@ async def _given_conversation(caller: Caller) -> Conversation | None:
 
 
 async def _reply(caller: Caller, request: ChatRequest) -> tuple[str, dict[str, int] | None]:
-    """And its usage."""
+    """Returns the reply and its usage."""
     desk, given = caller.desk, await _given_conversation(caller)
     if request.tools and request.tool_choice not in (None, "auto", "none"):
         raise Problem(400, "invalid", "this agent calls its own tools; for a loop of your own, use /v1/gate")
@@ -120,7 +120,7 @@ async def _reply(caller: Caller, request: ChatRequest) -> tuple[str, dict[str, i
     return transcript.reply(conversation, place) or waiting, _usage(conversation.events)
 
 
-def _transcript(user: str, messages: Sequence[ChatMessage], longest: int) -> Transcript:
+def _transcript(user: str, messages: Sequence[ChatMessage], longest: int) -> ChatHistory:
     """A front end keeps a refused message, with a blank or an error for its reply. Both are left out."""
     said: list[str] = []
     shown, answered, refused = "", True, False
@@ -138,7 +138,7 @@ def _transcript(user: str, messages: Sequence[ChatMessage], longest: int) -> Tra
             text = joined if len(joined) <= longest else text
         said.append(text)
         answered = False
-    return Transcript(user, said, shown)
+    return ChatHistory(user, said, shown)
 
 
 def _chunks(text: str, counted: bool, usage: dict[str, int] | None) -> Iterator[dict[str, Any]]:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from charter.serving import wire
 from charter.serving.callers import Beginning, Caller, Host
-from charter.serving.conversation import OWN_LOOP, Conversation
+from charter.serving.conversation import OWN_LOOP, ServedConversation
 from charter.serving.routes.conversations import Choice, Message, Thumb
 from charter.serving.views import Shown, Standing, shown
 from charter.serving.wire import After, Body, Seen, Text, respond
@@ -102,11 +102,11 @@ async def record_reply(host: Host, id: str, reply: Words) -> Response:
     return respond(_view(conversation, start))
 
 
-async def _find(host: Caller, id: str) -> Conversation:
+async def _find(host: Caller, id: str) -> ServedConversation:
     return await host.desk.find(id, tag=OWN_LOOP)
 
 
-def _view(conversation: Conversation, after: int) -> GateView:
+def _view(conversation: ServedConversation, after: int) -> GateView:
     standing, question = conversation.standing(), conversation.gate.question
     gate, ask = conversation.gate, question.text if question else None
     events = list(shown(gate.trace, after, standing.seen))
