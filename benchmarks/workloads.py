@@ -89,7 +89,9 @@ def evaluation(folder, count):
         (folder / "data" / f"{name}.json").write_text(json.dumps(records))
     inputs = "--tasks", folder / "tasks.yaml", "--data", folder / "data", "--out", folder / "run"
     model = "--mode", "guided", "--base-url", start_model(multiprocessing.Value("d", 0))
-    print(json.dumps(["eval", loading.run("charter", "eval", "bookshop", *inputs, *model)[1]]))
+    printed, cost = loading.run("sh", "-c", 'charter "$@" 2>&1', "sh", "eval", "bookshop", *inputs, *model)
+    assert f"{count} passed" in printed, printed
+    print(json.dumps(["eval", cost]))
 
 
 def http(folder, messages):

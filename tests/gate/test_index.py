@@ -87,7 +87,9 @@ def test_a_hook_reviews_a_step_with_its_model_call_in_the_trace(shop):
         async def review(self, context, step):
             last.append(type(context.gate.trace.events[-1]))
 
-    agent = Agent(shop.session().gate, ScriptedModel("Hi"), Policy(model=ModelConfig(mode="native")), [Watcher()])
+    agent = Agent(
+        shop.session().gate, ScriptedModel("Hi"), Policy(model=ModelConfig(mode="native")), [Watcher()]
+    )
     asyncio.run(agent.reply("Hello"))
     assert last == [ModelCall]
 

@@ -172,3 +172,9 @@ def test_a_booking_with_lists_and_nested_records():
     assert (booked["flights"], booked["passengers"]) == ([{"flight_number": number, "date": day}], [friend])
     assert (booked["total_baggages"], booked["insurance"]) == (5, "no")
     assert chat.say("Yes").startswith("Your trip has been booked")
+
+
+def test_part_of_an_email_address_is_not_taken_for_an_unknown_id(at_shop):
+    chat = at_shop()
+    chat.say("I am n1234@example.com. Please cancel #W1001, as it is no longer needed.")
+    assert chat.proposed["order_id"] == "#W1001"

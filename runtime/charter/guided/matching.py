@@ -52,7 +52,8 @@ class Matcher:
     def strange_ids(self, options: Sequence[Option], words: str) -> list[str]:
         """What looks like the id of one of the options, and is none of theirs."""
         shapes = {_shape(option.value) for option in options if isinstance(option.value, str)} - {""}
-        strange = [id for id in _ID.findall(words) if _shape(id) in shapes and not self.by_id(options, id)]
+        ids = _ID.findall(" ".join(word for word in words.split() if "@" not in word))
+        strange = [id for id in ids if _shape(id) in shapes and not self.by_id(options, id)]
         shown = Mentions([option.label for option in options]) if strange else Mentions()
         return [id for id in strange if id not in shown]
 

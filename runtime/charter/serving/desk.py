@@ -1,7 +1,6 @@
 """The conversations of one worker. The store holds all their state; what is kept here saves reading it."""
 
 import asyncio
-from collections import OrderedDict
 from collections.abc import Callable, Coroutine, Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -15,6 +14,7 @@ from charter.serving.access import digest, is_same_secret
 from charter.serving.conversation import OWN_LOOP, ServedConversation
 from charter.serving.health import Health
 from charter.serving.limits import TokenBucket
+from charter.serving.lru import LruCache
 from charter.serving.problems import Problem, not_found
 from charter.serving.settings import Settings
 from charter.serving.telemetry import Telemetry
@@ -54,7 +54,7 @@ class Desk:
         self._now = settings.now
         self._policy = agents.policy.to_mapping()
         self._allowance = TokenBucket(self.limits.conversations_a_minute, "new conversations")
-        self._kept: OrderedDict[str, ServedConversation] = OrderedDict()
+        self._kept = LruCache[ServedConversation](_MOST_KEPT)
         self._turns: set[asyncio.Task[None]] = set()
         self._background: set[asyncio.Task[None]] = set()
         self._after_responses: set[asyncio.Task[None]] = set()
@@ -160,7 +160,4 @@ class Desk:
     def _keep(self, conversation: ServedConversation) -> ServedConversation:
         """One that is dropped while in use is then as safe as one that another worker holds."""
         self._kept[conversation.id] = conversation
-        self._kept.move_to_end(conversation.id)
-        if len(self._kept) > _MOST_KEPT:
-            self._kept.popitem(last=False)
         return conversation

@@ -1,13 +1,13 @@
 """The operators' list of the conversations that wait for a person."""
 
 import threading
-from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import BaseModel, Field
 
+from charter.serving.lru import LruCache
 from charter.stores.conversations import Conversations, Standing, Summary, UnknownConversation
 from charter.stores.customers import identity_variables
 from charter.trace.events import Event, StaffMessage, ToolResult, UserMessage
@@ -51,7 +51,7 @@ class WaitingList:
     def __init__(self, spec: Spec, conversations: Conversations) -> None:
         self._conversations = conversations
         self._keys = identity_variables(spec)
-        self._gists: OrderedDict[str, _ListEntry] = OrderedDict()
+        self._entries = LruCache[_ListEntry](_MOST_KEPT)
         self._reading = threading.Lock()
 
     def read(self, state: Standing, limit: int, after: str) -> list[Waiting]:
@@ -63,18 +63,16 @@ class WaitingList:
             return entries
 
     def forget(self, id: str) -> None:
-        self._gists.pop(id, None)
+        self._entries.pop(id, None)
 
     def _entry(self, summary: Summary) -> Waiting:
-        if gist := self._gists.pop(summary.id, None):
-            events = self._conversations.events(summary.id, gist.seen)
+        if entry := self._entries.pop(summary.id, None):
+            events = self._conversations.events(summary.id, entry.seen)
         else:
             trace = self._conversations.trace(summary.id)
-            gist, events = _ListEntry(dict(trace.verified)), trace.events
+            entry, events = _ListEntry(dict(trace.verified)), trace.events
         for event in events:
-            gist.follow(event)
-        self._gists[summary.id] = gist
-        if len(self._gists) > _MOST_KEPT:
-            self._gists.popitem(last=False)
-        customer = ", ".join(str(key) for key in map(gist.variables.get, self._keys) if key is not None)
-        return Waiting(**vars(summary), customer=customer, last_said=gist.last_said, answered=gist.answered)
+            entry.follow(event)
+        self._entries[summary.id] = entry
+        customer = ", ".join(str(key) for key in map(entry.variables.get, self._keys) if key is not None)
+        return Waiting(**vars(summary), customer=customer, last_said=entry.last_said, answered=entry.answered)

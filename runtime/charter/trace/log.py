@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cache
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, TypeVar, get_args, get_origin
@@ -56,7 +55,7 @@ class Trace:
         return self._projections.get(kind, self.events)
 
     def header(self) -> dict[str, Any]:
-        names = (name for name in _declared(Trace) if name != "events")
+        names = (name for name in _FIELDS[Trace] if name != "events")
         return {"format": FORMAT, "version": VERSION} | {name: getattr(self, name) for name in names}
 
     def variables(self) -> dict[str, Any]:
@@ -103,7 +102,7 @@ class Trace:
 
 
 def encode_event(event: Event) -> dict[str, Any]:
-    fields = {name: getattr(event, name) for name in _declared(type(event))}
+    fields = {name: getattr(event, name) for name in _FIELDS[type(event)]}
     return {"event": _NAMES[type(event)], **fields}
 
 
@@ -115,13 +114,13 @@ def decode_event(fields: Any) -> Event:
     return _build(_KINDS[name], {key: value for key, value in fields.items() if key != "event"})
 
 
-@cache
-def _declared(kind: type) -> dict[str, dataclasses.Field[Any]]:
-    return {each.name: each for each in dataclasses.fields(kind) if each.init}
+_FIELDS: dict[type, dict[str, dataclasses.Field[Any]]] = {
+    kind: {each.name: each for each in dataclasses.fields(kind) if each.init} for kind in (Trace, *_NAMES)
+}
 
 
 def _build(kind: type[_Stored], values: dict[str, Any]) -> _Stored:
-    declared = _declared(kind)
+    declared = _FIELDS[kind]
     for name, value in values.items():
         if name not in declared:
             raise ValueError(f"`{name}` is not a field of this line")

@@ -14,6 +14,7 @@ from charter.domain import Domain
 from charter.policy import Policy
 from charter.serving.access import digest
 from charter.serving.limits import Limits, TokenBucket
+from charter.serving.lru import LruCache
 from charter.sessions.gate import Gate
 from charter.stores.database import Database
 
@@ -23,6 +24,7 @@ HANDLE = "charter_conversation"
 CALLS_A_MINUTE = 300
 
 _TAG = "mcp"
+_MOST_KEPT = 1024
 _MOST_COUNTED = 10_000
 
 
@@ -53,7 +55,9 @@ class Clients:
         self._policy = policy.to_mapping()
         self._now = now
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._allowances: dict[str, TokenBucket] = {}
+        self._allowances = LruCache[TokenBucket](_MOST_COUNTED)
+        self._gates = LruCache[Gate](_MOST_KEPT)
+        """By conversation, the latest to be used. They save reading a whole trace for each call."""
         # Or a client could shed its count by beginning a new conversation for each call.
         self._newcomers = TokenBucket(Limits.conversations_a_minute, "new conversations")
 
@@ -62,20 +66,21 @@ class Clients:
         """The caller's conversation as the store has it. Calls that are sent together take turns."""
         self._allowance_of(caller).spend()
         async with self._turns.setdefault(caller.key, asyncio.Lock()):
-            yield await self._workers.run(self._find, caller)
+            gate = await self._workers.run(self._find, caller)
+            await gate.refresh()
+            self._gates[gate.trace.id] = gate
+            yield gate
 
     def _allowance_of(self, caller: Caller) -> TokenBucket:
-        allowance = self._allowances.pop(caller.key, None)
-        if allowance is None:
+        if (allowance := self._allowances.get(caller.key)) is None:
             self._newcomers.spend()
-        self._allowances[caller.key] = allowance = allowance or TokenBucket(CALLS_A_MINUTE, "calls")
-        if len(self._allowances) > _MOST_COUNTED:
-            del self._allowances[next(iter(self._allowances))]
+            allowance = TokenBucket(CALLS_A_MINUTE, "calls")
+        self._allowances[caller.key] = allowance
         return allowance
 
     def _find(self, caller: Caller) -> Gate:
         if found := self._store.conversations.tagged(_TAG, caller.key):
-            return self._domain.resume(self._store, found[0], live=True).gate
+            return self._gates.get(found[0]) or self._domain.resume(self._store, found[0], live=True).gate
         if not caller.may_begin:
             raise InputError(f"there is no such conversation; leave out `{HANDLE}` to begin a new one")
         gate = self._domain.session(

@@ -57,7 +57,7 @@ async def erase_conversations(caller: Operator, selection: Selection) -> Respons
 
 
 async def _selected(caller: Caller, selection: Selection) -> tuple[str, list[str]]:
-    """And the operator's name."""
+    """Returns the operator's name, and the ids of the selected conversations."""
     operator, store = caller.require_operator(), caller.desk.store
     if ROLE not in operator.roles:
         raise Problem(403, "forbidden", f"only an operator with the role `{ROLE}` can do this")
