@@ -32,6 +32,9 @@ UNCHANGED_JOBS = {
     "http: the operators' list",
     "mcp: a call and its confirmation",
     "gate: a call and its confirmation",
+    "writes: total",
+    "writes: uniqueness",
+    "writes: next_id",
 }
 """The rows whose job is the same at every size. Any other's grows with its input."""
 CUSTOMERS = """domain tickets
@@ -135,6 +138,7 @@ BENCHMARKS = {
     "http": Benchmark(20, "earlier messages", workload("http")),
     "mcp": Benchmark(20, "earlier calls", workload("mcp")),
     "gate": Benchmark(1_000, "customers", workload("gate")),
+    "writes": Benchmark(1_000, "records under invariants", workload("writes")),
     "guided": Benchmark(5, "orders of one customer", workload("guided")),
 }
 

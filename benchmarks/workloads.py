@@ -14,6 +14,7 @@ import time
 from functools import partial
 from pathlib import Path
 
+import invariants
 import loading
 import psutil
 from serving import client, dithering, processor_time, serving, shop_data, start_model, turn_costs
@@ -172,6 +173,12 @@ def gate(folder, customers):
         show("a call and its confirmation", asyncio.run(median_cost(cancel)))
 
 
+def writes(_, records):
+    invariants.measure("memory", 20)
+    for name, (_, later) in invariants.measure("sqlite", records).items():
+        show(name, later / 1000)
+
+
 def guided(folder, orders):
     async def ask_to_cancel(_):
         session = domain.session(store=store, verified={"customer_id": "c0"})
@@ -185,5 +192,5 @@ def guided(folder, orders):
 
 if __name__ == "__main__":
     name, folder, size = sys.argv[1:]
-    workloads = {each.__name__: each for each in (fill, evaluation, http, mcp, gate, guided)}
+    workloads = {each.__name__: each for each in (fill, evaluation, http, mcp, gate, writes, guided)}
     workloads[name](Path(folder), int(size))

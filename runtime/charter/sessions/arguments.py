@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from charter.stores.feeds import STORED
 from charter_dsl import Spec
 from charter_dsl import types as t
 from charter_dsl.conform import Conformer, Misfit, is_left_out
@@ -10,8 +11,6 @@ from charter_dsl.spec import Tool
 from charter_dsl.values import Value
 
 MAX_SIZE = 100_000
-
-_ANY_JSON = Conformer(keep_undeclared=True)
 
 
 class InvalidCall(Exception):
@@ -29,7 +28,7 @@ def as_json(arguments: object) -> Value:
         if isinstance(value, dict | list | tuple):
             waiting += [*value, *value.values()] if isinstance(value, dict) else value
     try:
-        return _ANY_JSON.conform(arguments, t.ANYTHING)
+        return STORED.conform(arguments, t.ANYTHING)
     except Misfit as misfit:
         raise InvalidCall(f"The arguments are not JSON: {misfit}.") from None
 
