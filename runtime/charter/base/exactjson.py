@@ -16,11 +16,11 @@ MAX_FILE_SIZE = 256 * MEGABYTE
 _LANDMARK = re.compile(r'(?P<text>"(?:[^"\\]|\\.)*+")(?P<colon>\s*:)?|[{}]|NaN|Infinity')
 
 
-def loads(text: str) -> Any:
+def loads(text: str | bytes) -> Any:
     """Parse JSON. Raises ValueError, also for a repeated key, `NaN` and endless nesting."""
     try:
-        # Making a decoder costs more than reading a record. Only `json.loads` knows of bytes and their marks.
-        return DECODER.decode(text) if text[:1] in ("{", "[") else json.loads(text, **_HOOKS)
+        # `json.loads` makes a decoder each time, which costs more than reading a record.
+        return DECODER.decode(text) if isinstance(text, str) else json.loads(text, **_HOOKS)
     except RecursionError:
         raise ValueError("the values are nested too deeply") from None
     except ArithmeticError:

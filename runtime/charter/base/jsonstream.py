@@ -27,7 +27,7 @@ _FAILURES = ValueError, RecursionError, ArithmeticError
 Members = Iterable[tuple[str, Any]]
 
 
-class _Member(NamedTuple):
+class _ScannedMember(NamedTuple):
     key: str
     value: Any
     end: int
@@ -91,7 +91,7 @@ def _whole_members(text: str) -> tuple[Members, int]:
     return [member[:2] for member in walked], walked[-1].next_key
 
 
-def _walk(text: str) -> Iterator[_Member]:
+def _walk(text: str) -> Iterator[_ScannedMember]:
     """Stops at a member that is wrong, cut short or the last."""
     found = _FIRST_KEY.match(text)
     with suppress(*_FAILURES):
@@ -99,7 +99,7 @@ def _walk(text: str) -> Iterator[_Member]:
             key = json.loads(found["key"])
             value, end = exactjson.DECODER.raw_decode(text, found.end())
             if found := _NEXT_KEY.match(text, end):
-                yield _Member(key, value, end, found.start("key"))
+                yield _ScannedMember(key, value, end, found.start("key"))
 
 
 def _has_mistake(text: str) -> bool:

@@ -11,7 +11,7 @@ _CACHE_KILOBYTES = 16_000
 
 
 class TermSorter:
-    """A store takes terms several times faster in their order than in the order of their entries."""
+    """Sorts index terms, so that a store can fill its pages one after another instead of at random."""
 
     def __init__(self, scratch: Connection, number: int = 0) -> None:
         self._scratch, self._table = scratch, f"terms_{number}"

@@ -29,7 +29,7 @@ Counts = dict[str, Counter[str]]
 _MOST_LOST_ZEROS = 8
 
 
-class _Batch(NamedTuple):
+class _StagedBatch(NamedTuple):
     """Entries as a store keeps them, with the rows of the spreadsheet that they came from."""
 
     keys: Sequence[str]
@@ -70,12 +70,12 @@ class _StagedCollection:
             else:
                 return taken, keys
 
-    def add(self, batch: _Batch) -> None:
+    def add(self, batch: _StagedBatch) -> None:
         self._scratch.insert(self._batches, [(msgpack.encode(batch),)])
 
-    def batches(self) -> Iterator[_Batch]:
+    def batches(self) -> Iterator[_StagedBatch]:
         found = self._scratch.driver.execute(f"SELECT batch FROM {self._batches} ORDER BY rowid")
-        return (msgpack.decode(batch, type=_Batch) for (batch,) in found)
+        return (msgpack.decode(batch, type=_StagedBatch) for (batch,) in found)
 
     def note_links(self, keys: Iterable[str]) -> None:
         """Other entries refer to these keys of this collection."""
@@ -158,7 +158,7 @@ class Staging:
                 return
             keys, values, rows = zip(*taken, strict=True)
             texts = entries.encoded(values) if is_whole else list(map(exactjson.dumps, values))
-            staged.add(_Batch(stored_keys, texts, rows))
+            staged.add(_StagedBatch(stored_keys, texts, rows))
             if is_whole:
                 self.counts[feed.name]["loaded"] += len(
                     values[0] if isinstance(feed.type, t.ListOf) else values
@@ -186,7 +186,7 @@ class Staging:
                         misfits.add(message)
 
     def _changes(
-        self, connection: Connection, feed: Feed, batch: _Batch, misfits: Misfits
+        self, connection: Connection, feed: Feed, batch: _StagedBatch, misfits: Misfits
     ) -> Iterator[Change]:
         keys = list(map(unescaped, batch.keys))
         stored = entries.read_entries(connection, feed.name, keys)
