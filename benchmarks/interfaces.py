@@ -110,11 +110,12 @@ def data_commands(folder, records):
 def conversation_commands(folder, conversations):
     workload("fill")(folder, conversations)
     store, sample = folder / "shop.db", (folder / "sample").read_text()
+    tasks = folder / "tasks.yaml"
     yield "replay", charter("replay", "bookshop", store)
     yield "audit", charter_with_findings("audit", "bookshop", store)
     yield "diagnose", charter("diagnose", store, "--domain", "bookshop")
     yield "report", charter("report", store, "--out", folder / "report.html")
-    yield "task", charter("task", "bookshop", sample, "--store", store, "--tasks", folder / "tasks.yaml")
+    yield "task", charter("task", "bookshop", sample, "--store", store, "--tasks", tasks, "--expect", "same")
     whose = "bookshop", "--store", store, "--conversation", sample
     yield (
         "data export-conversations",
