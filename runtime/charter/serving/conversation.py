@@ -202,7 +202,8 @@ class ServedConversation:
         try:
             await self._take(opening)
         finally:
-            self._desk.run_after_response(self._await_audit())
+            if self._desk.agents.auditor.enabled:
+                self._desk.run_after_response(self._await_audit())
 
     async def _await_audit(self) -> None:
         """An alarm that comes after the turn must not wait for a customer who may never write again."""

@@ -66,6 +66,8 @@ class Conversation:
         self._events = events
         self._read = 0
         self._by_user = Mentions(currency=spec.locale.currency)
+        self._unindexed: list[Value] = []
+        """What the customer has said or picked since a rule last asked."""
         self._by_tools = _ToolMentions(spec.locale.currency)
         self._language: str | None = None
         self._undetected: list[str] = []
@@ -91,6 +93,8 @@ class Conversation:
 
     def said(self, value: Value) -> bool:
         self._catch_up()
+        self._by_user.add(self._unindexed)
+        self._unindexed.clear()
         return value in self._by_user
 
     def seen(self, value: Value) -> bool:
@@ -116,12 +120,12 @@ class Conversation:
         for event in self._events[self._read :]:
             settled = self._pairing.follow(event)
             if isinstance(event, UserMessage):
-                self._by_user.add(event.text)
+                self._unindexed.append(event.text)
                 self._undetected.append(without_stand_ins(self._spec, event.text))
             elif isinstance(event, Prompt):
                 self._listed = event.values
             elif isinstance(event, AgendaItem):
-                self._by_user.add(_picked(event, self._listed))
+                self._unindexed += _picked(event, self._listed)
             elif settled and settled.result.status == "done":
                 self._done.setdefault(settled.call.tool, []).append(settled.call)
                 # Whoever writes an article must not be able to make `seen` hold.
