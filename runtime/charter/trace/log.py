@@ -114,9 +114,8 @@ def decode_event(fields: Any) -> Event:
     return _build(_KINDS[name], {key: value for key, value in fields.items() if key != "event"})
 
 
-_FIELDS: dict[type, dict[str, dataclasses.Field[Any]]] = {
-    kind: {each.name: each for each in dataclasses.fields(kind) if each.init} for kind in (Trace, *_NAMES)
-}
+_DATACLASSES: list[type] = [Trace, *_NAMES]
+_FIELDS = {kind: {each.name: each for each in dataclasses.fields(kind) if each.init} for kind in _DATACLASSES}
 
 
 def _build(kind: type[_Stored], values: dict[str, Any]) -> _Stored:
