@@ -2,7 +2,9 @@
 
 import asyncio
 import json
-import re
+import os
+import subprocess
+import sys
 from importlib import import_module
 from types import SimpleNamespace
 
@@ -10,7 +12,7 @@ import jsonschema
 import pytest
 
 from charter.models.local import LocalModel
-from charter.models.protocol import ContextOverflow, ModelError, Request
+from charter.models.protocol import ContextOverflow, ModelError, Request, object_schema
 
 pytestmark = pytest.mark.slow
 
@@ -31,7 +33,19 @@ FAMILIES = {
 @pytest.fixture(scope="module")
 def lib():
     """The heavy imports, kept out of collection."""
-    parts = ["answer", "engine", "int4", "int8", "network", "prefixes", "prompt", "quantised", "transform"]
+    parts = [
+        "answer",
+        "engine",
+        "guesses",
+        "int4",
+        "int8",
+        "kernels",
+        "network",
+        "prefixes",
+        "prompt",
+        "quantised",
+        "transform",
+    ]
     lib = SimpleNamespace(
         **{name: import_module(name) for name in ("tokenizers", "torch", "transformers")},
         **{name: import_module(f"charter.models.local.{name}") for name in parts},
@@ -49,8 +63,8 @@ def cache(tmp_path, monkeypatch):
 @pytest.fixture
 def quantising(lib, monkeypatch):
     monkeypatch.setattr(lib.quantised, "FEWEST_PARAMETERS_FOR_INT4", 0)
-    if not lib.quantised.precisions(tiny_model(lib)) or lib.torch.accelerator.is_available():
-        pytest.skip("weights are quantised only for x86 processors")
+    if lib.torch.accelerator.is_available():
+        pytest.skip("weights are not quantised for a GPU")
 
 
 @pytest.fixture
@@ -137,6 +151,40 @@ def test_repeated_and_forced_text_takes_fewer_passes(lib):
     assert len(passes) < first.usage.completion_tokens / 2
 
 
+@pytest.mark.parametrize("temperature", [0, 1])
+def test_guesses_under_a_schema_change_neither_an_answer_nor_its_chances(lib, monkeypatch, temperature):
+    text = {"type": ["string", "null"], "maxLength": 5}
+    several = {"type": "array", "items": {"enum": ["red", "reed", "blue"]}, "maxItems": 3}
+    schema = object_schema({"a": text, "b": text, "c": several, "d": text})
+    options = {"schema": schema, "logprobs": True, "temperature": temperature}
+    requests = [ask(f'{n} "c": ["red", "blue"]', seed=n, max_tokens=20 + 9 * n, **options) for n in range(8)]
+
+    def answers():
+        engine = exact_engine(lib, tiny_model(lib))
+        return [engine.submit(request).result() for request in requests]
+
+    guessing = answers()
+    monkeypatch.setattr(lib.answer, "guess_within", lambda *_: [])
+    for ours, plain in zip(guessing, answers(), strict=True):
+        assert (ours.text, ours.truncated) == (plain.text, plain.truncated)
+        assert [log for _, log in ours.logprobs] == pytest.approx(
+            [log for _, log in plain.logprobs], abs=1e-4
+        )
+
+
+def test_guesses_under_a_schema_run_through_what_is_forced_and_end_at_the_last_choice(lib):
+    tokenizer, phrases = tiny_tokenizer(lib), lib.guesses.Phrases()
+    vocabulary = lib.answer.Vocabulary(tokenizer, 272, [256])
+    digit = {"enum": [1, 2]}
+    answer = lib.answer.Answer(ask("?", schema=object_schema({"a": digit, "b": digit})), vocabulary)
+    tokens = tokenizer.encode('{"a": 2, "b": 1} and on. {"a": 7} ') + answer.tokens
+    phrases.learn(tokens[:20], 0)
+    assert vocabulary.decode(answer.guess(tokens, [phrases], 99)) == '2, "b": '
+    assert answer.guess(tokens, [phrases], 5) == []
+    phrases.learn(tokens, 0)
+    assert "7" not in vocabulary.decode(answer.guess(tokens, [phrases], 99))
+
+
 def test_a_seed_repeats_an_answer_whatever_else_is_in_flight(lib):
     engine = exact_engine(lib, tiny_model(lib))
     alone = engine.submit(ask("Hi", temperature=1, seed=1)).result().text
@@ -197,9 +245,67 @@ def test_the_prefix_cache_is_bounded_and_keeps_what_is_shared(lib):
     assert prefixes.restore([5] * 48, restored) == 0
 
 
-@pytest.mark.parametrize("rows", [1, 3, 4, 7, 300])
+@pytest.mark.parametrize("shared", [0, 3, 16, 21, 31])
+def test_a_prefix_is_reused_up_to_the_token_that_differs(lib, shared):
+    prefixes, tokens, memory = (
+        lib.prefixes.PrefixCache(999),
+        list(range(32)),
+        lib.torch.arange(1.0, 33)[:, None],
+    )
+    prefixes.store([*tokens[:17], *[77] * 15], memory.index_fill(0, lib.torch.arange(17, 32), -1))
+    prefixes.store([88] * 16 + tokens[16:], -memory)  # the same block after other tokens
+    prefixes.store(tokens, memory)
+    for asked in tokens[:shared], [*tokens[:shared], 99, *tokens[shared + 1 :]]:
+        restored = lib.torch.zeros(32, 1)
+        assert prefixes.restore(asked, restored) == shared
+        assert restored[:shared].equal(memory[:shared])
+        assert not restored[shared:].any()
+
+
+@pytest.mark.parametrize(("size", "window"), [(1, None), (40, None), (40, 24)])
+def test_attention_over_a_long_prompt_agrees_with_the_fused_kernel(lib, monkeypatch, size, window):
+    lib.torch.manual_seed(0)
+    seen, fused = 3000, lib.network.scaled_dot_product_attention
+    queries = lib.torch.randn(1, 2, 3 * size, 32).bfloat16()
+    keys, values = lib.torch.randn(2, 2, seen + 50, 32).bfloat16()[:, :, :seen].chunk(2)
+    mask = lib.network._causal_mask(size, seen, window, 3, queries)
+    exact = fused(
+        queries.float(), keys.float(), values.float(), None if mask is None else mask.float(), scale=0.3
+    )
+    monkeypatch.setattr(lib.network, "scaled_dot_product_attention", None)
+    ours = lib.network._weighted(queries, keys, values, mask, 0.3).reshape(exact.shape)
+    assert ((ours - exact).norm(dim=-1) < 0.05 * exact.norm(dim=-1)).all()
+
+
+def test_memory_serves_again_and_what_was_left_in_it_changes_no_answer(lib):
+    texts = ["A first and longer question. " * 5, "Hi", "And a third"]
+    expected = [exact_engine(lib, tiny_model(lib)).submit(ask(text)).result().text for text in texts]
+    engine, made = exact_engine(lib, tiny_model(lib)), []
+    new = engine._network.memory
+    engine._network.memory = lambda tokens: made.append(new(tokens)) or made[-1]
+    for text, answer in zip(texts, expected, strict=True):
+        assert engine.submit(ask(text)).result().text == answer
+        made[0].numpy().fill(float("nan"))
+    assert len(made) == 1
+    together = [engine.submit(ask(text)) for text in texts]
+    assert [future.result().text for future in together] == expected
+
+
+def test_spare_memory_is_taken_only_if_it_fits_and_is_bounded(lib, monkeypatch):
+    engine = exact_engine(lib, tiny_model(lib))
+    small, large = engine._spare = [engine._network.memory(tokens) for tokens in (100, 5000)]
+    assert engine._memory_for(101).shape[-2] not in (100, 5000)
+    assert engine._memory_for(4000) is large
+    assert engine._memory_for(100) is small
+    engine._spare = [large, small]
+    monkeypatch.setattr(lib.engine, "ACTIVE_BYTES", large.nbytes)
+    assert engine._memory_for(1000).shape[-2] >= 1000
+    assert [memory.shape[-2] for memory in engine._spare] == [100]
+
+
+@pytest.mark.parametrize("rows", [1, 2, 3, 4, 5, 6, 7, 300])
 @pytest.mark.parametrize("bits", [4, 8])
-def test_quantised_products_are_close_despite_a_huge_channel(lib, quantising, rows, bits):
+def test_quantised_products_are_close_despite_a_huge_channel(lib, rows, bits):
     lib.torch.manual_seed(0)
     sizes = lib.torch.ones(256).index_fill(0, lib.torch.tensor(7), 300)
     weight, inputs = lib.torch.randn(48, 256) / sizes, lib.torch.randn(1, rows, 256).sign() * sizes
@@ -207,25 +313,29 @@ def test_quantised_products_are_close_despite_a_huge_channel(lib, quantising, ro
     transformed, exact = lib.transform.transform(weight, 1 / smoothing), inputs @ weight.T
     if bits == 4:
         matrix = lib.int4.Matrix(lib.int4.quantise(transformed), smoothing)
-    elif lib.int8.available():
-        matrix = lib.int8.Matrix(*lib.int8.quantise(transformed), smoothing)
     else:
-        pytest.skip("this processor has no exact 8-bit products")
+        matrix = lib.int8.Matrix(*lib.int8.quantise(transformed), smoothing)
     assert (matrix(inputs) - exact).norm() < {4: 0.16, 8: 0.04}[bits] * exact.norm()
 
 
-def test_eight_bit_products_do_not_fall_back_on_the_reference_kernel(lib, quantising, capfd):
-    if not lib.int8.available():
-        pytest.skip("this processor has no exact 8-bit products")
-    matrix = lib.int8.Matrix(*lib.int8.quantise(lib.torch.ones(256, 256)), lib.torch.ones(256))
-    with lib.torch.backends.mkldnn.verbose(1):
-        matrix(lib.torch.ones(8, 256))
-    [kernel] = re.findall(r"exec,cpu,matmul,([^,]*)", capfd.readouterr().out)
-    assert "ref" not in kernel
+@pytest.mark.parametrize("amx", [False, True])
+def test_eight_bit_products_of_a_wide_layer_are_those_of_the_integers(lib, monkeypatch, amx):
+    monkeypatch.setattr(lib.int8, "_HAS_AMX", amx)
+    lib.torch.manual_seed(0)
+    (weights, scales), inputs = lib.int8.quantise(lib.torch.randn(80, 8256)), lib.torch.randn(17, 8256)
+    ones = lib.torch.ones(8256)
+    codes, steps, _ = map(lib.torch.from_numpy, lib.transform.as_bytes(inputs, ones.numpy(), 8256))
+    expected = (codes.double() @ weights.double().T).float() * steps * scales
+    assert lib.torch.allclose(lib.int8.Matrix(weights, scales, ones)(inputs), expected, atol=1e-3)
+
+
+def test_inputs_of_the_wrong_width_never_reach_a_kernel(lib):
+    with pytest.raises(ValueError, match="64 channels"):
+        lib.int4.Matrix(lib.int4.quantise(lib.torch.ones(16, 64)), lib.torch.ones(64))(lib.torch.ones(1, 128))
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-def test_the_largest_four_bit_products_do_not_overflow(lib, quantising, sign):
+def test_the_largest_four_bit_products_do_not_overflow(lib, sign):
     weight, ones = lib.torch.ones(16, 64), lib.torch.ones(64)
     weight[:8, 0], weight[8:, 1:] = -1, -1
     inputs = lib.transform.transform(sign * ones[None], ones)  # the kernel's rotation undoes this one
@@ -244,11 +354,23 @@ def test_a_quantised_network_follows_the_original(lib, quantising, folder, famil
             assert least < lib.torch.cosine_similarity(model(prompt).logits, logits, dim=2).mean() < 1
 
 
-def test_the_model_runs_without_a_compiler(lib, quantising, folder, monkeypatch, capsys):
-    monkeypatch.setenv("CC", "no-such-compiler")
-    lib.int4._kernel.cache_clear()
-    assert complete(folder, ask("Hi", max_tokens=2))[0].usage.completion_tokens == 2
-    assert "No C compiler" in capsys.readouterr().err
+@pytest.mark.parametrize("features", ["+avx2,+fma", "+sse2"])
+def test_a_plainer_processor_with_no_compiler_gets_a_quantised_model(lib, tmp_path, features):
+    if features.split(",")[0] not in lib.kernels.FEATURES:
+        pytest.skip("this processor cannot stand in for that one")
+    plain = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": features, "PATH": str(tmp_path), "CC": ""}
+    chosen = "(products or quantised_network) and not wide_layer"
+    command = [sys.executable, "-m", "pytest", "-q", "-m", "slow", __file__, "-k", chosen]
+    result = subprocess.run(command, env=os.environ | plain, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
+
+
+def test_a_processor_without_bfloat16_is_as_sure_of_its_answer(lib, quantising, folder, monkeypatch):
+    request = ask("Hi", max_tokens=1, logprobs=True)
+    [usual] = complete(folder, request)
+    monkeypatch.setattr(lib.torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: False)
+    [plain] = complete(folder, request)
+    assert plain.logprobs[0][1] == pytest.approx(usual.logprobs[0][1], abs=0.2)
 
 
 def test_weights_are_quantised_once_and_again_when_damaged_or_changed(lib, quantising, folder, cache, capsys):
@@ -257,7 +379,7 @@ def test_weights_are_quantised_once_and_again_when_damaged_or_changed(lib, quant
         return "Quantising" in capsys.readouterr().err
 
     assert [quantises(), quantises()] == [True, False]
-    [entry] = cache.glob("*.safetensors")
+    [entry] = cache.glob("*.pt")
     entry.write_bytes(entry.read_bytes()[:-100])
     assert [quantises(), quantises()] == [True, False]
     tiny_model(lib, attention_bias=True).save_pretrained(folder)

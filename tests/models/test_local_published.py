@@ -7,7 +7,7 @@ import time
 import pytest
 
 from charter.models.local import DEFAULT_MODEL, LocalModel
-from charter.models.protocol import Request
+from charter.models.protocol import Request, object_schema
 
 pytestmark = pytest.mark.slow
 
@@ -75,6 +75,21 @@ def test_nobody_can_type_a_control_token(template):
     control = tokenizer.added_tokens_decoder
     assert [token for token in typed if token in control] == [token for token in plain if token in control]
     assert tokenizer.decode(typed).count(text) == 3
+
+
+def test_a_form_is_guessed_to_be_empty_but_no_string_to_hold_null(template):
+    from charter.models.local.answer import Answer, Vocabulary
+
+    tokenizer, _ = template
+    vocabulary = Vocabulary(tokenizer, len(tokenizer), [tokenizer.eos_token_id])
+
+    def guessed(last):
+        schema = object_schema({"town": {"type": ["string", "null"]}, "code": last})
+        answer = Answer(Request(messages=[], schema=schema), vocabulary)
+        return answer.text + vocabulary.decode(answer.guess(answer.tokens, [], 99))
+
+    assert guessed({"type": ["string", "null"]}) == '{"town": null, "code":'
+    assert guessed({"type": "string"}).count("null") == 1
 
 
 def test_it_answers_and_ends_by_itself(model):

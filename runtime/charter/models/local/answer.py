@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
-import llguidance.hf
 import torch
-from llguidance import LLMatcher
+from llguidance import LLMatcher, LLTokenizer
 from torch import Tensor
 
+from charter.models.local.guesses import Phrases, guess, guess_within
 from charter.models.protocol import ModelError, Request, call_schema
 
 # One line, with no choice of whitespace. The spaces are forced, so they cost no passes; without them, models
@@ -20,7 +21,15 @@ class Vocabulary:
     def __init__(self, tokenizer: Any, size: int, ends: Sequence[int]) -> None:
         self.ends = frozenset(ends)
         self._tokenizer = tokenizer
-        self._guide = llguidance.hf.from_tokenizer(tokenizer, max(size, len(tokenizer)), list(ends))
+        self._size = size
+        self.null: list[int] = tokenizer.encode(" null", add_special_tokens=False)
+
+    @cached_property
+    def _guide(self) -> LLTokenizer:
+        # The library's own `from_tokenizer` takes twice as long, to drop the padding and truncation from a
+        # copy. Encoding a text has dropped those already.
+        described = self._tokenizer.backend_tokenizer.to_str()
+        return LLTokenizer(described, max(self._size, len(self._tokenizer)), sorted(self.ends))
 
     def decode(self, tokens: Sequence[int]) -> str:
         text: str = self._tokenizer.backend_tokenizer.decode(tokens, skip_special_tokens=False)
@@ -73,6 +82,15 @@ class Answer:
             for position, token in enumerate(self.tokens)
             if token not in self._vocabulary.ends
         ]
+
+    def guess(self, tokens: Sequence[int], sources: Sequence[Phrases], most: int) -> list[int]:
+        """Up to `most` tokens that may follow `tokens`, which are the prompt and this answer so far."""
+        if self.done:
+            return []
+        most = min(most, self._request.max_tokens - len(self.tokens))
+        if self._matcher is None:
+            return guess(tokens, sources, most)
+        return guess_within(self._matcher.deep_copy(), self._vocabulary.null, tokens, sources, most)
 
     def extend(self, logits: Tensor) -> None:
         """Choose the next token, and add those that the schema then leaves no choice about."""

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from charter.models.local.answer import Answer, Vocabulary
-from charter.models.local.guesses import Phrases, guess
+from charter.models.local.guesses import Phrases
 from charter.models.local.network import Chunk, Network
 from charter.models.local.prefixes import PrefixCache
 from charter.models.local.prompt import Prompter
@@ -34,7 +34,6 @@ class _Job:
     prompt: list[int]
     answer: Answer
     memory: Tensor
-    most_tokens: int
     cached: int
     computed: int
     phrases: Phrases = field(default_factory=Phrases)
@@ -119,7 +118,7 @@ class Engine:
         job.learned = len(tokens)
         # Alone, a request does not guess from earlier answers, so that asking again gives the same answer.
         sources = [job.phrases, self._phrases] if len(self._active) > 1 else [job.phrases]
-        guessed = guess(tokens, sources, min(room - len(due), job.most_tokens - len(tokens)))
+        guessed = job.answer.guess(tokens, sources, room - len(due))
         return Chunk(due + guessed, job.computed, job.memory, outputs=1 + len(guessed))
 
     def _admit(self) -> bool:
@@ -141,7 +140,7 @@ class Engine:
         answer = Answer(request, self._vocabulary)
         memory = self._memory_for(len(prompt) + request.max_tokens)
         cached = self._prefixes.restore(prompt[:-_FRESH_TOKENS], memory)
-        return _Job(result, prompt, answer, memory, len(prompt) + request.max_tokens, cached, computed=cached)
+        return _Job(result, prompt, answer, memory, cached, computed=cached)
 
     def _memory_for(self, tokens: int) -> Tensor:
         """That of a finished request if one fits, since the first touch of new memory is slow."""

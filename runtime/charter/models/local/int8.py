@@ -1,14 +1,14 @@
-"""Products of 8-bit weights and 8-bit inputs, by oneDNN, on processors with AMX or VNNI."""
+"""Products of 8-bit weights and 8-bit inputs."""
 
-from functools import cache
-
+import numpy as np
 import torch
 from torch import Tensor
 
-from charter.models.local.transform import GROUP, transform
+from charter.models.local.kernels import FEATURES, multiply_int8
+from charter.models.local.transform import as_bytes, as_outputs
 
-# oneDNN packs weights for unsigned inputs. Signed ones are thousands of times slower without AMX.
-_ZERO = 128
+# Intel's matrix unit takes 16 tokens at a time, and only torch's own product uses it.
+_HAS_AMX, _AMX_TOKENS = "+amx-int8" in FEATURES, 16
 
 
 def quantise(rows: Tensor) -> tuple[Tensor, Tensor]:
@@ -19,40 +19,15 @@ def quantise(rows: Tensor) -> tuple[Tensor, Tensor]:
 
 class Matrix:
     def __init__(self, weights: Tensor, scales: Tensor, smoothing: Tensor) -> None:
-        self._packed = torch.ops.onednn.qlinear_prepack(weights, None)
-        self._scales, self._smoothing = scales, smoothing
-        self._zero_points = torch.zeros(len(scales), dtype=torch.long)
+        self._weights, self._scales, self._smoothing = weights.numpy(), scales.numpy(), smoothing.numpy()
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        rows = transform(inputs, self._smoothing).float()
-        # A scale for each token, so that no token's rounding depends on the others in the pass.
-        steps = torch.maximum(rows.amax(-1, True), -rows.amin(-1, True)).clamp_min_(1e-12).div_(127)
-        steps = steps.mul_(1.005).to(inputs.dtype)  # rounding the step down would overflow the largest input
-        integers = rows.div_(steps.float()).round_().add_(_ZERO).to(torch.uint8)
-        return self.multiply(integers, inputs.dtype).mul_(steps)
-
-    def multiply(self, integers: Tensor, dtype: torch.dtype) -> Tensor:
-        product: Tensor = torch.ops.onednn.qlinear_pointwise(
-            integers,
-            1.0,
-            _ZERO,
-            self._packed,
-            self._scales,
-            self._zero_points,
-            None,
-            1.0,
-            0,
-            dtype,
-            "none",
-            [],
-            "",
-        )
-        return product
-
-
-@cache
-def available() -> bool:
-    """Without VNNI, sums of 8-bit products overflow, and oneDNN rearranges the weights at every call."""
-    full, ones = torch.full((GROUP, GROUP), 127, dtype=torch.int8), torch.ones(GROUP)
-    product = Matrix(full, ones, ones).multiply(full.to(torch.uint8) + _ZERO, torch.float32)
-    return bool((product == GROUP * 127 * 127).all())
+        codes, steps, sums = as_bytes(inputs, self._smoothing, len(self._smoothing))
+        products = np.empty((len(codes), len(self._weights)), np.float32)
+        if _HAS_AMX and len(codes) >= _AMX_TOKENS:
+            totals = torch._int_mm(torch.from_numpy(self._weights), torch.from_numpy(codes.T))
+            outputs = torch.from_numpy(products).copy_(totals.T)
+            outputs.mul_(torch.from_numpy(steps)).mul_(torch.from_numpy(self._scales))
+        else:
+            multiply_int8(self._weights, self._scales, codes, steps, sums, products)
+        return as_outputs(products, inputs)

@@ -43,13 +43,22 @@ def _load(name: str, context: int, template_options: Mapping[str, Any]) -> Engin
     if gpu := torch.accelerator.current_accelerator(check_available=True):
         model.to(gpu)
     else:
-        if bits := quantised.precisions(model):
-            quantised.quantise_in_place(model, tokenizer, Path(config).parent, bits)
+        quantised.quantise_in_place(model, tokenizer, Path(config).parent, quantised.precisions(model))
         if not torch.ops.mkldnn._is_mkldnn_bf16_supported():
-            model.float()
+            _compute_in_float32(model)
 
     listed = model.generation_config.eos_token_id
     ends = {tokenizer.eos_token_id, *(listed if isinstance(listed, list) else [listed])} - {None}
     vocabulary = Vocabulary(tokenizer, model.config.vocab_size, sorted(ends))
     window = min(context, getattr(model.config, "max_position_embeddings", context))
     return Engine(Network(model), Prompter(tokenizer, template_options), vocabulary, window)
+
+
+def _compute_in_float32(model: Any) -> None:
+    """The table of embeddings stays in its file, since a copy of it can take a gigabyte and seconds."""
+    embedding = model.get_input_embeddings()
+    table = embedding.weight.data
+    del embedding.weight
+    model.float()
+    embedding.weight = table
+    embedding.register_forward_hook(lambda _layer, _tokens, rows: rows.float())

@@ -1,10 +1,12 @@
 """The asynchronous face of the in-process model."""
 
 import asyncio
+import gc
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
+from contextlib import contextmanager
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +29,21 @@ def configure_torch() -> None:
     """Call it before torch is first imported."""
     for variable, value in _TORCH_SETTINGS.items():
         os.environ.setdefault(variable, value)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Importing torch and transformers makes many lasting objects, which are not worth searching."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()  # which leaves them in the oldest generation
+        if was_enabled:
+            gc.enable()
 
 
 class LocalModel:
@@ -66,7 +83,8 @@ class LocalModel:
     def _load(self, result: "Future[Engine]") -> None:
         configure_torch()
         try:
-            from charter.models.local.loading import load
+            with _collector_paused():
+                from charter.models.local.loading import load
 
             result.set_result(load(self.name, self._context, self._template_options))
         except ImportError as error:

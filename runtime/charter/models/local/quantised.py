@@ -9,25 +9,27 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from pickle import UnpicklingError
+from typing import Any
 
 import torch
 from filelock import FileLock
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from tqdm import tqdm
 
 from charter.base.files import cache_folder
 from charter.models.local import int4, int8
-from charter.models.local.transform import GROUP, smoothing_for, transform
+from charter.models.local.kernels import GROUP, HAS_BYTE_PRODUCTS, TILE
+from charter.models.local.transform import smoothing_for, transform
 
-FORMAT = 3
+FORMAT = 4
 # Smaller models are fast enough without it, and suffer most from 4.
 FEWEST_PARAMETERS_FOR_INT4 = 10**9
 _FEW_TOKENS = 4
+_FILE_ERRORS = (OSError, RuntimeError, EOFError, UnpicklingError, ValueError)
 _ROWS_AT_ONCE = 128  # few enough to stay in the processor's cache
 # Layers that read the same input are joined into one matrix.
 _JOINED_TO = {"k_proj": "q_proj", "v_proj": "q_proj", "up_proj": "gate_proj"}
@@ -39,17 +41,15 @@ _CALIBRATION = (
     "evening. Would you like me to look at the rest of the week as well? 里斯本五月天气温和。"
 )
 
-T = TypeVar("T")
 Groups = Mapping[str, Mapping[str, nn.Linear]]
 Product = Callable[[Tensor], Tensor]
 
 
 def precisions(model: Any) -> tuple[int, ...]:
     """The numbers of bits that suit this model on this processor, fewest first."""
-    if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
-        return ()
-    large = model.num_parameters() >= FEWEST_PARAMETERS_FOR_INT4
-    return (4,) * (large and int4.available()) + (8,) * int8.available()
+    if model.num_parameters() < FEWEST_PARAMETERS_FOR_INT4:
+        return (8,)
+    return (4, 8) if HAS_BYTE_PRODUCTS else (4,)
 
 
 def quantise_in_place(model: Any, tokenizer: Any, source: Path, bits: Sequence[int]) -> None:
@@ -58,24 +58,22 @@ def quantise_in_place(model: Any, tokenizer: Any, source: Path, bits: Sequence[i
     path = _cache_path(source, bits)
     make = partial(_quantise_all, model, tokenizer, groups, bits)
     try:
-        stored = _cached(path, make, model.name_or_path)
-    except (OSError, SafetensorError) as error:
+        stored = _cached(path, make)
+    except _FILE_ERRORS as error:
         print(f"Cannot keep the quantised weights in {path.parent}: {error}", file=sys.stderr)
         stored = make()
 
-    def swap(group: str) -> None:
-        # Copies, so that the file is let go and the weights cannot be paged out with it.
-        smoothing = stored[f"{group}:smoothing"].clone()
+    # The weights stay in their mapped file, and all processes that run the model share them.
+    for group, layers in groups.items():
+        smoothing = stored[f"{group}:smoothing"]
         copies: list[Product] = []
         if 4 in bits:
-            copies.append(int4.Matrix(stored[f"{group}:int4"].clone(), smoothing))
+            copies.append(int4.Matrix(stored[f"{group}:int4"], smoothing))
         if 8 in bits:
-            copies.append(int8.Matrix(stored[f"{group}:int8"], stored[f"{group}:scales"].clone(), smoothing))
-        joined = _Joined(copies[0], copies[-1], [layer.out_features for layer in groups[group].values()])
-        for index, (name, layer) in enumerate(groups[group].items()):
+            copies.append(int8.Matrix(stored[f"{group}:int8"], stored[f"{group}:scales"], smoothing))
+        joined = _Joined(copies[0], copies[-1], [layer.out_features for layer in layers.values()])
+        for index, (name, layer) in enumerate(layers.items()):
             model.set_submodule(name, _Part(joined, index, layer.bias))
-
-    _each(swap, groups, "Preparing the model")
 
 
 class _Joined:
@@ -108,7 +106,7 @@ class _Part(nn.Module):
 def _groups(model: nn.Module) -> Groups:
     groups: dict[str, dict[str, nn.Linear]] = {}
     for name, layer in model.named_modules():
-        if type(layer) is nn.Linear and layer.in_features % GROUP == 0 and layer.out_features % 16 == 0:
+        if type(layer) is nn.Linear and layer.in_features % GROUP == 0 and layer.out_features % TILE == 0:
             parent, dot, child = name.rpartition(".")
             groups.setdefault(parent + dot + _JOINED_TO.get(child, child), {})[name] = layer
     return groups
@@ -119,27 +117,28 @@ def _cache_path(source: Path, bits: Sequence[int]) -> Path:
         (file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in source.glob("*.safetensors")
     ]
     key = hashlib.sha256(repr((str(source.resolve()), sorted(files), tuple(bits))).encode()).hexdigest()[:16]
-    return cache_folder() / "models" / f"{key}.v{FORMAT}.safetensors"
+    return cache_folder() / "models" / f"{key}.v{FORMAT}.pt"
 
 
-def _cached(path: Path, make: Callable[[], dict[str, Tensor]], name: str) -> dict[str, Tensor]:
-    try:
-        return load_file(path)
-    except (OSError, SafetensorError):
-        path.parent.mkdir(parents=True, exist_ok=True)
+def _cached(path: Path, make: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
+    """In torch's own format, which aligns tensors to the processor's cache lines. safetensors does not."""
+    read: Callable[[], dict[str, Tensor]] = partial(torch.load, path, weights_only=True, mmap=True)
+    with suppress(*_FILE_ERRORS):
+        return read()
+    path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
+        with suppress(*_FILE_ERRORS):
+            return read()  # another process may have written it meanwhile
+        draft = path.with_suffix(".draft")
         try:
-            return load_file(path)  # another process may have written it meanwhile
-        except (OSError, SafetensorError):
-            draft = path.with_suffix(".draft")
-        try:
-            save_file(make(), draft, {"model": name})
-            with draft.open("rb+") as file:
+            with draft.open("wb") as file:
+                torch.save(make(), file)
+                file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
-    return load_file(path)
+    return read()
 
 
 def _quantise_all(model: Any, tokenizer: Any, groups: Groups, bits: Sequence[int]) -> dict[str, Tensor]:
@@ -167,7 +166,7 @@ def _quantise_all(model: Any, tokenizer: Any, groups: Groups, bits: Sequence[int
         }
         return {f"{group}:{key}": tensor for key, tensor in made.items()}
 
-    return {key: tensor for made in _each(quantise, groups, "Quantising") for key, tensor in made.items()}
+    return {key: tensor for made in _each(quantise, groups) for key, tensor in made.items()}
 
 
 def _round(rows: Tensor, bits: Sequence[int]) -> dict[str, Tensor]:
@@ -175,11 +174,11 @@ def _round(rows: Tensor, bits: Sequence[int]) -> dict[str, Tensor]:
     return four | dict(zip(("int8", "scales"), int8.quantise(rows), strict=True)) if 8 in bits else four
 
 
-def _each(work: Callable[[str], T], groups: Groups, label: str) -> list[T]:
+def _each(work: Callable[[str], dict[str, Tensor]], groups: Groups) -> list[dict[str, Tensor]]:
     """Work on several groups at once, each with one thread, which suffers less from a busy machine."""
     threads = torch.get_num_threads()
     try:
         with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
-            return list(tqdm(pool.map(work, groups), label, len(groups), leave=False, disable=None))
+            return list(tqdm(pool.map(work, groups), "Quantising", len(groups), leave=False, disable=None))
     finally:
         torch.set_num_threads(threads)
