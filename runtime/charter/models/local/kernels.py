@@ -24,7 +24,8 @@ GROUP = 64
 TILE = 16
 """Outputs that a thread works on together. In 4 bits their weights lie in two strips."""
 
-FEATURES = frozenset((numba.config.CPU_FEATURES or codegen.get_host_cpu_features()).split(","))
+_SETTINGS: Any = numba.config
+FEATURES = frozenset((_SETTINGS.CPU_FEATURES or codegen.get_host_cpu_features()).split(","))
 _HAS_VNNI = bool(FEATURES & {"+avx512vnni", "+avxvnni"})
 _HAS_SDOT = "+dotprod" in FEATURES
 HAS_BYTE_PRODUCTS = _HAS_VNNI or _HAS_SDOT
@@ -172,7 +173,7 @@ def _kernel(function: Callable[..., None]) -> Callable[..., None]:
     def run(*arrays: Array) -> None:
         threads = torch.get_num_threads()
         with _ONE_AT_A_TIME:
-            numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
+            numba.set_num_threads(min(threads, _SETTINGS.NUMBA_NUM_THREADS))
             compiled(*arrays)
         if torch.get_num_threads() != threads:  # Numba's first call resets the count in OpenMP
             torch.set_num_threads(threads)
