@@ -19,9 +19,12 @@ from statistics import median
 from audit_compiled import WRONG_GOLD
 
 import charter
+from charter.agent.steps import Call
 from charter.audit.findings import AGENT
 from charter.audit.scorer import Scorer
 from charter.evaluation import read_run
+from charter.evaluation.wrong_writes import is_wrong_write
+from charter.replay.player import Player
 from charter.study.audit.case import Label
 from charter.study.audit.playing import play
 from charter.study.audit.reading import read_cases
@@ -29,6 +32,8 @@ from charter.study.audit.runner import audit_compiled
 from charter.study.audit.scores import score
 from charter.study.training import fitting, writes
 from charter.study.training.dataset import decisive_errors
+from charter.trace.calls import settled_calls
+from charter.trace.events import Question, UserMessage
 from charter.trace.recordings import Recording
 
 REQUESTS = {"retail": 450, "airline": 225, "bookshop": 90, "travel": 90, "phone": 90}
@@ -114,6 +119,42 @@ def measure_natural(sets, scorer):
     print("\nAlarms by source:", dict(sources))
 
 
+def questions(domain, case, scorer):
+    """For each write that was put to the customer, what became of it and whether the scorer doubts it.
+
+    A refused one was declined, never made later, and is not in the gold. It is judged after a bare yes.
+    """
+    events, gold = case.setting.recording.events, case.setting.gold
+    asked = [each for each in settled_calls(events) if isinstance(events[each.call_index + 1], Question)]
+    made = [Call(each.call.tool, each.call.arguments) for each in asked if each.result.status == "done"]
+    wanted, refused, found = {}, [], []
+    for each in asked:
+        call = Call(each.call.tool, each.call.arguments)
+        is_wrong = is_wrong_write(domain.spec, gold and gold.calls, (), each.call, each.result)
+        if each.result.status == "done" and case.failed is False:
+            wanted[each.call_index] = "agreed", call, events[: each.result_index]
+        elif each.result.status == "declined" and is_wrong and call not in [*made, *refused]:
+            refused.append(call)
+            wanted[each.call_index] = "refused", call, [*events[: each.call_index + 2], UserMessage("Yes.")]
+    player = Player(domain, case.setting.recording, case.setting.start, case.setting.now)
+
+    def judge(index, _):
+        if index in wanted:
+            kind, call, before = wanted[index]
+            found.append((kind, bool(scorer.check(player.session.gate, before, call, index))))
+
+    list(player.play(before=judge))
+    return found
+
+
+def measure_questions(runs, scorer):
+    print("\n| Questions doubted by the scorer | Refused | Agreed to in a success |\n|---|---|---|")
+    for title, pairs in runs.items():
+        counts = Counter(each for pair in pairs for each in questions(*pair, scorer))
+        cells = (f"{counts[k, True]} of {counts[k, True] + counts[k, False]}" for k in ("refused", "agreed"))
+        print("|", " | ".join([title, *cells]), "|")
+
+
 def measure_time(pairs, scorer):
     seconds = []
 
@@ -127,6 +168,15 @@ def measure_time(pairs, scorer):
     print(f"\n{len(seconds)} writes: median {median(seconds):.3f} s of CPU, longest {max(seconds):.3f} s")
 
 
+def measure_recordings(options, scorer):
+    held_out = [pair for name in HELD_OUT for pair in recordings(options.benchmarks, name)]
+    others = [pair for name in RECORDED for pair in recordings(options.benchmarks, name)]
+    measure_time([*held_out, *others], scorer)  # First, while nothing is cached.
+    measure_injected(held_out, scorer)
+    sets = {"Telecom and telehealth": held_out, "Retail and airline": [e for e in others if e[1].failed]}
+    measure_natural(sets, scorer)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benchmarks", type=Path)
@@ -136,18 +186,17 @@ def main():
     parser.add_argument("--specs-only", action="store_true", help="train on no recording")
     parser.add_argument("--false-alarms", type=float, default=fitting.FALSE_ALARMS)
     parser.add_argument("--only-train", action="store_true", help="leave the held-out sets unseen")
+    parser.add_argument("--only-runs", action="store_true", help="score nothing but the runs of --score")
     options = parser.parse_args()
     if not options.folder.exists():
         train(options)
     if options.only_train:
         return
-    scorer = Scorer.read(options.folder)
-    held_out = [pair for name in HELD_OUT for pair in recordings(options.benchmarks, name)]
-    others = [pair for name in RECORDED for pair in recordings(options.benchmarks, name)]
-    measure_time([*held_out, *others], scorer)  # First, while nothing is cached.
-    measure_injected(held_out, scorer)
-    sets = {"Telecom and telehealth": held_out, "Retail and airline": [e for e in others if e[1].failed]}
-    measure_natural(sets | {run.name: trials(run) for run in options.score}, scorer)
+    scorer, runs = Scorer.read(options.folder), {run.name: trials(run) for run in options.score}
+    if not options.only_runs:
+        measure_recordings(options, scorer)
+    measure_natural(runs, scorer)
+    measure_questions(runs, scorer)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The scorer: trained on the bookshop's spec alone, and tried on a shop that it has never seen."""
 
 import asyncio
+import io
 import json
 import math
 import random
@@ -13,15 +14,19 @@ from charter.agent.steps import Call
 from charter.assembly import Agents
 from charter.audit.scorer import Scorer
 from charter.audit.scorer.decisions import Situation
-from charter.audit.scorer.dialogue import Dialogue
-from charter.audit.scorer.evidence import DIRECTIONS, FEATURES, contests_of
+from charter.audit.scorer.evidence import DIRECTIONS, FEATURES
+from charter.audit.scorer.hearing import Hearing
 from charter.base.errors import InputError
+from charter.fama.causes import Symptom
 from charter.models.pool import ModelPool
 from charter.models.scripted import ScriptedModel, calling
 from charter.policy import Policy
+from charter.study.diagnosis.served import case_of
 from charter.study.training import fitting, writes
 from charter.study.training.mistakes import carelessly_agreed, mistakes
+from charter.trace import Trace
 from charter.trace.events import AgentMessage, Alarm, UserMessage
+from tests.support.openai_server import FakeOpenAI, completion
 from tests.support.reader import StandInReader
 
 NORA = {"user_id": "nora_lind_101"}
@@ -51,7 +56,7 @@ def contest(retail, tool, arguments, rival, *talk):
     """The features of the call's value against `rival`. The customer has the first and the last word."""
     situation = Situation(retail.session(verified=NORA).gate)
     events = [(AgentMessage if place % 2 else UserMessage)(text) for place, text in enumerate(talk)]
-    contests = contests_of(situation, Dialogue(situation, events), Call(tool, arguments))
+    contests = Hearing(situation, events).contests(Call(tool, arguments))
     found = [each for each in contests if each.rival.value == rival][-1]
     return dict(zip(FEATURES, found.features, strict=True))
 
@@ -148,6 +153,26 @@ def test_guided_mode_asks_again_for_the_value_in_doubt(retail, checkpoint):
     assert "ordered by mistake)?" in replies[0]
     assert "1. no longer needed" in replies[1]
     assert ([alarm.inputs for alarm in alarms], reason) == ([["reason"]], "no longer needed")
+
+
+@pytest.mark.slow
+def test_chat_asks_again_and_diagnosis_calls_the_alarm_a_misreading(retail, checkpoint, cli, monkeypatch):
+    reader = StandInReader({"cancel": "Cancel"}, options={"#W1001": "ordered by mistake"})
+
+    def answer(request):
+        fields = request["response_format"]["json_schema"]["schema"]["properties"]
+        text = json.dumps(reader._answer(request["messages"][-1]["content"], fields))
+        return completion(text, logprobs={"content": [{"token": text, "logprob": 0.0}]})
+
+    monkeypatch.setattr("sys.stdin", io.StringIO("Cancel #W1001, I moved house.\nYes.\n1\nYes.\n"))
+    with FakeOpenAI(answer) as server:
+        model = {"name": "reader", "base_url": server.url, "mode": "guided"}
+        policy = {"domain": "retail", "model": model, "auditor": {"checkpoint": str(checkpoint)}}
+        Path("p.yaml").write_text(json.dumps(policy))
+        _, out, err = cli("chat", "p.yaml", "--verified", "user_id=nora_lind_101", "--trace", "t.jsonl")
+    assert "I want to be sure" in out and "(no longer needed)?" in out, out + err
+    [sign] = case_of(retail.spec, Trace.load(Path("t.jsonl"))).signs
+    assert sign.symptom == Symptom.MISHEARD
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
@@ -40,8 +40,14 @@ class Mention(NamedTuple):
 class Dialogue:
     """The gate's questions are left out: they describe the write whether it is right or wrong."""
 
-    def __init__(self, setting: Setting, events: Sequence[Event]) -> None:
-        self._setting = setting
+    def __init__(
+        self,
+        setting: Setting,
+        events: Sequence[Event],
+        passed_over: Mapping[int, frozenset[str]] | None = None,
+    ) -> None:
+        """`passed_over` has terms that are not to be heard, by the index of the customer's message."""
+        self._setting, self._passed_over = setting, passed_over or {}
         self._reading = setting.language, setting.book, date.fromisoformat(setting.gate.clock.read().today)
         self._mentions: dict[str, list[Mention]] = defaultdict(list)
         self._found: dict[str, list[Mention]] = {}
@@ -99,10 +105,10 @@ class Dialogue:
             elif isinstance(event, UserMessage):
                 if has_written:
                     self.fresh_from, self.picks, has_written = len(self.messages), [], False
-                self._take(event.text[:_LONGEST_MESSAGE], prompt)
+                self._take(event.text[:_LONGEST_MESSAGE], prompt, self._passed_over.get(index, frozenset()))
                 prompt = ""
 
-    def _take(self, text: str, prompt: str) -> None:
+    def _take(self, text: str, prompt: str, passed_over: frozenset[str]) -> None:
         if prompt:
             self.heard.append(self.terms(prompt))
         if lines := _LISTED.findall(prompt):
@@ -112,7 +118,8 @@ class Dialogue:
         for sentence in sentences(text):
             company = self.terms(sentence)
             for term, lead in _read(sentence, *self._reading):
-                self._mentions[term].append(Mention(len(self.messages), sentence, company, lead))
+                if term not in passed_over:
+                    self._mentions[term].append(Mention(len(self.messages), sentence, company, lead))
         self.messages.append(text)
         self.prompts.append(self.terms(prompt))
 

@@ -87,15 +87,24 @@ class Contest(NamedTuple):
     quote: str
     """The customer's sentence that most speaks for the rival, or against what was chosen."""
 
+    @property
+    def is_contradicted(self) -> bool:
+        """Whether the customer's words speak more for the rival, and are not merely silent."""
+        figures = dict(zip(FEATURES, self.features, strict=True))
+        return any(figures[f"lead_{name}"] > 0 for name in ("said", "recency", "undenied", "priced"))
 
-def contests_of(
-    situation: Situation, dialogue: Dialogue, call: Call, only: str | None = None
+    @property
+    def is_by_price(self) -> bool:
+        """Whether what was chosen is the cheapest or the dearest, and that was asked for."""
+        return bool(self.features[FEATURES.index("chosen_priced")])
+
+
+def contests_over(
+    decision: Decision, situation: Situation, dialogue: Dialogue, call: Call, decisions: Sequence[Decision]
 ) -> list[Contest]:
-    """Each of the call's decisions against each of its rivals, or `only` those over one input."""
-    decisions = situation.decisions(call)
-    wanted = [each for each in decisions if only in (None, each.input)]
-    weighings = (_Weighing(situation, dialogue, call, each, decisions) for each in wanted)
-    return [weighing.contest(rival) for weighing in weighings for rival in weighing.rivals()]
+    """One of the call's `decisions` against each of its rivals."""
+    weighing = _Weighing(situation, dialogue, call, decision, decisions)
+    return [weighing.contest(rival) for rival in weighing.rivals()]
 
 
 class _Weighing:
@@ -283,6 +292,8 @@ class _Weighing:
 
     @cached_property
     def _priced(self) -> Option | None:
+        if any(each.partner for each in self._rest):
+            return None  # "For the cheapest one" is said of the replacement.
         allowed = [self.decision.chosen, *(each for each in self.decision.rivals if not each.refusal)]
         return self._situation.matcher.by_price(allowed, " ".join(self._dialogue.messages))
 

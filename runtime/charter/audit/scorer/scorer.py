@@ -10,8 +10,8 @@ from charter.audit.compiled.support import name_of
 from charter.audit.findings import AGENT, NO_VERDICT, SCORER, Finding
 from charter.audit.scorer import network
 from charter.audit.scorer.decisions import NOTHING, Situation
-from charter.audit.scorer.dialogue import Dialogue
-from charter.audit.scorer.evidence import Contest, contests_of
+from charter.audit.scorer.evidence import Contest
+from charter.audit.scorer.hearing import Hearing
 from charter.audit.transcript import cut
 from charter.guided.options import Option
 from charter.services.errors import Unavailable
@@ -34,11 +34,11 @@ class Scorer:
     def check(self, gate: Gate, events: Sequence[Event], call: Call, step: int) -> Finding | None:
         """`events` are all that has happened before the commit. It may block."""
         try:
-            situation = Situation(gate)
-            contests = contests_of(situation, dialogue := Dialogue(situation, events), call)
+            hearing = Hearing(Situation(gate), events)
+            contests = hearing.contests(call)
         except Unavailable:
             return Finding(step, AGENT, "The scorer could not read the records of this write.", NO_VERDICT)
-        last_write = max((each.result_index for each in dialogue.written), default=0)
+        last_write = max((each.result_index for each in hearing.dialogue.written), default=0)
         settled = set(_asked_again(events, last_write, call))
         contests = [each for each in contests if each.decision.input not in settled]
         doubts = self.network.doubts([each.features for each in contests])

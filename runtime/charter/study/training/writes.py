@@ -9,8 +9,8 @@ from pathlib import Path
 
 from charter.agent.steps import Call
 from charter.audit.scorer.decisions import Situation
-from charter.audit.scorer.dialogue import Dialogue
-from charter.audit.scorer.evidence import FEATURES, contests_of
+from charter.audit.scorer.evidence import FEATURES
+from charter.audit.scorer.hearing import Hearing
 from charter.base import exactjson
 from charter.base.errors import InputError
 from charter.base.files import read_text, replace_file
@@ -189,12 +189,12 @@ def _examples(
     right: Call | None,
     wrong: Sequence[Mistake],
 ) -> Iterator[Example]:
-    dialogue = Dialogue(situation, events)
+    hearing = Hearing(situation, events)
     if right:
-        contests = contests_of(situation, dialogue, right)
+        contests = hearing.contests(right)
         for _, group in groupby(contests, lambda contest: contest.decision.input):
             yield dataclasses.replace(blank, contests=[each.features for each in group])
     for mistake in wrong:
         # An input that the customer answers through a detail is not among the call's.
-        if contests := contests_of(situation, dialogue, mistake.call, only=mistake.input or None):
+        if contests := hearing.contests(mistake.call, only=mistake.input or None):
             yield dataclasses.replace(blank, kind=mistake.kind, contests=[each.features for each in contests])
