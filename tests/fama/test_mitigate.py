@@ -235,6 +235,20 @@ def test_guided_mode_learns_the_customers_wordings(bookshop, tmp_path):
     assert (block["evidence"]["before"], block["evidence"]["after"]) == (0, 1)
 
 
+def test_a_sentence_that_only_identifies_the_customer_is_no_wording(bookshop, tmp_path):
+    calls = [{"find_customer": {"email": "ada@example.com"}}, {"return_order": {"order_id": "B-1002"}}]
+    script = {"customer": {"requests": [{"say": "I am ada@example.com."}]}, "expect": {"calls": calls}}
+    tasks = [Task.from_mapping({"id": split, "split": split} | script) for split in ORDERS]
+    policy, settings = (
+        Policy(model=ModelConfig(name="stand-in")),
+        Settings(max_turns=1, now="2026-02-01T12:00:00"),
+    )
+    experiment = Experiment(domain=bookshop, policy=policy, tasks=tasks, folder=tmp_path, settings=settings)
+    outcome = asyncio.run(experiment.run(ModelPool(StandInReader({"ada@": "Cancel"}))))
+    assert len(outcome.diagnosis.failures) == 1
+    assert "wordings" not in [*outcome.dropped_lessons, *outcome.choice]
+
+
 def test_a_better_mode_is_proposed_and_not_written(bookshop, tmp_path):
     class Talker(StandInReader):
         async def complete(self, request):

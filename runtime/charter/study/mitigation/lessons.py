@@ -71,7 +71,12 @@ def _wordings(spec: Spec, misses: Sequence[_Miss]) -> dict[str, list[str]]:
             continue
         expected = {tool for tool, _ in case.key.task.expect.calls}
         taken = {words for item in items if item.tool in expected for words in item.words}
-        misread = [item.words[0] for item in items if item.words and item.tool not in expected]
+        strays = [item for item in items if item.words and item.tool in catalogue.by_offer.values()]
+        misread = [
+            item.words[0]
+            for item in strays
+            if item.tool not in expected and not _serves_another_call(case, call, item.words[0])
+        ]
         said = [part for text in customer_messages(case.events) for part in sentences(text)]
         words = _asking_for(spec, call, [each for each in said if each not in taken])
         # Words that share nothing with the tool are known only by having been taken for something else.
@@ -79,6 +84,13 @@ def _wordings(spec: Spec, misses: Sequence[_Miss]) -> dict[str, list[str]]:
         if words and words not in found.setdefault(call.tool, []):
             found[call.tool].append(words)
     return {tool: wordings[:_MOST_WORDINGS] for tool, wordings in found.items()}
+
+
+def _serves_another_call(case: Case, call: Call, sentence: str) -> bool:
+    """Whether the sentence gives a value of another expected call, as an email address for signing in."""
+    mentions = Mentions(sentence)
+    others = (arguments for tool, arguments in case.key.task.expect.calls if tool != call.tool)
+    return any(isinstance(value, str) and value in mentions for each in others for value in each.values())
 
 
 def _asking_for(spec: Spec, call: Call, texts: Sequence[str]) -> str:
@@ -94,7 +106,7 @@ def _asking_for(spec: Spec, call: Call, texts: Sequence[str]) -> str:
         return len(telling.intersection(terms(text))), sum(value in Mentions(text) for value in values)
 
     # "B-1001" alone answers a question, and asks for nothing.
-    fitting = [each for each in texts if len(each) <= _LONGEST and len(terms(each)) > 2]
+    fitting = [each for each in texts if len(each) <= _LONGEST and (in_common(each)[0] or terms(each)[2:])]
     best = max(fitting, key=in_common, default="")
     return best if any(in_common(best)) else ""
 
