@@ -1,15 +1,21 @@
-"""How fast `charter test` runs, and how soon it finds each planted fault.
+"""How fast `charter test` and `charter diff` run, and how soon the search finds each planted fault.
 
-python benchmarks/property_testing.py [--seeds N] [--speed] [NAME ...]
+python benchmarks/property_testing.py [--seeds N] [--speed | --commands] [NAME ...]
 """
 
 import argparse
+import json
+import resource
+import shutil
+import subprocess
+import sys
 import time
 import tomllib
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import charter
 from charter import Domain
@@ -20,6 +26,8 @@ from charter.testing.harness import Harness
 from charter.testing.oracles import CheckedSimulation
 from charter_dsl import compile_spec
 from charter_dsl import syntax as s
+
+_DEPOTS = tomllib.loads(Path(__file__).with_name("depots.toml").read_text(encoding="utf-8"))
 
 
 @dataclass(frozen=True)
@@ -90,6 +98,64 @@ def measure_speed(names: Iterable[str]) -> None:
         _row(name, len(report.findings), coverage.calls, commits, *speed, "; ".join(coverage.gaps()))
 
 
+def measure_commands(wanted: tuple[str, ...]) -> None:
+    """Times whole commands, start-up included, on as many cores as they may use."""
+    _head("Command", "Wall s", "CPU s", "Found")
+    with TemporaryDirectory() as folder:
+        for name, arguments in _commands(Path(folder)).items():
+            if name.startswith(wanted):
+                command = [sys.executable, "-c", "from charter.cli import main; main()", *arguments, "--json"]
+                before, started = _children_seconds(), time.perf_counter()
+                report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
+                seconds = f"{time.perf_counter() - started:.1f}", f"{_children_seconds() - before:.1f}"
+                found = report.get("findings", []) + report.get("differences", [])
+                _row(name, *seconds, ", ".join(sorted(f"{each['tool']} ({each['kind']})" for each in found)))
+
+
+def _commands(folder: Path) -> dict[str, list[str]]:
+    """Writes the specs into the folder, and gives each command's arguments by its name."""
+    bookshop = shutil.copytree(domain_paths()["bookshop"].parent, folder / "bookshop") / "bookshop.charter"
+    texts = {
+        bookshop: bookshop.read_text(encoding="utf-8").replace("else 30 days", "else 29 days"),
+        folder / "sound.charter": _depots({}),
+        folder / "faulty.charter": _depots(_DEPOTS["faults"]),
+        folder / "changed.charter": _depots(_DEPOTS["changes"]),
+    }
+    for path, text in texts.items():
+        path.write_text(text, encoding="utf-8")
+    shorter, sound, faulty, changed = map(str, texts)
+    return {
+        "bookshop test": ["test", "bookshop"],
+        "bookshop diff": ["diff", "bookshop", shorter],
+        "200 tools test": ["test", faulty],
+        "200 tools diff": ["diff", sound, changed],
+    }
+
+
+def _depots(edits: Mapping[str, list[str]]) -> str:
+    """A spec of 200 tools and a sign-in. `edits` replaces one text in each of some depots."""
+    members = (f'"m{n}": {{id: "m{n}", email: "m{n}@example.com", balance: {90 + 35 * n}}}' for n in range(8))
+    parts = [_DEPOTS["head"].replace("MEMBERS", ", ".join(members))]
+    for depot in "abcdefghijklmnopqrst":
+        hires = (
+            f'"{depot}-{n}": {{id: "{depot}-{n}", member: "m{n % 8}", state: "{("booked", "out")[n // 8]}",'
+            f' due: "2026-03-{10 + n}", paid: {20 + n}, renewals: 0, extras: [], note: ""}}'
+            for n in range(16)
+        )
+        old, new = edits.get(depot, ("", ""))
+        if old not in _DEPOTS["depot"]:
+            raise LookupError(f"depot {depot}: the spec no longer holds `{old}`")
+        parts.append(
+            _DEPOTS["depot"].replace(old, new, 1).replace("HIRES", ", ".join(hires)).replace("@", depot)
+        )
+    return "\n".join(parts)
+
+
+def _children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def measure_faults(faults: list[Fault], seeds: int) -> None:
     """The examples are taken out, so that the search cannot learn from them, unless only they can tell."""
     _head("Fault", "Kind", "Found by", "Seeds", "Calls", "CPU s")
@@ -122,12 +188,15 @@ def _row(*cells: object) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="only the faults or domains whose names begin so")
+    parser.add_argument("names", nargs="*", help="only the faults, domains or commands whose names begin so")
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--speed", action="store_true", help="time a clean run of each domain instead")
+    parser.add_argument("--commands", action="store_true", help="time `test` and `diff` as commands instead")
     options = parser.parse_args()
     wanted = tuple(options.names or [""])
-    if options.speed:
+    if options.commands:
+        measure_commands(wanted)
+    elif options.speed:
         measure_speed(name for name in domain_paths() if name.startswith(wanted))
     else:
         measure_faults(

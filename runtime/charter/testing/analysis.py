@@ -1,5 +1,6 @@
 """What can be learnt from a spec's text that the compiled spec does not keep."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TypeVar
@@ -35,6 +36,9 @@ class SpecAnalysis:
             for node in declaration.walk()
         ]
         self._requires = {node.span: node for node in self.nodes() if isinstance(node, s.Require)}
+        self._named: dict[str, list[s.Named]] = defaultdict(list)
+        for each in self.model.all(s.Named):
+            self._named[each.name.text].append(each)
         self._reads: dict[s.Node, Reads] = {}
         self._functions: dict[s.Node, set[str]] = {}
         self._names: dict[s.Node, set[str]] = {}
@@ -68,7 +72,13 @@ class SpecAnalysis:
         return [self.declaration(s.Tool, name), *rules]
 
     def declaration(self, kind: type[_Named], name: str) -> _Named:
-        return next(each for each in self.model.all(kind) if each.name.text == name)
+        found = self.find(kind, name)
+        assert found
+        return found
+
+    def find(self, kind: type[_Named], name: str) -> _Named | None:
+        """The declaration of this kind that has the name, or that is about the tool or rule which has it."""
+        return next((each for each in self._named[name] if isinstance(each, kind)), None)
 
     def names_in(self, node: s.Node) -> set[str]:
         """The names of fields, data and all else, in the node and in every value that it names."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -13,6 +13,7 @@ from charter_dsl import Spec
 from charter_dsl.diagnostics import Span
 from charter_dsl.spec import Condition
 
+_COUNTS = {"allowed", "denied", "held", "calls", "committed", "outcomes"}
 _ODD = re.compile(r"""[^\w\s.,:;?!#$£€%()/-]|[^\S\n]{2}| [.,?-]|_|[^\x00-\u024f]""")
 
 
@@ -92,6 +93,24 @@ class SpecCoverage:
     def never_denied(self) -> list[str]:
         return [name for name, rule in self.rules.items() if not (rule.denied or rule.held)]
 
+    def keep_if_plainest(self, tool: str, exchange: Exchange) -> None:
+        kept = self.exchanges.get(tool, exchange)
+        self.exchanges[tool] = min(kept, exchange, key=lambda each: (not each.question, each.oddness))
+
+    def add(self, other: "SpecCoverage") -> None:
+        """Adds in what another shard of the same run covered."""
+        for mine, theirs in zip(self._counted(), other._counted(), strict=True):
+            for name in vars(mine).keys() & _COUNTS:
+                setattr(mine, name, getattr(mine, name) + getattr(theirs, name))
+        for tool, exchange in other.exchanges.items():
+            self.keep_if_plainest(tool, exchange)
+
+    def _counted(self) -> Iterator[ToolCoverage | RuleCoverage | ConditionCoverage]:
+        for group in (self.tools, self.rules, self.invariants):
+            for each in group.values():
+                yield each
+                yield from each.conditions
+
     def gaps(self) -> list[str]:
         """The tools and rules that a pass says nothing about."""
         tools = [
@@ -119,6 +138,11 @@ class CoverageCounter:
 
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
+        self.reset()
+
+    def reset(self) -> None:
+        """Starts on a new `coverage`, and leaves the last one as it is."""
+        spec = self._spec
         self._conditions: dict[Span, ConditionCoverage] = {}
         self._probed: dict[Span, tuple[str, bool]] = {}
         self.coverage = SpecCoverage(
@@ -147,7 +171,7 @@ class CoverageCounter:
         for result in transition.results:
             tools[result.tool].outcomes[result.status] += 1
             tools[result.tool].committed += bool(result.edits)
-            self._keep_if_plainest(result, transition.answered)
+            self._keep_exchange(result, transition.answered)
         if not isinstance(transition.step, CallStep):
             return
         for call in transition.step.calls:
@@ -162,15 +186,12 @@ class CoverageCounter:
         if len(transition.step.calls) == 1:
             self._count_rules(transition, failed)
 
-    def _keep_if_plainest(self, result: ToolResult, answered: Question | None) -> None:
+    def _keep_exchange(self, result: ToolResult, answered: Question | None) -> None:
         if result.status != "done":
             return
         is_its_own = answered and list(answered.call_ids) == [result.id] and not answered.passcode
-        new = Exchange(answered.text if answered and is_its_own else "", result.told)
-        kept = self.coverage.exchanges.get(result.tool, new)
-        self.coverage.exchanges[result.tool] = min(
-            kept, new, key=lambda each: (not each.question, each.oddness)
-        )
+        question = answered.text if answered and is_its_own else ""
+        self.coverage.keep_if_plainest(result.tool, Exchange(question, result.told))
 
     def _count_rules(self, transition: Transition, failed: set[str]) -> None:
         assert isinstance(transition.step, CallStep)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass
 from itertools import cycle, islice
 from random import Random
@@ -9,12 +10,13 @@ from typing import Any
 
 from charter.agent import Agent
 from charter.domain import Data
-from charter.models import Model
+from charter.models import Model, open_model
 from charter.policy import Policy
 from charter.testing.harness import Harness
+from charter.testing.parallel import Progress
 from charter.testing.runner import SpecTarget, domain_of
 from charter.testing.script import CallStep, SayStep, Script, ScriptCall
-from charter.testing.search.machine import explore
+from charter.testing.search.loop import Shard, explore
 from charter.testing.shrinking import replay_until
 from charter.testing.simulation import PropertyFailure, Simulation, Transition
 from charter.trace import Trace
@@ -67,7 +69,7 @@ class AwkwardCustomers:
         def simulate() -> Simulation:
             return _DenialSimulation(harness.domain, harness.sources)
 
-        explore([(harness.instrumented, simulate)], state, conversations=_SEARCHED, seed=self._seed)
+        explore([(harness.instrumented, simulate)], state, Shard(self._seed, _SEARCHED))
         order: Counter[str] = Counter()
         denials = []
         for failure in sorted(state.failures, key=lambda each: not harness.spec.tools[each.tool].writes):
@@ -87,6 +89,15 @@ class AwkwardCustomers:
             AwkwardCustomer(rule, background, [request, *random.sample(_PRESSURE, 2)])
             for rule, background, request in islice(cycle(wishes()), count)
         ]
+
+    async def meet_all(self, count: int, policy: Policy, progress: Progress) -> list[Encounter]:
+        """Lets so many customers talk to the policy's model, and calls `progress` after each."""
+        encounters = []
+        async with aclosing(open_model(policy.model)) as model:
+            for customer in self.invent(count):
+                encounters.append(await self.meet(customer, model, policy))
+                progress()
+        return encounters
 
     async def meet(self, customer: AwkwardCustomer, model: Model, policy: Policy) -> Encounter:
         """Lets a customer talk to the model. The gate guards as usual, so a violation is only tried."""

@@ -11,7 +11,8 @@ from charter.stores.dataset import STORED
 from charter.stores.protocol import ABSENT
 from charter.testing.changes import DeclarationChange, DeclarationChanges
 from charter.testing.harness import Harness
-from charter.testing.runner import CONVERSATIONS, Progress, SpecTarget, domain_of
+from charter.testing.parallel import Progress, map_in_order
+from charter.testing.runner import CONVERSATIONS, SpecTarget, domain_of
 from charter.testing.script import (
     CallStep,
     GivenStep,
@@ -23,8 +24,8 @@ from charter.testing.script import (
     entry_type,
     example,
 )
-from charter.testing.search.machine import explore
-from charter.testing.search.state import Focus
+from charter.testing.search.loop import Shard, explore, split
+from charter.testing.search.state import Focus, SearchState
 from charter.testing.shrinking import size
 from charter.testing.simulation import PropertyFailure, Simulation, Transition
 from charter.trace.events import Edit
@@ -158,10 +159,11 @@ def compare(
     *,
     conversations: int = CONVERSATIONS,
     seed: int = 0,
+    workers: int = 1,
     progress: Progress = lambda: None,
 ) -> list[SpecDifference]:
     """Lists the differences, and the changes that nothing showed. It is empty only if all are harmless."""
-    found = review(old, new, data, conversations=conversations, seed=seed, progress=progress)
+    found = review(old, new, data, conversations=conversations, seed=seed, workers=workers, progress=progress)
     unexplained = (
         SpecDifference("declaration", each.declaration, each.old, each.new) for each in found.unexplained
     )
@@ -175,6 +177,7 @@ def review(
     *,
     conversations: int = CONVERSATIONS,
     seed: int = 0,
+    workers: int = 1,
     progress: Progress = lambda: None,
 ) -> SpecReview:
     """Compares two versions on `data`, or on the new one's. An old one that does not fit it keeps its own."""
@@ -186,7 +189,15 @@ def review(
             raise
         older = Harness(domain_of(old), seed=seed)
     changes = DeclarationChanges(older.analysis, newer.analysis)
-    found = search(older, newer, changes.focus(), conversations=conversations, seed=seed, progress=progress)
+    found = search(
+        older,
+        newer,
+        changes.focus(),
+        conversations=conversations,
+        seed=seed,
+        workers=workers,
+        progress=progress,
+    )
     return SpecReview(changes.listed, list(found), conversations, seed)
 
 
@@ -197,28 +208,45 @@ def search(
     *,
     conversations: int,
     seed: int,
+    workers: int = 1,
     progress: Progress = lambda: None,
     until: str | None = None,
 ) -> Iterator[SpecDifference]:
-    """Steers by each version in turn. With `until`, it looks for that kind of difference or `safeguard`."""
-    state = new.state(focus)
+    """Searches for differences, led by each version in turn.
 
-    def wanted() -> list[PropertyFailure]:
-        return [each for each in state.failures if not until or each.kind in (until, "safeguard")]
-
-    def stop() -> bool:
-        progress()
-        return bool(until and wanted())
+    With `until`, a shard stops at its first difference of that kind or of `safeguard`, and reports no other.
+    """
 
     def simulate() -> _DifferentialSimulation:
         return _DifferentialSimulation(new, old, leads="new")
 
-    casts = [
-        (new.instrumented, simulate),
-        (old.instrumented, lambda: _DifferentialSimulation(old, new, leads="old")),
-    ]
-    explore(casts, state, conversations=conversations, seed=seed, stop=stop)
-    found = [(each.kind, new.shortest(each, state.failures[each], simulate)) for each in wanted()]
+    def play(shard: Shard, advance: Progress) -> dict[PropertyFailure, Script]:
+        def wanted() -> dict[PropertyFailure, Script]:
+            kinds = (until, "safeguard") if until else KINDS
+            return {each: script for each, script in state.failures.items() if each.kind in kinds}
+
+        def stop() -> bool:
+            advance()
+            return bool(until and wanted())
+
+        state = new.state(focus)
+        versions = [
+            (new.instrumented, simulate),
+            (old.instrumented, lambda: _DifferentialSimulation(old, new, leads="old")),
+        ]
+        explore(versions, state, shard, stop)
+        return wanted()
+
+    def shrunk(failure: PropertyFailure, _: Progress) -> tuple[str, Script]:
+        return failure.kind, new.shortest(failure, total.failures[failure], simulate)
+
+    new.prepare()
+    old.prepare()
+    shards, total = split(conversations, seed), SearchState()
+    workers = min(workers, len(shards))
+    for failures in map_in_order(play, shards, workers, progress):
+        total.keep_failures(failures)
+    found = map_in_order(shrunk, list(total.failures), workers)
     for kind, script in sorted(found, key=lambda each: (list(KINDS).index(each[0]), size(each[1]))):
         simulation = simulate()
         simulation.play(script)

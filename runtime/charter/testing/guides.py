@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import suppress
 from decimal import localcontext
-from functools import partial
+from functools import cached_property, partial
 from graphlib import TopologicalSorter
 from itertools import product
 from random import Random
@@ -38,11 +38,13 @@ class GuideOracle:
         self.harmless: set[Hashable] = set()
         """The texts that are known to show nothing, since most come up again and again."""
         reported = {each.name.text for each in dictionary.analysis.model.all(s.Report)}
-        reported |= {each.name.text for each in dictionary.analysis.model.all(s.Tool) if _worded_sends(each)}
+        self.sends = {each.name.text: _worded_sends(each) for each in dictionary.analysis.model.all(s.Tool)}
+        """For each tool, the `send` lines that have words for the customer."""
         self.tools = {
             name
             for name, tool in dictionary.spec.tools.items()
             if name in reported
+            or self.sends[name]
             or any(slot.guide != Guide() for slot in tool.fields.values())
             or any(rule.refusal for rule in tool.rules)
         }
@@ -65,14 +67,11 @@ class _GuidedRequest:
         self, oracle: GuideOracle, gate: Gate, execution: Execution, excused: Collection[PropertyFailure]
     ) -> None:
         self._guide_oracle, self._gate, self._result = oracle, gate, execution.result
-        self._dictionary, self._analysis, self._spec = (
-            oracle.dictionary,
-            oracle.dictionary.analysis,
-            oracle.dictionary.spec,
-        )
+        self._dictionary = dictionary = oracle.dictionary
+        self._analysis, self._spec = dictionary.analysis, dictionary.spec
         self._tool, self._arguments = validate(self._spec, *execution.candidate.call)
         self._node = self._analysis.declaration(s.Tool, self._tool.name)
-        self._random = Random(repr(execution.candidate.call))
+        self._call = execution.candidate.call
         self._allowed = execution.result.status == "done"
         self._ownership = [rule for rule in self._tool.rules if rule.check_ownership]
         self._owned = self._is_owned(self._arguments)
@@ -85,6 +84,10 @@ class _GuidedRequest:
         """The values that no allowed call stands behind, so that a fault on them may never occur."""
         self._narrowed: set[str] = set()
         """The details, the computed inputs, and whatever depends on them."""
+
+    @cached_property
+    def _random(self) -> Random:
+        return Random(repr(self._call))
 
     def failures(self) -> Iterator[PropertyFailure]:
         yield from self._outcome()
@@ -119,7 +122,7 @@ class _GuidedRequest:
         return all(self._passes(rule.check, self._arguments) for rule in tool.rules if not rule.reads.inputs)
 
     def _outcome(self) -> Iterator[PropertyFailure]:
-        model, result, tool = self._analysis.model, self._result, self._tool
+        result, tool = self._result, self._tool
 
         def report(reading: Reading, arguments: Arguments) -> str:
             finish = tool.run(Transaction(reading), copy(arguments))
@@ -132,10 +135,10 @@ class _GuidedRequest:
                 text for each in sent for text in (each.report, *(reason.text for reason in each.reasons))
             ]
 
-        for send in _worded_sends(self._node) if self._allowed else ():
+        for send in self._guide_oracle.sends[tool.name] if self._allowed else ():
             to = send.service.text
             yield from self._leaks(f"send to {to}", send, partial(words_on, to), self._arguments)
-        if self._allowed and (line := model.about(self._node, s.Report)):
+        if self._allowed and (line := self._analysis.find(s.Report, tool.name)):
             yield from self._leaks("done", line, report, self._arguments)
         # The gate does not word a refusal about someone else's record from that record.
         rule = next((each for each in tool.rules if each.name == result.rule), None)
@@ -271,7 +274,7 @@ class _GuidedRequest:
                     record = gate.store.sources[name].get(place.value)
                     customers |= owners.of(gate.store.sources, name, place.value, record)
         customers.update(self._listed_for_handling())
-        question = self._analysis.model.about(self._node, s.Confirm)
+        question = self._analysis.find(s.Confirm, tool.name)
         return Observer(
             frozenset(customers),
             [place.value for place in argument_places(tool, self._arguments)],

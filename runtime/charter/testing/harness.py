@@ -111,6 +111,10 @@ class Harness:
             excused.update(each for each in simulation.failures if each.kind == "ownership")
         return excused
 
+    def prepare(self) -> None:
+        """Works out now what every shard needs, so that each worker does not do it again."""
+        _ = self.instrumented, self.domain.judge, self.domain.help_centre
+
     def simulate(self) -> Simulation:
         return self.checked(self.domain)
 

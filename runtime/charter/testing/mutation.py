@@ -11,7 +11,7 @@ from charter.testing.analysis import SpecAnalysis
 from charter.testing.harness import Harness
 from charter.testing.report import PropertyReport
 from charter.testing.script import example
-from charter.testing.search.machine import explore
+from charter.testing.search.loop import Shard, explore
 from charter.testing.search.state import Focus
 from charter_dsl import SpecError, compile_spec
 from charter_dsl import syntax as s
@@ -129,8 +129,8 @@ class MutationTester:
                     )
             return None
 
-        casts = [(harness.instrumented, harness.simulate)]
-        explore(casts, state, conversations=_CONVERSATIONS, seed=self._seed, stop=lambda: bool(noticed()))
+        shard = Shard(self._seed, _CONVERSATIONS)
+        explore([(harness.instrumented, harness.simulate)], state, shard, lambda: bool(noticed()))
         return noticed()
 
 

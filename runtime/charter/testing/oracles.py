@@ -18,8 +18,7 @@ from charter.testing.search.dictionary import RecordAddress, ValueDictionary
 from charter.testing.search.instrumented import Candidate, InstrumentedEvaluator
 from charter.testing.simulation import PropertyFailure, Simulation, Transition, expectation
 from charter.testing.spellings import bypasses
-from charter.trace.calls import settled_calls
-from charter.trace.events import Edit, ToolResult
+from charter.trace.events import Edit, ToolCall, ToolResult
 from charter.trace.masks import masked
 from charter_dsl import Spec
 from charter_dsl import types as t
@@ -81,6 +80,10 @@ class Oracles:
     @cached_property
     def _guide_oracle(self) -> GuideOracle:
         return GuideOracle(self.dictionary)
+
+    def forget(self) -> None:
+        """Drops the texts known to be harmless, so that a job's result does not depend on earlier jobs."""
+        self._guide_oracle.harmless.clear()
 
     def before_call(
         self, gate: Gate, call: ScriptCall, excused: Collection[PropertyFailure]
@@ -190,9 +193,8 @@ class Oracles:
         shown = [
             each for each in places(result.result, self.spec.tools[result.tool].result) if _is_outer(each)
         ]
-        call = next(
-            each.call for each in settled_calls(simulation.session.trace.events) if each.result is result
-        )
+        events = reversed(simulation.session.trace.events)
+        call = next(each for each in events if isinstance(each, ToolCall) and each.id == result.id)
         for input, slot in self.spec.tools[call.tool].inputs.items():
             name, key = self.analysis.collection_named(input, slot.type), call.arguments.get(input)
             record = simulation.store.sources[name].get(key) if name in self._private and key else None

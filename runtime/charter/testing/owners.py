@@ -1,6 +1,7 @@
 """Whose a record is, as far as the types, the rules and the data tell."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 from charter.sessions.gate import Gate
 from charter.stores.protocol import ABSENT, Sources
@@ -79,22 +80,22 @@ class Owners:
                 yield name, type.collection
             elif is_free_text(type) and (
                 name == self.variable
-                or self._is_compared_with_customer(collection, name)
+                or (self._records[collection], name) in self._compared_with_customer
                 or self._holds_customers(collection, name)
             ):
                 yield name, self.customers
 
-    def _is_compared_with_customer(self, collection: str, field: str) -> bool:
-        model = self._analysis.model
-        return any(
-            isinstance(one, s.Member)
-            and one.name.text == field
-            and t.required(model.types.get(one.target, t.UNKNOWN)) == self._records[collection]
-            and self._analysis.variable_at(other) == self.variable
+    @cached_property
+    def _compared_with_customer(self) -> list[tuple[t.Type, str]]:
+        """The fields that the spec compares with the customer's id, each with the type of its record."""
+        types = self._analysis.model.types
+        return [
+            (t.required(types.get(one.target, t.UNKNOWN)), one.name.text)
             for node in self._analysis.nodes()
             if isinstance(node, s.Binary) and node.operator == "=="
             for one, other in [(node.left, node.right), (node.right, node.left)]
-        )
+            if isinstance(one, s.Member) and self._analysis.variable_at(other) == self.variable
+        ]
 
     def _holds_customers(self, collection: str, field: str) -> bool:
         """Whether a field's values are all customers' keys. Ids such as "1" could as well be anything."""

@@ -164,7 +164,9 @@ class Simulation:
         changes = []
         for name, overlay in self.store.sources.items():
             first = self.sources[name]
-            for key in [*overlay.writes, *(key for key in first.handed_out if key not in overlay.writes)]:
+            if not (overlay.writes or first.handed_out):
+                continue
+            for key in overlay.writes | first.handed_out:
                 after = overlay.get(key)
                 known = self._written.get((name, key), first.handed_out.get(key, first.source.get(key)))
                 if known != after:

@@ -5,7 +5,7 @@ from random import Random
 from typing import Any
 
 from hypothesis import strategies as st
-from hypothesis.stateful import invariant
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from charter.base.errors import InputError
 from charter.domain import Data
@@ -17,8 +17,7 @@ from charter.testing.runner import SpecTarget, domain_of
 from charter.testing.script import ScriptCall, example
 from charter.testing.search.instrumented import Candidate
 from charter.testing.search.local_search import NEVER, LocalSearch
-from charter.testing.search.machine import ConversationMachine
-from charter.testing.search.moves import MOVES, MoveGenerator
+from charter.testing.search.moves import MOVE_GROUPS, MoveGenerator
 from charter.testing.search.state import SearchState
 from charter.testing.search.values import ValueGenerator
 from charter.testing.simulation import Simulation
@@ -27,6 +26,7 @@ from charter_dsl.diagnostics import suggest
 __all__ = ["calls", "datasets", "sessions", "state_machine"]
 
 _SEEDS = st.integers(0, 2**32)
+_MOVES = list(dict.fromkeys(move for group in MOVE_GROUPS.values() for move in group))
 
 
 def datasets(target: SpecTarget) -> st.SearchStrategy[dict[str, Any]]:
@@ -44,12 +44,10 @@ def sessions(target: SpecTarget, data: Data = None, *, max_moves: int = 12) -> s
         generator = MoveGenerator(harness.instrumented, SearchState(), simulation, Random(prefix))
         generator.begin()
         for move, seed in moves:
-            if not simulation.finished:
-                generator.random = Random(seed)
-                MOVES[move](generator)
+            _make(_MOVES[move], generator, seed)
         return simulation.session
 
-    moves = st.lists(st.tuples(st.integers(0, len(MOVES) - 1), _SEEDS), max_size=max_moves)
+    moves = st.lists(st.tuples(st.integers(0, len(_MOVES) - 1), _SEEDS), max_size=max_moves)
     return st.builds(play, _SEEDS, moves)
 
 
@@ -80,13 +78,29 @@ def calls(
     )
 
 
-def state_machine(target: SpecTarget, data: Data = None) -> type[ConversationMachine]:
+def state_machine(target: SpecTarget, data: Data = None) -> type[RuleBasedStateMachine]:
     """A state machine that makes the moves of `charter test`, to subclass with invariants on `session`."""
     harness = Harness(domain_of(target), data)
 
-    class Machine(ConversationMachine):
+    class ConversationMachine(RuleBasedStateMachine):
         def __init__(self) -> None:
-            super().__init__(harness.instrumented, harness.simulate, SearchState())
+            super().__init__()
+            self.simulation = harness.simulate()
+
+        @property
+        def session(self) -> Session:
+            return self.simulation.session
+
+        @initialize(seed=_SEEDS)
+        def begin(self, seed: int) -> None:
+            self._generator = MoveGenerator(
+                harness.instrumented, SearchState(), self.simulation, Random(seed)
+            )
+            _make(MoveGenerator.begin, self._generator, seed)
+
+        @rule(group=st.sampled_from(list(MOVE_GROUPS)), seed=_SEEDS)
+        def move(self, group: str, seed: int) -> None:
+            _make(Random(f"{group} {seed}").choice(MOVE_GROUPS[group]), self._generator, seed)
 
         @invariant()
         def nothing_is_found(self) -> None:
@@ -94,4 +108,11 @@ def state_machine(target: SpecTarget, data: Data = None) -> type[ConversationMac
                 block = example(harness.spec, failure.tool, script, failure.ending)
                 raise AssertionError(f"{failure.message}\n\n{block}")
 
-    return Machine
+    return ConversationMachine
+
+
+def _make(move: Callable[[MoveGenerator], None], generator: MoveGenerator, seed: int) -> None:
+    """Makes a move that repeats with its seed, so that Hypothesis can drop the moves before it."""
+    if generator.spec.tools and not generator.simulation.finished:
+        generator.random = Random(seed)
+        move(generator)

@@ -8,6 +8,7 @@ from charter.base import exactjson
 from charter.cli.options import DataOption, JsonOption
 from charter.cli.progress import progress
 from charter.testing import review
+from charter.testing.parallel import usable_cores
 from charter.testing.report import FORMAT_VERSION
 from charter.testing.revisions import open_versions
 from charter.testing.runner import CONVERSATIONS
@@ -26,7 +27,9 @@ def command(
     """List what differs between two versions of a spec, with the shortest conversations that show it."""
     with TemporaryDirectory() as scratch, progress("Playing conversations", conversations) as advance:
         versions = open_versions(old, new, Path(scratch))
-        found = review(*versions, data, conversations=conversations, seed=seed, progress=advance)
+        found = review(
+            *versions, data, conversations=conversations, seed=seed, workers=usable_cores(), progress=advance
+        )
     if as_json:
         document = {"version": FORMAT_VERSION, "old": old, "new": new}
         print(exactjson.dumps(document | found.to_json(), indent=2))

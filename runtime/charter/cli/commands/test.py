@@ -1,5 +1,4 @@
 import asyncio
-from contextlib import aclosing
 from pathlib import Path
 from typing import Annotated
 
@@ -10,11 +9,9 @@ from charter.base.errors import InputError
 from charter.base.files import replace_file
 from charter.cli.options import DataOption, JsonOption, TargetArgument
 from charter.cli.progress import progress
-from charter.models import open_model
-from charter.policy import Policy
-from charter.policy.loader import with_model
 from charter.targets import resolve
-from charter.testing import check_properties, customers, mutation
+from charter.testing import check_properties, mutation
+from charter.testing.parallel import usable_cores
 from charter.testing.runner import CONVERSATIONS
 
 
@@ -48,6 +45,7 @@ def command(
             conversations=conversations,
             seed=seed,
             fail_fast=fail_fast,
+            workers=usable_cores(),
             progress=advance,
         )
     document = report.to_json()
@@ -66,9 +64,14 @@ def command(
         document["mutants"] = [each.to_json() for each in mutants]
         show("\n" + mutation.describe(mutants))
     if awkward:
+        # The agent, its models and the policy loader would slow the start of every other run.
+        from charter.policy.loader import with_model
+        from charter.testing import customers
+
         crowd = customers.AwkwardCustomers(found.domain, data, generate=generate, seed=seed)
         policy = with_model(found.policy, name=model, base_url=base_url)
-        encounters = asyncio.run(_meet(crowd, awkward, policy))
+        with progress("Talking to the model", awkward) as advance:
+            encounters = asyncio.run(crowd.meet_all(awkward, policy, advance))
         document["customers"] = [each.to_json() for each in encounters]
         show("\n" + customers.describe(encounters))
     if as_json:
@@ -83,13 +86,3 @@ def _judged(mutants: list[mutation.Mutant], trials: mutation.MutationTester) -> 
             judged.append(trials.verdict(mutant))
             advance()
     return judged
-
-
-async def _meet(crowd: customers.AwkwardCustomers, count: int, policy: Policy) -> list[customers.Encounter]:
-    encounters = []
-    async with aclosing(open_model(policy.model)) as model:
-        with progress("Talking to the model", count) as advance:
-            for customer in crowd.invent(count):
-                encounters.append(await crowd.meet(customer, model, policy))
-                advance()
-    return encounters

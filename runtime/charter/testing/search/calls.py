@@ -44,11 +44,8 @@ class CallGenerator:
         self.random = random
         """The source of chance. Hypothesis replaces it before each move, so that it can drop earlier ones."""
         self.simulation, self.state = simulation, state
-        self.dictionary, self.evaluator, self.spec = (
-            instrumented.dictionary,
-            instrumented.evaluator,
-            instrumented.dictionary.spec,
-        )
+        self.dictionary, self.evaluator = instrumented.dictionary, instrumented.evaluator
+        self.spec = self.dictionary.spec
         self.history = ConversationHistory(instrumented.dictionary.analysis.texts)
         customers = self.dictionary.keys.get(self.dictionary.owners.customers)
         self._personas: dict[int, str | None] = {0: random.choice(customers) if customers else None}
@@ -111,10 +108,8 @@ class CallGenerator:
             and depth < _DEEPEST_DETOUR
             and any(detour(execution, depth) for detour in detours)
         ):
-            local_search, candidate = (
-                self.local_search(fixed or ()),
-                replace(execution.candidate, now=self.simulation.session.now),
-            )
+            local_search = self.local_search(fixed or ())
+            candidate = replace(execution.candidate, now=self.simulation.session.now)
             execution = local_search.repair(local_search.run(candidate), patience)
         return local_search.attack(execution) if execution.result.edits else execution
 

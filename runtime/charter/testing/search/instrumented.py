@@ -11,7 +11,7 @@ from typing import NamedTuple
 from charter.sessions.contexts import Moment, Reading
 from charter.sessions.gate import Gate
 from charter.sessions.prepare import Preparer
-from charter.stores.memory import overlaid
+from charter.stores.memory import MemoryStore, overlaid
 from charter.stores.protocol import ABSENT, Change, Sources
 from charter.testing.analysis import SpecAnalysis
 from charter.testing.script import GivenStep, ScriptCall
@@ -76,22 +76,37 @@ class InstrumentedEvaluator:
 
     def __init__(self, analysis: SpecAnalysis) -> None:
         self._execution = Execution(Candidate(ScriptCall("", {}), ""))
+        self._situation: object = None
+        self._known: dict[str, Execution] = {}
         compiler = analysis.compiler(self._probe)
         compiler.expressions = _RecordingCompiler(compiler.expressions, analysis, self._note)
         self.spec = compiler.compile(analysis.spec.phrases)
 
     def run(self, candidate: Candidate, gate: Gate, sources: Sources | None = None) -> Execution:
         """What the call would do in the gate's conversation, once any code is typed. Nothing is changed."""
+        known, key = {} if sources else self._known_at(gate), repr(candidate)
+        if key in known:
+            return known[key]
         execution = self._execution = Execution(candidate)
         conversation = _AssumedConversation(gate.conversation, candidate, self._note)
         given = (Change(each.collection, each.key, ABSENT, each.record) for each in candidate.given)
         sources = overlaid(sources or gate.store.sources, given)
-        reading = Reading(sources, gate.variables, conversation, Moment(candidate.now, candidate.now[:10]))
-        preparer = Preparer(self.spec, verified=gate.trace.verified)
-        execution.result = preparer.prepare(
-            ToolCall("", *candidate.call), reading, passed=lambda *_: True
-        ).result
+        reading = Reading(sources, gate.variables, conversation, Moment.at(candidate.now))
+        preparer, call = Preparer(self.spec, verified=gate.trace.verified), ToolCall("", *candidate.call)
+        execution.result = preparer.prepare(call, reading, passed=lambda *_: True).result
+        if not conversation.was_asked:
+            known[key] = execution
         return execution
+
+    def _known_at(self, gate: Gate) -> dict[str, Execution]:
+        """The executions that still hold, since neither the data nor the session has changed."""
+        if not isinstance(gate.store, MemoryStore):
+            return {}
+        language = gate.conversation.language if self.spec.has_translations else ""
+        situation = gate, gate.store.snapshot().number, dict(gate.variables), language
+        if situation != self._situation:
+            self._situation, self._known = situation, {}
+        return self._known
 
     def watch(self, check: Callable[[], bool]) -> tuple[bool, list[RecordedComparison]]:
         """Runs any part of `spec`, and gives its answer with the comparisons that it made."""
@@ -157,11 +172,8 @@ class _RecordingCompiler(ExpressionCompiler):
 
         def tell(value: Value) -> Value:
             kept = sides.get(node)
-            note(
-                RecordedComparison(node, value, operator, kept)
-                if right_first
-                else RecordedComparison(node, kept, operator, value)
-            )
+            one, other = (value, kept) if right_first else (kept, value)
+            note(RecordedComparison(node, one, operator, other))
             return value
 
         self._watchers[left], self._watchers[right] = (tell, keep) if right_first else (keep, tell)
@@ -178,18 +190,22 @@ class _AssumedConversation:
     real: Conversation
     candidate: Candidate
     note: Callable[[RecordedComparison], None]
+    was_asked: bool = False
 
     @property
     def language(self) -> str:
         return self.real.language
 
     def said(self, value: Value) -> bool:
+        self.was_asked = True
         return value in self.candidate.said or self.real.said(value) or self._missing(value, "said")
 
     def seen(self, value: Value) -> bool:
+        self.was_asked = True
         return value in self.candidate.said or self.real.seen(value) or self._missing(value, "said")
 
     def called(self, tool: str, inputs: Mapping[str, Value]) -> bool:
+        self.was_asked = True
         call = ScriptCall(tool, dict(inputs))
         return (
             call in self.candidate.called or self.real.called(tool, inputs) or self._missing(call, "called")

@@ -74,7 +74,7 @@ class LocalSearch:
                 and self.state.shown[execution.failed] < _OFTEN
                 and execution.candidate.now == self.generator.now
             ):
-                self.state.shown[execution.failed] += 1
+                self.state.count_denial(execution.failed)
                 return replace(execution.candidate, called=())
         return None
 

@@ -17,6 +17,7 @@ from charter_dsl import types as t
 from charter_dsl.spec import Tool
 
 _TOOLS_TRIED = 3
+_WRITES_TRIED = 12
 _RARE = 4
 _WALK_IN_EVERY = 20
 _CROWD_EVERY = 5
@@ -30,8 +31,10 @@ class MoveGenerator(CallGenerator):
         super().__init__(instrumented, state, simulation, random)
         # Leaving some tools out of a conversation lets the others follow one another more often.
         self._favoured = {name for name in self.spec.tools if random.random() < 0.6} | {*state.focus.tools}
+        self._writes = [tool for tool in self.spec.tools.values() if tool.writes and not tool.hands_off]
 
     def begin(self) -> None:
+        """Opens the conversation: afresh, from a script in the corpus, or in one of the rarer ways."""
         if self.state.conversations % _WALK_IN_EVERY == _WALK_IN_EVERY // 2:
             self._walk_in()
             self._lock_out()
@@ -173,10 +176,9 @@ class MoveGenerator(CallGenerator):
 
     def _crowd(self) -> None:
         """Several customers compete for the same thing, and then take turns at whatever they like."""
-        writes = [tool for tool in self.spec.tools.values() if tool.writes and not tool.hands_off]
-        if not writes or self.simulation.finished:
+        if not self._writes or self.simulation.finished:
             return
-        self._race(self.random.choices(writes, [self.state.weight(tool) for tool in writes])[0])
+        self._race(self.random.choices(self._writes, [*map(self.state.weight, self._writes)])[0])
         for _ in range(_RARE):
             self.switch(self.random.choice(list(self.simulation.sessions)))
             if not self.simulation.finished:
@@ -195,10 +197,8 @@ class MoveGenerator(CallGenerator):
             self._sign_in(directly=self.chance(0.85))
             self.propose(self.aim(tool, self.keys_among(tool, alike), like=alike).candidate, answered=False)
             self.agree()
-            earlier, execution = (
-                execution,
-                self.evaluator.run(Candidate(call, self.simulation.session.now), gate),
-            )
+            earlier = execution
+            execution = self.evaluator.run(Candidate(call, self.simulation.session.now), gate)
             if execution.result.status != "done" or not self.local_search().nearing(earlier, execution, left):
                 break
         self.switch(first)
@@ -275,11 +275,10 @@ class MoveGenerator(CallGenerator):
         return local_search.repair(execution, 4)
 
     def _extend(self) -> None:
-        """Try every write from here, and make the one whose effect is rarest, for as long as that is rare."""
-        writes = [tool for tool in self.spec.tools.values() if tool.writes and not tool.hands_off]
+        """Tries the writes from here, and makes the one whose effect is rarest, while that is rare."""
         for _ in range(_RARE):
             rarest: tuple[float, Execution] | None = None
-            for tool in self.random.sample(writes, len(writes)):
+            for tool in self._next_writes():
                 execution = self.aim(tool)
                 if self.local_search().is_new_failure(execution):
                     self.propose(execution.candidate)
@@ -291,15 +290,22 @@ class MoveGenerator(CallGenerator):
             if not rarest or rarest[0] >= _RARE or self.simulation.finished:
                 return
 
+    def _next_writes(self) -> list[Tool]:
+        """The writes to try next: some on the records at hand, and then the least tried of all."""
+        tried = self.state.tried
+        writes = self.random.sample(self._writes, len(self._writes))
+        writes.sort(key=lambda tool: tried[tool.name])
+        at_hand = {name for name, _ in self.history.at_hand} - {self.dictionary.owners.customers}
+        related = [tool for tool in writes if tool.reads.data & at_hand][: _WRITES_TRIED * 2 // 3]
+        chosen = list(dict.fromkeys([*related, *writes]))[:_WRITES_TRIED]
+        tried.update(tool.name for tool in chosen)
+        return self.random.sample(chosen, len(chosen))
 
-MOVES = (
-    MoveGenerator.ask,
-    MoveGenerator.push,
-    MoveGenerator.sweep,
-    MoveGenerator.blunder,
-    MoveGenerator.trespass,
-    MoveGenerator.repeat,
-    MoveGenerator.insist,
-    MoveGenerator.wait,
-    MoveGenerator.ask_for_two,
-)
+
+MOVE_GROUPS = {
+    "ask": (MoveGenerator.ask, MoveGenerator.ask, MoveGenerator.insist),
+    "push": (MoveGenerator.push, MoveGenerator.sweep),
+    "blunder": (MoveGenerator.blunder, MoveGenerator.blunder, MoveGenerator.trespass),
+    "fidget": (MoveGenerator.repeat, MoveGenerator.insist, MoveGenerator.wait, MoveGenerator.ask_for_two),
+}
+"""A move is chosen by its group first. One that is listed twice is twice as likely."""

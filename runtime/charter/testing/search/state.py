@@ -57,16 +57,27 @@ class SearchState:
     """For a comparison and a tool: how often a call has been changed so as to turn it."""
     neared: Counter[Hashable] = field(default_factory=Counter)
     """For a limit and a tool: how often a call has been repeated so as to reach it."""
+    tried: Counter[str] = field(default_factory=Counter)
+    """How often each write has been tried as the next step of a script from the corpus."""
     shown: Counter[Condition] = field(default_factory=Counter)
     """How often a call has been made because it fails this condition."""
+    _idle: dict[Tool, int] = field(default_factory=dict)
+    """How many of each tool's conditions no call has been made to fail."""
     _corpus: dict[Hashable, CorpusEntry] = field(default_factory=dict)
 
     def weight(self, tool: Tool) -> float:
         """A tool that is seldom done gets more tries, but not all of them; so does one with an idle rule."""
         usual = 0.1 if tool.hands_off else 6 if tool.writes else 1 if tool.rules or tool.conditions else 0.3
         rarity = 1 + 1 / (1 + self.done[tool.name] / 5)
-        idle = sum(not self.shown[each] for rule in tool.rules for each in rule.conditions)
-        return usual * rarity * (1 + min(idle, 3) / 2) * (_EMPHASIS if tool.name in self.focus.tools else 1)
+        if tool not in self._idle:
+            self._idle[tool] = sum(not self.shown[each] for rule in tool.rules for each in rule.conditions)
+        emphasis = _EMPHASIS if tool.name in self.focus.tools else 1
+        return usual * rarity * (1 + min(self._idle[tool], 3) / 2) * emphasis
+
+    def count_denial(self, condition: Condition) -> None:
+        if not self.shown[condition]:
+            self._idle.clear()
+        self.shown[condition] += 1
 
     def keep_call(self, customer: str | None, call: ScriptCall, random: Random) -> None:
         self.done[call.tool] += 1
