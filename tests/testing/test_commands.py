@@ -53,9 +53,10 @@ def test_a_spec_with_no_tools_passes(run, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_run_leaves_nothing_in_the_working_directory(tmp_path):
-    code = "from charter.cli import main; main(['test', 'bookshop', '--conversations', '1'])"
-    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+@pytest.mark.parametrize("arguments", [["test", "bookshop", "--generate"], ["diff", "bookshop", "bookshop"]])
+def test_a_run_leaves_no_hypothesis_folder_nor_anything_else(tmp_path, arguments):
+    command = [sys.executable, "-c", "from charter.cli import main; main()", *arguments]
+    subprocess.run([*command, "--conversations", "1"], cwd=tmp_path, check=True)
     assert list(tmp_path.iterdir()) == []
 
 
