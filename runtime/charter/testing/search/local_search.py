@@ -8,6 +8,7 @@ from typing import ClassVar
 from charter.sessions.gate import Gate
 from charter.testing.oracles import spec_failure
 from charter.testing.places import ValuePlace, argument_places
+from charter.testing.search.collisions import collisions
 from charter.testing.search.distances import (
     CALENDAR,
     SearchVariable,
@@ -39,6 +40,7 @@ NEVER = "9999"
 
 _LIMITS = ("<", "<=", ">", ">=")
 _OFTEN = 5
+_COLLISIONS = 10
 _MISSES = 8
 """A variable that has this often had no effect on a comparison is not tried on it again."""
 
@@ -153,7 +155,18 @@ class LocalSearch:
                     other = self.attack(other, {each.node for each in execution.comparisons})
                 if self.is_new_failure(other):
                     return other
-        return execution
+        return execution if spent else self._collided(execution)
+
+    def _collided(self, execution: Execution) -> Execution:
+        """A call like this one that fails by colliding with another record, or else this one."""
+        tool = execution.candidate.call.tool
+        self.state.collided[tool] += 1
+        if self.state.collided[tool] > _COLLISIONS or self.is_new_failure(execution):
+            return execution
+        others = (
+            self.evaluator.run(each, self.gate) for each in collisions(execution, self.gate.store.sources)
+        )
+        return next(filter(self.is_new_failure, others), execution)
 
     def nearing(self, earlier: Execution, later: Execution, repeats: int) -> list[object]:
         """The limits that so many more of the same call would reach, going by these two."""

@@ -53,7 +53,7 @@ def _converse(generator: MoveGenerator) -> None:
     generator.begin()
     for _ in range(_MOVES):
         generator.state.keep_failures(simulation.failures)
-        if simulation.finished:
-            return
-        random.choice(random.choice(groups))(generator)
+        if not simulation.finished:
+            random.choice(random.choice(groups))(generator)
+    generator.end()
     generator.state.keep_failures(simulation.failures)

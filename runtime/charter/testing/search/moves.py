@@ -5,7 +5,7 @@ from random import Random
 
 from charter.sessions.limits import is_failure
 from charter.testing.places import argument_places
-from charter.testing.script import CallStep, ClockStep, ScriptCall, VerifiedStep
+from charter.testing.script import CallStep, ClockStep, SayStep, ScriptCall, VerifiedStep
 from charter.testing.search.boundaries import BoundarySearch
 from charter.testing.search.calls import CallGenerator, InstrumentedSpec
 from charter.testing.search.distances import with_part
@@ -53,6 +53,29 @@ class MoveGenerator(CallGenerator):
             self._sign_in()
         if self.state.conversations % _CROWD_EVERY == _CROWD_EVERY // 2:
             self._crowd()
+
+    def end(self) -> None:
+        """Closes with calls that passed for other customers, so that every tool gets its turn at them."""
+        simulation, trespassed = self.simulation, self.state.trespassed
+        if (
+            simulation.finished
+            or simulation.session.gate.variables.get(self.dictionary.owners.variable) is None
+        ):
+            return
+        theirs = {
+            name: calls[-1]
+            for (customer, name), calls in self.state.passing.items()
+            if trespassed[name] < _RARE and customer != self.customer and name in self.spec.tools
+            if self.keys_among(self.spec.tools[name], calls[-1].arguments)
+        }
+        for name in sorted(theirs, key=trespassed.__getitem__)[:_RARE]:
+            trespassed[name] += 1
+            # Nothing follows these steps, so the search state need not learn from them.
+            simulation.take(CallStep((theirs[name],)))
+            if simulation.session.gate.question:
+                simulation.take(SayStep(simulation.domain.judge.accepted[0]))
+            if simulation.finished:
+                return
 
     def ask(self) -> None:
         """Makes a call that the rules allow, if one can be found."""

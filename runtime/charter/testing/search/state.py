@@ -59,6 +59,10 @@ class SearchState:
     """For a limit and a tool: how often a call has been repeated so as to reach it."""
     tried: Counter[str] = field(default_factory=Counter)
     """How often each write has been tried as the next step of a script from the corpus."""
+    collided: Counter[str] = field(default_factory=Counter)
+    """How often each write has been a starting point for collisions."""
+    trespassed: Counter[str] = field(default_factory=Counter)
+    """How often each tool has been called on another customer's records at the end of a conversation."""
     shown: Counter[Condition] = field(default_factory=Counter)
     """How often a call has been made because it fails this condition."""
     _idle: dict[Tool, int] = field(default_factory=dict)
