@@ -37,7 +37,8 @@ def test_a_missing_rule_is_shrunk_to_an_example_that_reproduces(bookshop):
     spec = bookshop(CANCEL_ANY_STATUS)
     finding = first_finding(spec)
     assert (finding.kind, finding.tool) == ("invariant", "cancel_order")
-    assert len(finding.calls) == 1
+    # A customer who has no closed order has to cancel one first.
+    assert len(finding.calls) <= 2
     assert finding.example.splitlines()[-2] == f"  expect denied by {finding.cause}"
     assert paste(spec, finding.example) == []
     assert paste(bookshop(folder="mended"), finding.example)
@@ -239,5 +240,5 @@ def test_a_strangers_record_is_recognised_without_its_undeclared_fields(spec_fil
         rule own "Oneself." { on see  require id == session.who }
     """)
     people = {key: {"name": key.upper(), "phone": "1"} for key in "ab"}
-    findings = check_properties(spec, {"people": people}, conversations=3).findings
+    findings = check_properties(spec, {"people": people}, conversations=12).findings
     assert [(each.kind, each.tool) for each in findings] == [("ownership", "find")]
