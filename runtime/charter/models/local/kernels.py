@@ -224,7 +224,6 @@ def quantise_inputs(inputs: Any, smoothing: Any, codes: Any, steps: Any, sums: A
             steps[token, column], sums[token, column] = largest / 127, total * largest / 127
 
 
-@_inlined()
 def _add_int4_group(
     code: _Vectors,
     weights: Value,
@@ -279,12 +278,20 @@ def _add_int4_group(
             add(whole, size, nibbles())
 
 
+@_inlined()
+def _add_int4_tile(
+    code: _Vectors, weights: Value, codes: Value, steps: Value, sums: Value, totals: Value, tile: Value
+) -> None:
+    """The loop is here because Numba counts references to arrays at each call, which outweighs a group."""
+    with cgutils.for_range(code.ir, code.ir.extract_value(weights.shape, 1)) as loop:
+        _add_int4_group(code, weights, codes, steps, sums, totals, tile, loop.index)
+
+
 @_kernel
 def multiply_int4(weights: Any, codes: Any, steps: Any, sums: Any, products: Any) -> None:
     for index in numba.prange(len(weights)):
         tile, totals = np.int64(index), np.zeros((len(codes), TILE), np.float32)
-        for group in range(weights.shape[1]):
-            _add_int4_group((weights, codes, steps, sums, totals, tile, group))
+        _add_int4_tile((weights, codes, steps, sums, totals, tile))
         for token in range(len(codes)):
             for output in range(TILE):
                 products[token, tile * TILE + output] = totals[token, output]
