@@ -29,6 +29,8 @@ class Allowance(NamedTuple):
     window: timedelta
     per: Callable[[Context, Mapping[str, Value]], Value] | None = None
     """What a rule keeps its count by. Without it, each conversation has its own."""
+    inputs: frozenset[str] = frozenset()
+    """Those that `per` reads."""
 
 
 _USUAL = Allowance(5, timedelta(hours=1))

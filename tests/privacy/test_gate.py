@@ -37,11 +37,11 @@ PAYING = """
 def test_only_the_declared_input_gets_the_value(wallet):
     session = wallet.session(verified=IDA)
     session.user(f"Use {TYPED}")
-    confirmed(session, "leave_note", note=f"Pays with {STAND_IN}, that is {CARD}")
+    assert session.call("leave_note", {"note": f"Pays with {STAND_IN}, that is {CARD}"}).status == "invalid"
     assert session.call("top_up", TOP_UP).message == f"Charge $20.00 to {STAND_IN}?"
     assert session.user("yes").result["card"] == STAND_IN
     ida = session.data["travellers"]["ida"]
-    assert (ida["card"], ida["note"]) == (CARD, f"Pays with {STAND_IN}, that is {STAND_IN}")
+    assert (ida["card"], ida.get("note")) == (CARD, None)
     assert not holds_the_card(session.trace)
     assert "AB1234567" not in repr(session.trace)
     assert "type it again" in session.call("top_up", TOP_UP).message
@@ -86,8 +86,9 @@ def test_it_lapses_unless_a_question_is_asked_and_a_new_value_gets_a_new_stand_i
     session.set_clock("2026-04-15T12:28:00")
     assert session.user("yes").status == "done"
     session.user(TWIN)
+    assert "has since typed [card #2 *4242]" in session.call("top_up", TOP_UP).message
     session.set_clock("2026-04-15T12:44:00")
-    assert session.trace.events[-1].text == "[card #2 *4242]"
+    assert session.trace.index.customer_messages[-1] == "[card #2 *4242]"
     assert session.call("top_up", {**TOP_UP, "card": "[card #2 *4242]"}).status == "invalid"
 
 
@@ -206,6 +207,15 @@ def test_guided_mode_asks_again_for_a_value_that_is_mistyped_or_gone(wallet):
     assert "I need it again" in chat.say("20")
     chat.say(TYPED, "yes")
     assert chat.session.data["travellers"]["ida"]["balance"] == 20
+
+
+def test_guided_mode_says_each_time_that_a_number_is_unknown(wallet):
+    chat = guided(wallet)
+    chat.say("Please top up.")
+    for _ in range(4):
+        reply = chat.say("AB7654321")
+        assert "could not find you" in reply or "getting anywhere" in reply
+        assert "did not catch" not in reply
 
 
 def test_a_masked_trace_replays(wallet, tmp_path):

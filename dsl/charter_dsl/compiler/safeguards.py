@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from charter_dsl import syntax as s
+from charter_dsl.checker.reads import reads_of
 from charter_dsl.checker.safeguards import counted
 from charter_dsl.compiler.expressions import ExpressionCompiler
 from charter_dsl.compiler.statements import BodyCompiler
@@ -78,7 +79,8 @@ class SafeguardCompiler:
 
     def _allowance(self, allow: s.Allow) -> Allowance:
         per = self._returning(self._expressions.outgoing(allow.per), allow.per.span) if allow.per else None
-        return Allowance(self._evaluate(allow.most), self._period(allow.window), per)
+        inputs = reads_of(self._expressions.model, allow.per).inputs if allow.per else frozenset()
+        return Allowance(self._evaluate(allow.most), self._period(allow.window), per, inputs)
 
     def _period(self, period: s.Expression) -> timedelta:
         value: timedelta | None = self._evaluate(period)

@@ -52,14 +52,16 @@ async def sign_in(scene: Scene, item: AgendaItem, ways: Sequence[Tool]) -> Ask |
         Blank(slot, t.TEXT if collection_of(slot) else t.required(slot.type), {}) for slot in slots.values()
     ]
     values: dict[str, Value] = {}
-    failed = False
+    failed = repeated = False
     for age, message in enumerate(reversed(messages)):
         if _MAY_IDENTIFY.search(message) or (was_asked and (age == 0 or values)):
             values = await typed_values(scene, ways[0], blanks, message) | values
         for tool in ways:
             arguments = {name: values[name] for name in tool.inputs if name in values}
             complete = all(name in arguments for name, slot in tool.inputs.items() if slot.required)
-            if complete and (tool.name, arguments) not in tried:
+            if complete and (tool.name, arguments) in tried:
+                repeated |= age == 0
+            elif complete:
                 tried.append((tool.name, arguments))
                 result = await scene.host.call(tool.name, arguments)
                 scene.forget_data()
@@ -72,7 +74,7 @@ async def sign_in(scene: Scene, item: AgendaItem, ways: Sequence[Tool]) -> Ask |
                 failed = True
         if failed:
             break
-    if failed and was_asked:
+    if (failed or repeated) and any(each.subject == IDENTITY for each in prompts):
         scene.tell("not_identified")
     book = scene.book
     listed = [book.listing([scene.describer.name(name, ids=True) for name in tool.inputs]) for tool in ways]

@@ -14,19 +14,24 @@ from charter.sessions.prepare import Prepared
 from charter.sessions.state import State
 from charter.sessions.vault import Vault
 from charter.stores.protocol import Change, Sources
-from charter.trace.events import Event, Sending, ToolCall
+from charter.trace.events import Event, Sending, ToolCall, ToolResult
 from charter.trace.index import customer_messages
-from charter.trace.masks import Found, made_up, replacing, stand_ins_in
+from charter.trace.masks import Found, StandIn, made_up, replacing, stand_ins_in, without_stand_ins
+from charter.wording.phrasebook import phrasebook
 from charter_dsl import Spec
 from charter_dsl import types as t
 from charter_dsl.conform import is_left_out
 from charter_dsl.context import Conversation
 from charter_dsl.masks import Mask
-from charter_dsl.spec import Slot
+from charter_dsl.spec import Slot, Tool
 from charter_dsl.values import Value
 
-_GONE = "is no longer kept, so nothing was done. Ask the customer to type it again."
+_GONE = "is no longer kept, so nothing was done."
 _IN_THE_SESSION = "the session is kept in the trace, so it cannot hold a masked value"
+
+
+def needed_a_lapsed_value(result: ToolResult) -> bool:
+    return result.status == "invalid" and _GONE in result.message
 
 
 class MaskedValues:
@@ -75,14 +80,15 @@ class MaskedValues:
         return kept | self._just_arrived()
 
     def unmasked(self, call: ToolCall, context: Reading, data: Sources) -> tuple[ToolCall, Reading]:
-        """The call as its rules and its body get it. Raises Stopped if a value is gone, or is not one."""
-        tool = self._spec.tools.get(call.tool) if self._needed else None
+        """The call as its rules and its body get it. Raises Stopped if they cannot be given a value."""
+        tool = self._spec.tools.get(call.tool)
         if not (tool and isinstance(call.arguments, dict)):
             return call, context
         arguments, revealed = dict(call.arguments), dict[str, str]()
         for name, slot in tool.inputs.items():
             if slot.unmasked and not is_left_out(arguments.get(name), slot.type):
                 arguments[name] = self._reveal(arguments[name], slot, slot.unmasked, data, revealed)
+            self._require_no_stand_in(tool, name, arguments.get(name))
         if not revealed:
             return call, context
         self._masker.revealed |= revealed
@@ -148,6 +154,22 @@ class MaskedValues:
         given = [*customer_messages(events), *(e.arguments for e in events if isinstance(e, ToolCall))]
         return {each.text for each in stand_ins_in(self._spec, given)}
 
+    def _require_no_stand_in(self, tool: Tool, name: str, value: Value) -> None:
+        """A search or a summary for staff may quote one. It is never taken for a value, nor written."""
+        if not (found := stand_ins_in(self._spec, value)):
+            return
+        is_quoted = isinstance(value, str) and len(without_stand_ins(self._spec, value).split()) > 1
+        if is_quoted and (tool.hands_off or not (tool.writes or tool.sets)):
+            return
+        stand_in, mask = found[0].text, found[0].mask.name
+        message = (
+            f"`{name}` cannot take {stand_in}, which stands for a masked value, so nothing was done. "
+            f"Leave it out if it is not needed. Otherwise the spec must make the input `unmasked {mask}`, "
+            "or give such ids a pattern."
+        )
+        book = phrasebook(self._spec, self._state.conversation.language)
+        raise Stopped("invalid", message, told=book.say("is_masked", value=stand_in))
+
     def _reveal(self, given: Value, slot: Slot, mask: Mask, data: Sources, revealed: dict[str, str]) -> Value:
         at_hand = self.at_hand(data)
 
@@ -157,7 +179,7 @@ class MaskedValues:
                 return text
             value = at_hand.get(found[0].text) or (self.makes_up and made_up(found[0]))
             if not value:
-                raise Stopped("invalid", f"`{slot.name}`: {found[0].text} {_GONE}")
+                raise Stopped("invalid", f"`{slot.name}`: {self._what_became_of(found[0], at_hand)}")
             revealed[value] = found[0].text
             return value
 
@@ -170,6 +192,13 @@ class MaskedValues:
             message = f"`{slot.name}` must be a valid {mask.name} number, or the stand-in for one."
             raise Stopped("invalid", f"{message} Ask the customer to type it.")
         return value
+
+    def _what_became_of(self, gone: StandIn, at_hand: Mapping[str, str]) -> str:
+        """A value that is typed again after it has lapsed gets a new stand-in."""
+        for each in stand_ins_in(self._spec, list(at_hand)):
+            if (each.mask, each.ending) == (gone.mask, gone.ending) and each.number > gone.number:
+                return f"{gone.text} {_GONE} The customer has since typed {each.text}."
+        return f"{gone.text} {_GONE} Ask the customer to type it again."
 
 
 class _AsRecorded:

@@ -5,6 +5,7 @@ They are encrypted, and lie beside the counts of attempts. The key is never in t
 
 import base64
 import hashlib
+import hmac
 import os
 import secrets
 from collections.abc import Mapping, Sequence
@@ -38,6 +39,11 @@ def sealing_key() -> str:
             f"{KEY_VARIABLE} must be at least {_SHORTEST_KEY} characters; `openssl rand -hex 24` makes one"
         )
     return key
+
+
+def keyed(digest: str) -> str:
+    """A digest of a masked value that nobody can match by trying all values, unless they have the key."""
+    return hmac.new(sealing_key().encode(), f"count {digest}".encode(), "sha256").hexdigest()[: len(digest)]
 
 
 class Vault:
