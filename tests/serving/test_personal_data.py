@@ -1,5 +1,6 @@
 """Masking on each way in, and exporting, erasing and expiring while servers run."""
 
+import asyncio
 from datetime import timedelta
 
 import pytest
@@ -79,6 +80,21 @@ def test_a_server_erases_old_conversations_and_names_those_that_wait(shop, monke
     until(lambda: waiting.id in caplog.text)
     assert refusal(host.get(old.path)) == (404, "not_found")
     assert waiting.read()["status"] == "ended"
+
+
+def test_a_server_rewrites_the_file_in_which_deleted_rows_can_leave_fragments(bookshop, tmp_path):
+    async def until_rewritten(store):
+        tidying = asyncio.create_task(keep_tidy(store, timedelta(30)))
+        while path.stat().st_size >= full:
+            await asyncio.sleep(0.01)
+        tidying.cancel()
+
+    with bookshop.open(path := tmp_path / "shop.db") as store, long_ago():
+        talk(bookshop, store, "zebra " * 10_000)
+    full = path.stat().st_size
+    with bookshop.open(path) as store:
+        asyncio.run(asyncio.wait_for(until_rewritten(store), 20))
+    assert b"zebra" not in files_of(path)
 
 
 @pytest.mark.slow

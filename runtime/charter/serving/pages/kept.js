@@ -5,6 +5,8 @@ import { tokenInLink } from "./shared.js";
 const NAME = "charter.conversation";
 // On a shared computer, the next person should not find it for ever.
 const LIFETIME = 24 * 60 * 60 * 1000;
+// What may be a card's number stays with its tab, and is not left on the disk.
+const LONG_NUMBER = /\p{Nd}(?:[\s.\p{Pd}]{0,3}\p{Nd}){11}/u;
 
 function read(storage) {
   const text = storage.getItem(NAME);
@@ -24,9 +26,11 @@ const goesOn = earlier && (!linked || !earlier.token || idIn(linked) === idIn(ea
 export const kept = { ...blank(), ...(goesOn && earlier), ...(linked && { token: linked }) };
 
 export function save() {
-  const text = JSON.stringify({ ...kept, at: Date.now() });
-  sessionStorage.setItem(NAME, text);
-  if (kept.token || kept.unsent.length) localStorage.setItem(NAME, text);
+  const all = { ...kept, at: Date.now() };
+  sessionStorage.setItem(NAME, JSON.stringify(all));
+  const draft = LONG_NUMBER.test(kept.draft) ? "" : kept.draft;
+  const unsent = kept.unsent.filter((each) => !LONG_NUMBER.test(each.text));
+  if (kept.token || kept.unsent.length) localStorage.setItem(NAME, JSON.stringify({ ...all, draft, unsent }));
 }
 
 export function forget(draft = "") {
