@@ -177,6 +177,8 @@ class Invariant:
     """Whether it has to be checked for a record that is removed."""
     variables: frozenset[str]
     """The session variables that it reads."""
+    fields: frozenset[str]
+    """The names of the fields that it reads."""
     dependencies: Sequence[Dependency]
     """With `each`, how the records that read a changed entry are found."""
     unbounded: frozenset[str]

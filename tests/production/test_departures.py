@@ -186,6 +186,16 @@ def test_a_masked_value_gives_no_false_difference(tmp_path):
     assert replayed(wallet, tmp_path / "s.db") == [[]]
     picky = edited(wallet, extra=rule('require starts_with(travellers["ida"].passport, "AB")', "leave_note"))
     assert replayed(picky, tmp_path / "s.db") == [[("not_known", "leave_note", None)]]
+    thrifty = edited(wallet, extra=rule('require travellers["ida"].balance > 100', "leave_note"))
+    assert replayed(thrifty, tmp_path / "s.db") == [[("refused", "leave_note", "added")]]
+
+
+def test_a_call_whose_masked_value_had_lapsed_is_passed_over(tmp_path):
+    wallet = charter.load(Path(__file__).parents[1] / "privacy" / "wallet.charter")
+    with wallet.open(tmp_path / "s.db") as store:
+        session = wallet.session(store=store, verified={"traveller_id": "ida"})
+        assert session.call("top_up", {"card": "[card *1111]", "amount": 5}).status == "invalid"
+    assert replayed(wallet, tmp_path / "s.db") == [[]]
 
 
 def test_an_audit_checks_writes_on_the_data_as_it_was(run, week, spec):

@@ -18,6 +18,8 @@ class Reads:
     conversation: bool = False
     services: bool = False
     """Whether it uses a definition that a live service answers."""
+    fields: frozenset[str] = frozenset()
+    """The names of the fields that it reads or sets, in records of any type."""
 
     @property
     def records(self) -> bool:
@@ -48,7 +50,9 @@ def reads_of(model: Model, *roots: s.Node) -> Reads:
 
     asks = any(isinstance(node, s.Called) or _calls_any(model, node, CONVERSATION) for node in nodes)
     services = bool(named("define")) and bool(named("define") & model.asked())
-    return Reads(named("data"), named("variable"), named("input"), bool(named("clock")), asks, services)
+    fields = frozenset(node.name.text for node in nodes if isinstance(node, s.Member))
+    clock = bool(named("clock"))
+    return Reads(named("data"), named("variable"), named("input"), clock, asks, services, fields)
 
 
 def _calls_any(model: Model, node: s.Node, names: set[str]) -> bool:

@@ -266,6 +266,7 @@ class DeclarationCompiler:
         each = invariant.each
         dependencies = Dependencies(self.model, invariant, self.searches, self.locale.zone)
         dependencies.warn(written)
+        reads = reads_of(self.model, *invariant.body)
         uses_before = any(map(self.model.is_before, invariant.walk()))
         body = BodyCompiler(self.expressions, invariant.name.text, probe=self.probe, rewindable=uses_before)
         return spec.Invariant(
@@ -277,7 +278,8 @@ class DeclarationCompiler:
             each=each.collection.text if each else None,
             uses_before=uses_before,
             guards_removal=any(node in self.model.on_removal for node in invariant.walk()),
-            variables=reads_of(self.model, *invariant.body).variables,
+            variables=reads.variables,
+            fields=reads.fields,
             dependencies=list(dependencies.found),
             unbounded=frozenset(dependencies.unbounded),
         )

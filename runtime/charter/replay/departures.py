@@ -14,6 +14,7 @@ from charter.replay.findings import sentences_of
 from charter.replay.past import NOT_KNOWN, NotKnown, Past
 from charter.sessions.limits import is_locked_out
 from charter.sessions.prepare import Prepared
+from charter.sessions.unmasking import needed_a_lapsed_value
 from charter.stores.history import StoredConversation
 from charter.stores.protocol import ABSENT
 from charter.trace.calls import Pairing, SettledCall
@@ -68,7 +69,7 @@ class _Replay:
                 yield self._unless_masked(self._of_screening(index, event))
 
     def _unless_masked(self, found: Departure | None) -> Departure | None:
-        if not (found and found.kind != "not_known" and self._past.gave_a_masked_value):
+        if not (found and found.kind != "not_known" and self._past.gave_a_masked_value(found.tool)):
             return found
         guess = f"with one that is made up, it {TITLES[found.kind]} ({found.detail})"
         return self._gap(found.step, found.tool, f"it needs a masked value; {guess}")
@@ -149,9 +150,9 @@ class _Replay:
 
 
 def _was_the_specs(result: ToolResult, previous: Event) -> bool:
-    """Whether rules and data alone decided it, and not a person, the auditor, a service or a count."""
+    """Whether rules and data alone decided it, and not a person, the auditor, a service or a limit."""
     if result.status in ("done", "invalid"):
-        return True
+        return not needed_a_lapsed_value(result)
     undone = isinstance(previous, ToolResult) and previous.status == "declined"
     stated = result.condition or (result.status == "failed" and result.fault)
     code = ": needs passcode " in (result.condition or "")

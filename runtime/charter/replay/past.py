@@ -18,12 +18,15 @@ from charter.trace.events import Event, Guess, ToolCall, ToolResult
 from charter.trace.masks import made_up, replacing_stand_ins, stand_ins_in
 from charter.trace.reads import Lookup
 from charter_dsl import Spec
+from charter_dsl import types as t
 from charter_dsl.conform import Misfit
 from charter_dsl.indexes import KEY, Index, highest_among
 from charter_dsl.values import Fault, Value
 
 NOT_KNOWN = "(not known)"
 """Stands as the rule in the result of a call that needs data which was not kept."""
+
+_ITSELF = ""
 
 
 class NotKnown(Exception):
@@ -42,7 +45,8 @@ class PastCollection(Source):
         """The keys that calls have written since the step began."""
         self._searches: dict[str, Any] = {}
         self._is_whole = False
-        self.gave_a_masked_value = False
+        self.masked_fields: set[str] = set()
+        """Those of the entries given that held a masked value. An entry that is no record is `_ITSELF`."""
 
     def learn(self, lookup: Lookup, answer: Any) -> None:
         if lookup.kind == "search":
@@ -62,7 +66,8 @@ class PastCollection(Source):
         if answer == FAULT:
             raise Fault(f"the service did not give {place}")
         if self._makes_up and stand_ins_in(self._spec, answer):
-            self.gave_a_masked_value, answer = True, _with_made_up_values(self._spec, answer)
+            self.masked_fields |= self._masked_in(answer[0])
+            answer = _with_made_up_values(self._spec, answer)
         if not (answer and self._feed):
             return answer[0] if answer else ABSENT
         # The spec may have changed since, and its `changes` block then says how to read the old record.
@@ -99,6 +104,15 @@ class PastCollection(Source):
 
     def in_order(self, keys: Sequence[str]) -> Sequence[str]:
         return self._answer("in order", sorted(keys)) or super().in_order(keys)
+
+    def _masked_in(self, entry: Value) -> set[str]:
+        """A field that this spec lacks may have been renamed, and so counts as the whole entry."""
+        type = self._spec.data[self._name].type if self._feed else t.ANYTHING
+        type = type.item if isinstance(type, t.MapOf) else type
+        if not (isinstance(type, t.Record) and isinstance(entry, dict)):
+            return {_ITSELF}
+        names = (name for name, value in entry.items() if stand_ins_in(self._spec, value))
+        return {name if name in type.fields else _ITSELF for name in names}
 
     def _answer(self, *question: Value) -> list[str] | None:
         return self._searches.get(search_for(self._name, *question).subject)
@@ -137,12 +151,17 @@ class Past(dict[str, Source]):
             self.gate.clock.set(at)
         self._had_masked_input = False
         for collection in self.collections.values():
-            collection.gave_a_masked_value = False
+            collection.masked_fields.clear()
 
-    @property
-    def gave_a_masked_value(self) -> bool:
-        """Whether an input or a record at this step had a value made up, which a rule could misjudge."""
-        return self._had_masked_input or any(each.gave_a_masked_value for each in self.collections.values())
+    def gave_a_masked_value(self, name: str) -> bool:
+        """Whether at this step the tool or a rule of it may have been misled by a value that is made up."""
+        spec = self.gate.spec
+        if not (tool := spec.tools.get(name)):
+            return False
+        read = tool.reads.fields.union(
+            {_ITSELF}, *(rule.reads.fields for rule in tool.rules), *(e.fields for e in spec.invariants)
+        )
+        return self._had_masked_input or any(each.masked_fields & read for each in self.collections.values())
 
     def make(self, call: ToolCall) -> Prepared:
         """What the call whose result is the present event does now. Later steps meet what it did then."""
