@@ -10,6 +10,7 @@ from charter.checking.examples import run_example
 from charter.checking.languages import ignored_courtesies, language_diagnostics
 from charter.checking.undeclared import undeclared_fields
 from charter.help import ArticleError
+from charter.sessions.arguments import InvalidCall, validate
 from charter.stores.dataset import DataError
 from charter.targets import Target, resolve
 from charter_dsl import Diagnostic, SpecError
@@ -94,6 +95,11 @@ def _stale_lessons(target: Target) -> Iterator[str]:
         if name not in tools:
             problem = f"`mitigation` teaches `{name}`, which is no tool"
             yield f"{target.policy.path}: {problem}; {suggest(name, tools)}"
+    for example in (each for each in lessons.examples if each["tool"] in tools):
+        try:
+            validate(target.domain.spec, example["tool"], example["arguments"])
+        except InvalidCall as invalid:
+            yield f"{target.policy.path}: `mitigation` teaches a call that is invalid: {invalid}"
 
 
 def _stale_mitigation(target: Target) -> Iterator[str]:
