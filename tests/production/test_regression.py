@@ -9,6 +9,7 @@ import pytest
 import charter
 from charter.base.errors import InputError
 from charter.evaluation import Settings, evaluate, load_tasks
+from charter.evaluation.keys import answer_key
 from charter.evaluation.tasks import Task
 from charter.evaluation.tasks.writing import append_task
 from charter.models.pool import ModelPool
@@ -17,10 +18,12 @@ from charter.serving.access import Access
 from charter.serving.app import create_app
 from charter.serving.settings import Settings as Serving
 from charter.study.regression.disguise import Disguise
+from tests.privacy.conftest import IDA
 from tests.reporting.conftest import apart
 from tests.support.pages import Page
 from tests.support.reader import GuidedChat, StandInReader
 from tests.support.served import HOST_TOKEN, OPERATOR_TOKEN, Client, in_thread, ok
+from tests.support.specs import domain_of
 from tests.support.traffic import LATE_RETURN, LONGER_WINDOW, NOW, Reader, changed
 
 GUIDED = Policy(model=ModelConfig(name=Reader.name, mode="guided"))
@@ -162,6 +165,70 @@ def test_masked_values_become_valid_ones_that_are_made_up(run):
         == f"My passport is {traveller['passport']}. Put 20 on it from {top_up['card']}."
     )
     assert top_up["card"].isdigit() and not top_up["card"].endswith("1111")
+
+
+def test_a_task_passes_where_a_body_asks_what_was_said_and_the_question_has_another_verb(run):
+    wallet = charter.load(Path(__file__).parents[1] / "privacy" / "wallet.charter")
+    reader = StandInReader({"top up": "Top up"}, {"20": {"amount": 20}})
+    with wallet.open("s.db") as store:
+        chat = GuidedChat(wallet, reader, store=store)
+        chat.say("Please top up.", "AB1234567", "4111 1111 1111 1111", "20", "yes")
+    options = "--store", "s.db", "--tasks", "t.yaml", "--expect", "same"
+    result = run("task", wallet.path, chat.session.trace.id, *options)
+    assert result.status == 0, result.err
+    assert passes(wallet, *load_tasks(Path("t.yaml")), "run", reader)
+
+
+def test_an_expected_call_can_rest_on_the_script_and_on_a_lookup():
+    domain = domain_of("""
+        data open: bool = false
+        tool look "." { return open }
+        tool unlock "." { input day: date  input codes: list of text
+          require said(day) and said(codes) and said("sesame") and called look()
+          set open = true }
+    """)
+    calls = [{"look": {}}, {"unlock": {"day": "2026-05-01", "codes": ["A-1", "B 2"]}}]
+    task = {"id": "a", "customer": {"requests": [{"say": "Open, sesame"}]}, "expect": {"calls": calls}}
+    key = answer_key(domain, domain.dataset(), Task.from_mapping(task), NOW)
+    assert (key.skipped, len(key.changes)) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("words", "names"),
+    [
+        ("my name is zoltan fekete and i need to cancel", "zoltan fekete"),
+        ("hi im priya, cancel my order", "priya"),
+        ("I’m o'neil-smith. please help", "o neil smith"),
+        ("Darnell here. My wife keisha ordered it", "darnell keisha"),
+        ("this is mrs. okafor", "okafor"),
+        ("ich heiße jörg von hahn", "jörg hahn"),
+        ("me llamo iñaki y quiero cancelar", "iñaki"),
+        ("je m'appelle léa", "léa"),
+        ("我叫王小明，请取消", "王小明"),
+        ("I am unhappy, I'm moving house and this is urgent. I am disappointed. It is not here.", ""),
+        ("my name is on the order", ""),
+        ("i am mohammed", "mohammed"),
+        ("I am a gold customer, and I am returning B-1001. This is the order. I am sorry.", ""),
+    ],
+)
+def test_a_name_is_known_by_the_words_that_introduce_it(bookshop, words, names):
+    disguise = Disguise(bookshop.spec, "seed")
+    disguise.keep("B-1001")
+    disguise.hide_strangers(words)
+    shown = disguise.apply(words)
+    gone = words_in(words) - words_in(shown)
+    assert not words_in(names) & words_in(shown) and "王小明" not in shown
+    assert gone <= words_in(names) | {"我叫王小明"}
+
+
+def test_a_name_is_known_by_being_an_input_or_by_another_message(run):
+    wallet = charter.load(Path(__file__).parents[1] / "privacy" / "wallet.charter")
+    with wallet.open("s.db") as store:
+        chat = GuidedChat(wallet, StandInReader({"note": "Leave a note"}), store=store, verified=IDA)
+        chat.say("hello, i am darnell", "Darnell wants to leave a note.", "zoltan fekete")
+    result = run("task", wallet.path, chat.session.trace.id, "--store", "s.db", "--tasks", "t.yaml")
+    assert "wants to leave a note" in result.out
+    assert not words_in(result.out) & {"darnell", "zoltan", "fekete"}
 
 
 def test_people_are_found_with_no_session_and_under_any_field_name(run, tmp_path):

@@ -10,7 +10,7 @@ from charter.base.errors import InputError
 from charter.domain import Domain
 from charter.evaluation.tasks import ExpectedCall, Task
 from charter.sessions.arguments import InvalidCall, validate
-from charter.sessions.observe import perform
+from charter.sessions.observe import perform_as_asked
 from charter.sessions.session import Session
 from charter.stores.dataset import STORED, Dataset, dangling_keys
 from charter.stores.memory import MemoryStore, overlaid
@@ -48,7 +48,7 @@ def answer_key(domain: Domain, dataset: Dataset, task: Task, now: str) -> Key:
         start = overlaid(dataset.sources, _changes(spec, dataset.sources, task.given, merge=True))
         store = MemoryStore(start)
         session = domain.session(now=now, verified=task.verified, guarded=False, store=store)
-        skipped = [(call, problem) for call in expect.calls if (problem := _make(session, call))]
+        skipped = [(call, problem) for call in expect.calls if (problem := _make(session, task, call))]
         for tool, _ in (call for route in expect.milestones for call in route):
             if tool not in spec.tools:
                 raise InputError(f"a milestone calls `{tool}`, which is no tool; {suggest(tool, spec.tools)}")
@@ -68,18 +68,26 @@ def answer_key(domain: Domain, dataset: Dataset, task: Task, now: str) -> Key:
     return dataclasses.replace(key, must_try=[typed_call(spec, call) for call in writes])
 
 
-def _make(session: Session, call: ExpectedCall) -> str | None:
-    """Why the call could not be made, if so. A lookup need not run, and may be meant to find nothing."""
+def _make(session: Session, task: Task, call: ExpectedCall) -> str | None:
+    """Why the call could not be made, if so. A lookup may be meant to find nothing."""
     spec = session.gate.spec
     arguments = typed_call(spec, call).arguments
     try:
         tool, _ = validate(spec, call.tool, arguments)
     except InvalidCall as invalid:
         return str(invalid)
-    if not (tool.writes or tool.sets):
+    if not (tool.writes or tool.sets or any(each.reads.conversation for each in spec.tools.values())):
         return None
-    result = perform(session, call.tool, arguments)
+    result = perform_as_asked(session, call.tool, arguments, _script(task))
     return result.message if tool.writes and result.status != "done" else None
+
+
+def _script(task: Task) -> str:
+    """All that the customer has to say."""
+    if not (customer := task.customer):
+        return task.instruction
+    asked = [words for each in customer.requests for words in (each.say, *each.facts.values())]
+    return "\n".join([*customer.facts.values(), *asked])
 
 
 def _changes(spec: Spec, sources: Sources, values: Mapping[str, Any], *, merge: bool) -> list[Change]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NotRequired, TypedDict
 
 from charter.domain import Data, Domain
-from charter.sessions.observe import perform
+from charter.sessions.observe import perform_as_asked
 from charter.stores.edits import differences
 from charter.stores.memory import MemoryStore
 from charter.stores.protocol import Change
@@ -43,7 +43,7 @@ def gold_changes(
     store = MemoryStore(domain.dataset(data).sources)
     session = domain.session(now=now, verified=verified, guarded=False, store=store)
     for tool, arguments in gold.calls:
-        perform(session, tool, arguments)
+        perform_as_asked(session, tool, arguments)
     return store.changes()
 
 

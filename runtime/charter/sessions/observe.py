@@ -1,5 +1,6 @@
 """Calls that were decided elsewhere, such as a recording's or a task's, made on an unguarded session."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from charter.sessions.session import Session
@@ -13,3 +14,18 @@ def perform(session: Session, name: str, arguments: Any) -> ToolResult:
         return session.gate.preview(name, arguments).result
     session.call(name, arguments)
     return next(event for event in reversed(session.trace.events) if isinstance(event, ToolResult))
+
+
+def perform_as_asked(session: Session, name: str, arguments: Any, words: str = "") -> ToolResult:
+    """An expected call's body may ask what was `said`, so the customer first says `words` and its values."""
+    tool = session.gate.spec.tools.get(name)
+    if tool and tool.reads.conversation:
+        session.user("\n".join([words, *_spoken(arguments)]), seen=session.seen)
+    return perform(session, name, arguments)
+
+
+def _spoken(value: Any) -> list[str]:
+    if isinstance(value, Mapping | list):
+        items = value.values() if isinstance(value, Mapping) else value
+        return [each for item in items for each in _spoken(item)]
+    return [] if value is None else [f"{value};"]

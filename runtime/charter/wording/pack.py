@@ -15,6 +15,7 @@ class Pack:
 
     words: Mapping[str, str] = field(default_factory=dict)
     not_a_number: str = "(?!)"
+    not_a_name: str = "(?!)"
     day_alone: str = "(?!)"
     clock: Mapping[str, int] = field(default_factory=dict)
 

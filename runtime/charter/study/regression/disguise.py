@@ -7,6 +7,7 @@ from datetime import date
 from itertools import cycle, groupby
 from typing import Literal
 
+from charter.study.regression.introductions import LONGEST_NAME, introduced
 from charter.trace.masks import StandIn, made_up, replacing_stand_ins, without_stand_ins
 from charter.wording import languages_of
 from charter_dsl import Spec
@@ -78,6 +79,7 @@ class Disguise:
     def hide_strangers(self, words: str) -> None:
         """Whatever looks like an address, a number or a name in a customer's words, and is in no record."""
         self._hide_emails(words)
+        self.hide_introduced(words)
         harmless = [re.escape(each) for each in self._harmless if any(map(str.isdigit, each))]
         known = "|".join([_EMAIL.pattern, _FIGURE, *sorted(harmless, key=len, reverse=True)])
         rest = re.sub(
@@ -89,6 +91,18 @@ class Disguise:
         for sentence in re.split(r"[.!?\n]+", rest):
             for name in self._names_in(sentence):
                 self.hide(name, "prose")
+
+    def hide_introduced(self, words: str) -> None:
+        """The names that follow "my name is" and its like, whatever their case."""
+        for language in self._languages:
+            for name in introduced(language, without_stand_ins(self._spec, words), self._is_usual):
+                self.hide(name, "name")
+
+    def hide_if_a_name(self, value: str) -> None:
+        """A few words that neither the spec nor a harmless record has may be a name, even in lower case."""
+        words = _RUN.findall(value)
+        if len(words) <= LONGEST_NAME and all(each.isalpha() and not self._is_usual(each) for each in words):
+            self.hide(value, "name")
 
     def apply(self, text: str) -> str:
         text = replacing_stand_ins(self._spec, text, self._in_place_of)
@@ -147,6 +161,9 @@ class Disguise:
         if run.lower() in self._known:
             return False
         return extent == "id" or not (run.islower() or self._is_ordinary(run))
+
+    def _is_usual(self, word: str) -> bool:
+        return word.lower() in self._known or self._is_ordinary(word)
 
     def _is_ordinary(self, word: str) -> bool:
         """A word without content, a form of one that the spec uses, or the name of a day or a month."""

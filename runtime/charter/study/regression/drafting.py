@@ -1,5 +1,6 @@
 """A task from a served conversation: the customer's script, the data and the right ending."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -11,6 +12,8 @@ from charter.base.errors import InputError
 from charter.domain import Data, Domain
 from charter.evaluation.keys import Key, answer_key
 from charter.evaluation.tasks import Customer, Expectation, ExpectedCall, Request, Task
+from charter.evaluation.users.hearing import normal
+from charter.evaluation.users.wishes import mentions
 from charter.guided.agenda import PERSON
 from charter.guided.catalogue import catalogue_of
 from charter.stores.history import History, StoredConversation
@@ -18,10 +21,13 @@ from charter.study.diagnosis.asked import NO_TOOL, Asked, Fate, asked_in
 from charter.study.regression import personal
 from charter.study.regression.disguise import Disguise
 from charter.study.regression.records import as_patch, starting_records
+from charter.testing.analysis import SpecAnalysis
 from charter.trace import Trace
 from charter.trace.calls import settled_calls
 from charter.trace.events import End, Resume, UserMessage
+from charter.wording import languages_of
 from charter_dsl import Spec
+from charter_dsl import syntax as s
 from charter_dsl import types as t
 
 _WAYS_TO_SAY = "say what should happen with --call, --output or --expect"
@@ -74,6 +80,8 @@ def draft_task(
         personal.learn_inputs(disguise, spec, each.tool, each.inputs)
     for words in [*(each.words for each in requests), *expect.outputs]:
         disguise.hide_strangers(words)
+    for message in trace.index.customer_messages:
+        disguise.hide_introduced(message)
 
     def call(tool: str, inputs: Mapping[str, Any]) -> ExpectedCall:
         return ExpectedCall(
@@ -88,7 +96,7 @@ def draft_task(
         for name, each in records.items()
     }
     variables = t.Record({name: t.Field(slot.type) for name, slot in spec.variables.items()})
-    script = [_request(spec, disguise.apply(e.words), call(e.tool, e.inputs), e.fate) for e in requests]
+    script = [_request(domain, disguise.apply(e.words), call(e.tool, e.inputs), e.fate) for e in requests]
     dataset, now = domain.dataset(data), trace.events[requests[0].first].at
     task = Task(
         id=id,
@@ -226,21 +234,34 @@ def _was_rejected(trace: Trace) -> bool:
     return any(isinstance(each, Resume) and each.by and not each.approved for each in trace.events)
 
 
-def _request(spec: Spec, words: str, call: ExpectedCall, fate: Fate) -> Request:
+def _request(domain: Domain, words: str, call: ExpectedCall, fate: Fate) -> Request:
     """The customer agrees to a proposal that has the tool's verb, and no other record's id.
 
     One who turned the proposal down agrees to nothing.
     """
+    spec = domain.spec
     tool = spec.tools.get(call.tool)
     if fate == Fate.WITHDRAWN or call.tool.startswith("(") or (tool and not tool.writes):
         return Request(words, dict(_facts(call.arguments)) if tool else {})
     phrases = [call.tool.replace("_", " "), *([tool.offer or "", tool.description] if tool else [])]
     verbs = dict.fromkeys(word.lower() for each in phrases for word in each.split()[:1])
+    if not mentions(normal(question := _question_for(domain, call.tool)), ", ".join(verbs)):
+        language = next(iter(languages_of(spec).values()))
+        telling = [each.lower() for each in re.findall(r"[^\W\d_]+", question) if language.terms(each)]
+        verbs |= dict.fromkeys(telling[:1])
     subject = catalogue_of(spec).subject(tool) if tool else None
     key = str(call.arguments.get(subject.name, "")) if subject else ""
     return Request(
         words, dict(_facts(call.arguments)), [", ".join(verbs), *[key] * any(map(str.isdigit, key))]
     )
+
+
+def _question_for(domain: Domain, tool: str) -> str:
+    """The fixed words of its `confirm` line, which may say "Charge" where the tool is `pay`."""
+    lines = (e for e in SpecAnalysis(domain).nodes() if isinstance(e, s.Confirm) and e.name.text == tool)
+    question = next((each.question for each in lines), None)
+    parts = question.parts if isinstance(question, s.Template) else [question]
+    return " ".join(each.value for each in parts if isinstance(each, s.Text))
 
 
 def _facts(inputs: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

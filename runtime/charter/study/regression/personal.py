@@ -90,6 +90,7 @@ def learn_inputs(disguise: Disguise, spec: Spec, tool: str, inputs: Mapping[str,
             disguise.hide(leaf.value, "id")
         elif _is_free_text(disguise, leaf):
             disguise.hide_strangers(f"- {leaf.value}")
+            disguise.hide_if_a_name(leaf.value)
 
 
 def disguised(disguise: Disguise, value: Value, type: t.Type, field: str = "") -> Value:

@@ -12,6 +12,9 @@ words:
     jetzt, heute, morgen, machen, sprechen, ändern, stornieren, zurück, wissen, gibt, viel, vielen, dank, gut,
     richtig, genau, stimmt, leider, lieber, etwas, jemand, jemandem, menschen, bestellung, darf
   in_names: von, der, den, am, im, zum, zur
+  name_follows: mein name ist, ich heiße, ich heisse, herr
+  name_may_follow: ich bin, hier ist, hier spricht, frau, mein mann, mein sohn, meine tochter, grüße
+  name_may_precede: hier
   ordinal: ten, te, ter
   date_link: den, dem, der, des, am
   range: bis, bis zum, oder, und
@@ -47,3 +50,5 @@ clock:
   "MINUTE (?:minuten )?nach HOUR(?: uhr)?": 0
   "MINUTE (?:minuten )?vor HOUR(?: uhr)?": -1
   "(?P<digital>HOUR ?(?:uhr |h)MINUTE)": 0
+
+not_a_name: '\w*ge\w{2,}(?:t|en)|\w{3,}(?:lich|ig|iert)|(?:un)?(?:zufrieden|sicher)|krank|froh|sauer|enttäuscht|verärgert'

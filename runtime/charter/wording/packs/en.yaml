@@ -17,6 +17,13 @@ words:
   # Stop words that also occur in names and addresses, and so show nothing.
   in_names: ""
 
+  # What a person's name surely follows, may follow, and may precede.
+  name_follows: my name is, my name's, surname is, i'm called, i am called, mr, mrs, ms, dr
+  name_may_follow: >-
+    i am, i'm, this is, name is, call me, regards, husband, wife, partner, son, daughter, mother, father,
+    brother, sister, friend, neighbour, neighbor
+  name_may_precede: here, speaking
+
   ordinal: st, nd, rd, th
   date_link: of, the, on, day of
   range: to, until, till, through, or, and
@@ -71,3 +78,6 @@ clock:
   "MINUTE (?:minutes )?past HOUR": 0
   "MINUTE minutes to HOUR": -1
   "HOUR o\\W?clock": 0
+
+# A pattern for the words that follow "I am" and its like, and are no names.
+not_a_name: '\w{3,}(?:ing|ful|able|ous|ally|tely)|\w{4,}(?<!m)ed|mrs?|ms|dr|(?:un)?(?:happy|sure|aware|clear|fair|well)|angry|upset|afraid|glad|fine|ok|okay|ready|done|late|away|abroad|home|out|over|ill|sick|stuck|lost|busy|tired|fed|going|urgent|wrong|bad|great|perfect|quite|already|always|never|almost|totally|currently|gave|bought|got|said|says|told|paid|sent|made|took|wants|needs|likes'

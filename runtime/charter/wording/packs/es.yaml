@@ -11,6 +11,8 @@ words:
     otra, más, ahora, hoy, mañana, hacer, hablar, cambiar, cancelar, devolver, saber, bien, vale, claro, nada,
     algo, aquí, mejor, muchas, persona, alguien, correcto, adelante, hasta, pedido
   in_names: el, la, los, las, de, del, y
+  name_follows: me llamo, mi nombre es, mi apellido es, sr, sra
+  name_may_follow: soy, habla, señor, señora, mi marido, mi esposa, mi hijo, mi hija, saludos
   ordinal: o, ro, ero
   date_link: de, del, el, de la, día
   range: al, a, hasta, o, y
@@ -48,3 +50,5 @@ clock:
   "HOUR en punto": 0
   "las HOUR horas": 0
   "(?P<digital>HOUR ?h ?MINUTE)": 0
+
+not_a_name: 'cliente|clienta|soci[oa]|nuev[oa]'

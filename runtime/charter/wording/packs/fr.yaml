@@ -11,6 +11,8 @@ words:
     maintenant, aujourd, demain, faire, parler, changer, modifier, annuler, savoir, bien, accord, rien, plutôt,
     beaucoup, quelqu, personne, salut, voici, commande
   in_names: le, la, les, de, du, des
+  name_follows: je m'appelle, mon nom est, mme
+  name_may_follow: je suis, ici, monsieur, madame, mon mari, ma femme, mon fils, ma fille, cordialement
   ordinal: er, e, eme
   date_link: de, du, le, de la
   range: au, à, jusqu'au, ou, et
@@ -46,3 +48,5 @@ clock:
   "(?P<digital>HOUR ?h(?:eures?)? ?MINUTE)": 0
   "(?<!dans )(?<!y a )(?<!depuis )(?<!pendant )(?P<digital>HOUR heures?)": 0
   "midi et demie?": 750
+
+not_a_name: '\w{3,}ée?|(?:mé)?contente?|cliente?|déçue?|malade|sûre?'

@@ -1,5 +1,7 @@
 # How Chinese is read. en.yaml explains each entry.
 words:
+  name_follows: 我叫, 我的名字是, 我的名字叫
+  name_may_follow: 我是
   stop: >-
     的, 了, 吗, 呢, 吧, 啊, 和, 我, 你, 您, 请, 是, 把, 我的, 我们, 我想, 我要, 想要, 你好, 您好, 你们, 谢谢, 请问,
     帮我, 可以, 一下, 这个, 那个, 什么, 怎么
@@ -39,3 +41,5 @@ clock:
   "HOUR ?点3刻": 45
   "HOUR ?[点时] ?MINUTE分?": 0
   "HOUR ?[点时]": 0
+
+not_a_name: '会员\w?|客户\w?|顾客\w?'
