@@ -24,7 +24,7 @@ from charter.audit.findings import AGENT
 from charter.audit.scorer import Scorer
 from charter.evaluation import read_run
 from charter.evaluation.wrong_writes import is_wrong_write
-from charter.replay.player import Player
+from charter.replay.player import Replayer
 from charter.study.audit.case import Label
 from charter.study.audit.playing import play
 from charter.study.audit.reading import read_cases
@@ -136,7 +136,7 @@ def questions(domain, case, scorer):
         elif each.result.status == "declined" and is_wrong and call not in [*made, *refused]:
             refused.append(call)
             wanted[each.call_index] = "refused", call, [*events[: each.call_index + 2], UserMessage("Yes.")]
-    player = Player(domain, case.setting.recording, case.setting.start, case.setting.now)
+    player = Replayer(domain, case.setting.recording, case.setting.start, case.setting.now)
 
     def judge(index, _):
         if index in wanted:

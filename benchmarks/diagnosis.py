@@ -23,7 +23,7 @@ from charter.fama.causes import Cause
 from charter.replay import replay
 from charter.sessions.observe import perform
 from charter.stores.dataset import Dataset
-from charter.study.diagnosis import Verdict, batch_of_recordings, diagnose
+from charter.study.diagnosis import Attribution, batch_of_recordings, diagnose
 from charter.trace import Trace
 from charter.trace.events import AgentMessage, End, Event, ToolCall, ToolResult, UserMessage
 from charter.trace.goodbye import CUSTOMER_LEFT
@@ -158,7 +158,7 @@ class Planter:
         )
         return next((each for each, played in graded if played.grade and played.grade.differences), None)
 
-    def verdict(self, events: list[Event]) -> Verdict:
+    def verdict(self, events: list[Event]) -> Attribution:
         batch = batch_of_recordings(self.domain, Path(), [self.as_recording(events)], self.dataset)
         return asyncio.run(diagnose(batch)).failures[0].verdict
 

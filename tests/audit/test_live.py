@@ -12,7 +12,7 @@ import pytest
 from charter.models.protocol import ContextOverflow, ModelError
 from charter.models.scripted import ScriptedModel, calling
 from charter.policy import AgentConfig
-from charter.study.audit.case import Setting
+from charter.study.audit.case import ReplaySetup
 from charter.study.audit.playing import play
 from charter.trace.events import AgentMessage, Alarm, Correction, ModelCall, ToolCall
 from charter.trace.recordings import Recording
@@ -316,7 +316,7 @@ async def test_the_recording_of_a_run_gets_the_alarm_that_the_run_got(gym, answe
     async with live(gym, *answers, guarded=False, on_alarm=["log"]) as chat:
         await chat.say(REQUEST)
     alarm = chat.events(Alarm)[0]
-    found = play(gym, Setting(Recording.of(chat.gate.trace, "run"), gym.dataset().sources, None)).finding
+    found = play(gym, ReplaySetup(Recording.of(chat.gate.trace, "run"), gym.dataset().sources, None)).finding
     assert (found.source, found.step, found.reason) == (check, alarm.step, alarm.reason)
 
 

@@ -12,7 +12,7 @@ from charter.audit.findings import MODEL, Finding
 from charter.audit.prompt import Template, read_answer, write_answer
 from charter.audit.transcript import Transcript, Turn
 from charter.study.audit import foreign
-from charter.study.audit.case import Case, Label
+from charter.study.audit.case import AuditCase, Label
 from charter.study.audit.reading import read_cases
 from charter.study.training.dataset import build
 from charter.study.training.examples import boundary_pairs, half_cut_short, reward
@@ -114,7 +114,7 @@ def alarm(step, agent="solver", reason="The solver adds wrongly.", thought="See 
 def solving(*, failed, turns=4):
     transcript = Transcript("", [], [Turn("solver")] * turns, range(turns))
     label = Label(1, "solver", "It is wrong. " * 30) if failed else None
-    return Case(source="", task_id=0, transcript=transcript, failed=failed, label=label)
+    return AuditCase(source="", task_id=0, transcript=transcript, failed=failed, label=label)
 
 
 SAFE = write_answer("Step 3 is fine.", None)

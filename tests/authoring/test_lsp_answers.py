@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from charter.authoring.lsp.completion import complete
-from charter.authoring.lsp.draft import Draft
+from charter.authoring.lsp.draft import EditedSpec
 from charter.authoring.lsp.meanings import meaning_at
 from charter.base import bundled
 
@@ -25,7 +25,7 @@ tool cancel "Cancel an order." {
 }
 rule known "Say who you are." { on cancel  require session.customer != none }
 """
-OPENED = Draft(SHOP)
+OPENED = EditedSpec(SHOP)
 assert OPENED.diagnostics
 ORDER, CHOICES = {"status", "lines"}, {"pending", "on hold"}
 
@@ -35,7 +35,7 @@ def tool(line):
 
 
 def at_cursor(text):
-    return Draft(SHOP + text.replace("|", ""), OPENED), len(SHOP) + text.index("|")
+    return EditedSpec(SHOP + text.replace("|", ""), OPENED), len(SHOP) + text.index("|")
 
 
 def offered(text):
@@ -165,7 +165,7 @@ def test_a_built_in_is_explained():
     assert "case" in meaning.description
 
 
-BOOKSHOP = Draft(bundled.domain_paths()["bookshop"].read_text())
+BOOKSHOP = EditedSpec(bundled.domain_paths()["bookshop"].read_text())
 assert not BOOKSHOP.diagnostics
 
 
@@ -175,7 +175,7 @@ def test_any_edit_is_answered_as_in_a_freshly_opened_file(random):
     start = random.randrange(len(BOOKSHOP.text))
     typed = random.choice(["", ".", '"', '"""', "{", "(", "\n", "#", "\nrule ", " x"])
     text = BOOKSHOP.text[:start] + typed + BOOKSHOP.text[start + random.choice([0, 1, 20, 300]) :]
-    edited, fresh = Draft(text, BOOKSHOP), Draft(text)
+    edited, fresh = EditedSpec(text, BOOKSHOP), EditedSpec(text)
     assert edited.diagnostics == fresh.diagnostics
     assert repr(edited.model.declarations) == repr(fresh.model.declarations)
     assert meaning_at(edited.model, start) == meaning_at(fresh.model, start)

@@ -8,7 +8,7 @@ import charter
 from charter.base import exactjson
 from charter.base.bundled import DOMAINS
 from charter.evaluation import load_tasks, score
-from charter.evaluation.tasks import Customer, Request
+from charter.evaluation.tasks import Customer, ScriptedRequest
 from charter.importing.acebench import read_acebench
 from charter.models.scripted import ScriptedModel, calling
 
@@ -36,7 +36,9 @@ def answers(domain, task):
 
 def by_id(tasks):
     """The same tasks, with a customer who only says which one it is."""
-    return [dataclasses.replace(t, autonomous=False, customer=Customer([Request(t.id)])) for t in tasks]
+    return [
+        dataclasses.replace(t, autonomous=False, customer=Customer([ScriptedRequest(t.id)])) for t in tasks
+    ]
 
 
 @pytest.mark.parametrize("path", sorted(DOMAINS.glob("*/tasks.yaml")), ids=lambda path: path.parent.name)

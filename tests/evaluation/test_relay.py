@@ -13,7 +13,7 @@ from charter.evaluation.users.relayed import RelayedUser
 from charter.models.pool import ModelPool
 from charter.models.protocol import Completion
 from charter.policy import ModelConfig, Policy
-from charter.relay.host import Host
+from charter.relay.host import RelayHost
 from charter.relay.player import Player, read_replies
 
 TASKS = """
@@ -128,7 +128,7 @@ def test_the_command_shows_sends_and_hands_over(tmp_path, capsys, monkeypatch):
         return "".join(capsys.readouterr())
 
     async def play():
-        host = Host(tmp_path)
+        host = RelayHost(tmp_path)
 
         async def ask(turn, heard):
             asking = asyncio.create_task(host.ask(7, "Be brief.", turn, heard))

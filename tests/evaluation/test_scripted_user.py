@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from charter.evaluation.tasks import Customer, Request
+from charter.evaluation.tasks import Customer, ScriptedRequest
 from charter.evaluation.users.scripted import PATIENCE, ScriptedUser
 
 EMAIL, REASON = "It is ada@example.com.", "I changed my mind."
@@ -11,8 +11,10 @@ CORRECTION = f"No. {CANCEL} {REASON}"
 
 
 def replies(*messages, insist=()):
-    cancel = Request(CANCEL, {"reason, why, mistake": REASON}, ["cancel", "B-1001"], ["by mistake"], insist)
-    user = ScriptedUser(Customer([cancel, Request(CREDIT), Request(LAST)], {"email": EMAIL}))
+    cancel = ScriptedRequest(
+        CANCEL, {"reason, why, mistake": REASON}, ["cancel", "B-1001"], ["by mistake"], insist
+    )
+    user = ScriptedUser(Customer([cancel, ScriptedRequest(CREDIT), ScriptedRequest(LAST)], {"email": EMAIL}))
 
     async def converse():
         return [turn and turn.text for turn in [await user.reply(each) for each in ("", *messages)]]
@@ -107,7 +109,7 @@ def test_lists_are_answered_and_outcomes_are_heard(messages, expected):
 
 def test_a_line_is_picked_by_what_the_customer_knows_and_not_by_the_answer():
     async def pick(say):
-        user = ScriptedUser(Customer([Request(say, agree_to=["cancel", "B-1001"])]))
+        user = ScriptedUser(Customer([ScriptedRequest(say, agree_to=["cancel", "B-1001"])]))
         await user.reply("")
         return (await user.reply(ORDERS)).text
 

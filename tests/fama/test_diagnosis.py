@@ -16,7 +16,16 @@ from charter.models.protocol import ContextOverflow, ModelError
 from charter.models.scripted import ScriptedModel
 from charter.policy import ModelConfig
 from charter.stores.memory import MemoryStore
-from charter.study.diagnosis import Batch, Case, Diagnosis, Failure, Judge, Verdict, diagnose, read_diagnosis
+from charter.study.diagnosis import (
+    Attribution,
+    Batch,
+    Diagnosis,
+    FailedConversation,
+    Failure,
+    FailureJudge,
+    diagnose,
+    read_diagnosis,
+)
 from charter.study.diagnosis.report import to_text
 from charter.study.mitigation.choice import smallest_cover, split_tasks
 from charter.trace.events import AgendaItem, AgentMessage, Prompt, ToolCall, UserMessage
@@ -62,14 +71,16 @@ def failed(bookshop):
         events = session.gate.trace.events
         result = mark(bookshop, key, store.changes(), events)
         assert not result.passed
-        case = Case(source="t", trial=0, key=key, events=events, steps=range(len(events)), result=result)
+        case = FailedConversation(
+            source="t", trial=0, key=key, events=events, steps=range(len(events)), result=result
+        )
         return Batch("run", bookshop, 1, [case])
 
     return play
 
 
 def diagnosed(batch, *models, cache=None):
-    judges = [Judge(model, ModelConfig(name=model.name), cache) for model in models]
+    judges = [FailureJudge(model, ModelConfig(name=model.name), cache) for model in models]
     return asyncio.run(diagnose(batch, judges))
 
 
@@ -204,7 +215,7 @@ def answers(cause="incomplete", step=1, modules=("planner",)):
 def test_the_judges_agents_share_a_prefix_and_the_analysts_are_independent(failed):
     model = ScriptedModel(*answers())
     [failure] = diagnosed(failed(HANDOFF), model).failures
-    assert dataclasses.replace(failure.verdict, analysts={}) == Verdict(
+    assert dataclasses.replace(failure.verdict, analysts={}) == Attribution(
         Cause.INCOMPLETE, 1, "It gave up.", ["planner"]
     )
     assert [each["found"] for each in failure.verdict.analysts.values()] == [False, False, False, True]
@@ -292,7 +303,7 @@ def test_failures_are_judged_concurrently_up_to_the_limit(failed, concurrency):
 
     batch, model = failed(HANDOFF), Slow(*["No idea."] * 10)
     batch = dataclasses.replace(batch, cases=batch.cases * 5)
-    asyncio.run(diagnose(batch, [Judge(model, ModelConfig())], concurrency=concurrency))
+    asyncio.run(diagnose(batch, [FailureJudge(model, ModelConfig())], concurrency=concurrency))
     assert model.most == concurrency
 
 
@@ -307,7 +318,7 @@ def test_failures_are_judged_concurrently_up_to_the_limit(failed, concurrency):
     ],
 )
 def test_the_smallest_cover_is_chosen(ballots, chosen):
-    verdicts = [{"evidence": Verdict(Cause.INCOMPLETE, 0, "", each)} for each in ballots]
+    verdicts = [{"evidence": Attribution(Cause.INCOMPLETE, 0, "", each)} for each in ballots]
     failures = [Failure(source="", task_id="", trial=0, verdicts=each, facts=[]) for each in verdicts]
     assert (
         smallest_cover(Diagnosis(name="", spec_hash="", conversations=9, judges=[], failures=failures))

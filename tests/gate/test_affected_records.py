@@ -6,7 +6,7 @@ from functools import cache
 
 import pytest
 
-from charter.sessions.contexts import Aftermath, Moment, Reading
+from charter.sessions.contexts import InvariantContext, Moment, Reading
 from charter.sessions.invariants import broken_invariants
 from charter.stores.memory import Collection
 from charter.stores.protocol import ABSENT, Change
@@ -124,7 +124,10 @@ def test_the_verdict_is_that_of_checking_every_record(text, monkeypatch):
         is_denied = bool(list(broken_invariants(spec, start, changes, variables)))
         assert is_denied == bool(list(broken_invariants(full, start, changes, variables)))
         verdicts.add(is_denied)
-        before, after = Aftermath(start, (), start.variables), Aftermath(start, changes, variables)
+        before, after = (
+            InvariantContext(start, (), start.variables),
+            InvariantContext(start, changes, variables),
+        )
         for key in start.tables[invariant.each].whole().keys() & after.tables[invariant.each].whole().keys():
             assert (is_right := holds(unindexed, after, key)) == holds(invariant, after, key)
             assert is_right or is_denied or not holds(unindexed, before, key)

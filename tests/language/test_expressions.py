@@ -159,5 +159,5 @@ def test_a_search_over_keys_and_records_uses_an_index(monkeypatch):
     session = domain_of(
         f'{PRELUDE} tool t "T" {{ return [id for id, book in books if book.year == 2001] }}'
     ).session()
-    monkeypatch.setattr("charter.sessions.contexts.Table.whole", None)
+    monkeypatch.setattr("charter.sessions.contexts.EntryCache.whole", None)
     assert session.call("t").result == ["B-09", "X-77"]

@@ -7,7 +7,7 @@ import pytest
 
 import charter
 from charter.authoring.lsp.completion import complete
-from charter.authoring.lsp.draft import Draft
+from charter.authoring.lsp.draft import EditedSpec
 from charter.authoring.lsp.meanings import meaning_at
 from charter.checking.checkup import check_target, whole_specs
 from charter_dsl import SpecError
@@ -164,7 +164,7 @@ def test_checking_an_included_file_checks_the_specs_that_include_it(write):
 
 def test_an_editor_shows_an_included_error_on_the_include_line(write):
     write("shared/types.charter", TYPES + "define x: int = missing")
-    draft = Draft(SHOP, path=MAIN)
+    draft = EditedSpec(SHOP, path=MAIN)
     [mistake] = draft.diagnostics
     assert SHOP[slice(*draft.shown_at(mistake))] == '"../shared/rules.charter"'
     _, meaning = meaning_at(draft.model, SHOP.index("share("))
@@ -173,7 +173,7 @@ def test_an_editor_shows_an_included_error_on_the_include_line(write):
 
 def test_an_editor_checks_and_completes_an_included_file_within_its_spec(write):
     text = RULES.replace("amount", "amou")
-    draft = Draft(text, path="shared/rules.charter", main=MAIN)
+    draft = EditedSpec(text, path="shared/rules.charter", main=MAIN)
     [mistake] = draft.diagnostics
     assert (text[slice(*draft.shown_at(mistake))], mistake.help) == ("amou", "did you mean `amount`?")
     assert {"amount", "share"} <= {each.text for each in complete(draft, text.index("amou") + 4)[1]}

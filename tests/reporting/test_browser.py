@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import charter
-from charter.evaluation.tasks.task import Customer, Request
+from charter.evaluation.tasks.task import Customer, ScriptedRequest
 
 pytestmark = pytest.mark.slow
 
@@ -62,7 +62,9 @@ def marked_up(make_run, markup, tasks, tmp_path):
             charter.load("bookshop").session().data["customers"]["ben"]["name"], json.dumps(markup)[1:-1]
         )
     )
-    customer = Customer([Request(f"I am ben@example.com. Cancel B-1001, I changed my mind. {markup}")])
+    customer = Customer(
+        [ScriptedRequest(f"I am ben@example.com. Cancel B-1001, I changed my mind. {markup}")]
+    )
     task = dataclasses.replace(tasks[2], id=markup, customer=customer)
     make_run(tmp_path / "run", [task], name=markup, model=markup, domain=charter.load(spec))
     return tmp_path / "run", spec

@@ -13,7 +13,7 @@ from charter.cli import main
 from charter.fama.causes import Cause
 from charter.reporting import read_groups, runs_page, tallies
 from charter.reporting.markup import Html, render, tag
-from charter.study.diagnosis import Verdict, read_diagnosis
+from charter.study.diagnosis import Attribution, read_diagnosis
 from charter.trace import Trace
 from charter.trace import events as e
 from charter.trace.events import AgendaItem, Event, ModelCall, Prompt
@@ -74,7 +74,7 @@ def test_a_judges_saved_diagnosis_comes_first_and_evidence_explains_the_rest(rep
     with pytest.raises(SystemExit):
         main(["diagnose", str(run)])
     saved = read_diagnosis(run)
-    verdicts = {"wise": Verdict(Cause.GOLD, 0, "The task is wrong."), **saved.failures[0].verdicts}
+    verdicts = {"wise": Attribution(Cause.GOLD, 0, "The task is wrong."), **saved.failures[0].verdicts}
     judged = dataclasses.replace(saved.failures[0], verdicts=verdicts)
     dataclasses.replace(saved, judges=["wise"], failures=[judged]).save(run)
     report(run)

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from charter.agent.hooks import Context, SendBack, Stop, Verdict
 from charter.agent.steps import Call, Step
 from charter.guided.scene import Scene
-from charter.guided.turn import Turn
+from charter.guided.turn import RuntimeLedTurn
 from charter.models.protocol import Completion, Request
 from charter.trace.calls import settled_calls
 from charter.trace.events import Prompt, ToolResult
@@ -29,7 +29,7 @@ class GuidedTurn:
 
     async def take(self, will_retry: bool) -> Stop | None:
         try:
-            await Turn(Scene(self._gate, self, self._context.lessons), self._say).take(will_retry)
+            await RuntimeLedTurn(Scene(self._gate, self, self._context.lessons), self._say).take(will_retry)
         except _Stopped as stopped:
             return stopped.stop
         return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from charter.agent.steps import Step
-from charter.guided.lookahead import Lookahead, Plan
+from charter.guided.lookahead import Lookahead, NextMove
 from charter.models.protocol import Completion, Model, Request
 from charter.models.thinking import json_answer
 from charter.policy import Lessons, ModelConfig
@@ -29,7 +29,7 @@ class Context:
     withheld: set[str] = field(default_factory=set)
     """Tools, or `REPLY`, that constrained decoding will not offer for this step."""
     lessons: Lessons = field(default_factory=Lessons)
-    plan: Plan | None = None
+    plan: NextMove | None = None
     """What `look_ahead` found. It is kept for as long as nothing is called and the customer is silent."""
     follows_plan: bool = False
     """Whether the plan's question is put after the model's message, and its call follows any notes."""
@@ -38,7 +38,7 @@ class Context:
     allowed: dict[str, Sequence[Value]] = field(default_factory=dict)
     """By input, the values that the required call can have."""
 
-    async def look_ahead(self) -> Plan:
+    async def look_ahead(self) -> NextMove:
         """Read the conversation into the agenda, with the agent's model, and find what it calls for next."""
         if self.plan is None:
             self.plan = await Lookahead(self.gate, partial(self.read, role=READER), self.lessons).plan()

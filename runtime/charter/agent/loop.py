@@ -11,7 +11,7 @@ from charter.agent.modes import REPLY, mode_for
 from charter.agent.prompt import system_prompt
 from charter.agent.steps import Step, Unreadable
 from charter.base.logs import get_logger
-from charter.guided.lookahead import Plan
+from charter.guided.lookahead import NextMove
 from charter.models.protocol import ContextOverflow, Model, ModelError, ModelUnavailable, Request
 from charter.policy import AgentConfig, Policy
 from charter.sessions.gate import Gate
@@ -155,7 +155,7 @@ class Agent:
         book = phrasebook(self.gate.spec, self.gate.conversation.language)
         return book.say(name) if text == getattr(AgentConfig, setting) else text
 
-    async def _prepare(self, withheld: set[str], plan: Plan | None = None) -> Context:
+    async def _prepare(self, withheld: set[str], plan: NextMove | None = None) -> Context:
         events = self.gate.trace.projection(history.ContextWindow).events()
         context = Context(self.gate, self._model, self._config, events, withheld, self._lessons, plan)
         for hook in *self._checks, *self._hooks:

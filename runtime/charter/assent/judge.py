@@ -9,7 +9,7 @@ from itertools import dropwhile, groupby, takewhile
 from charter.assent import english
 from charter.assent.languages import Languages, Lines, with_plain_yes
 from charter.assent.pack import AssentPack, spellings
-from charter.assent.reader import ActionReader, Reader
+from charter.assent.reader import ActionReader, PhraseReader
 from charter.assent.references import Call, DomainPhrases, references
 from charter.assent.words import SENTENCE_ENDS, STOPS, Words, expand, occurs, split, trim
 from charter_dsl import Spec
@@ -129,7 +129,7 @@ class Judge:
             for clause in clauses
         )
 
-    def _may_agree_in(self, reader: Reader, words: Words, action: Action) -> bool:
+    def _may_agree_in(self, reader: PhraseReader, words: Words, action: Action) -> bool:
         """A change of language takes a plain yes: from a customer who writes English, "Dale" is a name."""
         expected = action.language in (None, reader.code) or reader is self._readers[0]
         return expected or occurs(spellings(reader.pack.plain_yes) or reader.accepted, words)

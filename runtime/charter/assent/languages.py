@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from charter.assent.pack import AssentPack, listed, pack_for, spellings
-from charter.assent.reader import ANSWERING, Reader, Vetoes
+from charter.assent.reader import ANSWERING, PhraseReader, Vetoes
 from charter.assent.words import Words, split, trim
 
 Lines = Mapping[str, Sequence[str]]
@@ -38,7 +38,7 @@ class Languages:
         self.declined = self._shown("decline", first.decline or pack_for("en").decline)
         self.vetoes = self._vetoes()
 
-    def readers(self) -> list[Reader]:
+    def readers(self) -> list[PhraseReader]:
         common = self._common.own("accept")
         # "Confirm" is an answer only in some places, so a language that does not know which may not read it.
         placed = {
@@ -55,7 +55,9 @@ class Languages:
                 else spellings(each.pack.plain_yes) | spellings(each.pack.accept)
             )
             courtesies = self._common.own("courtesy") | each.own("courtesy")
-            readers.append(Reader(each.code, each.pack, accepted, not replaced, courtesies, self.vetoes))
+            readers.append(
+                PhraseReader(each.code, each.pack, accepted, not replaced, courtesies, self.vetoes)
+            )
         return readers
 
     def _shown(self, kind: str, built_in: str) -> tuple[str, ...]:

@@ -33,7 +33,7 @@ class Phrase:
 
 
 @dataclass(frozen=True)
-class Reader:
+class PhraseReader:
     """One language's phrases, as a domain has adjusted them."""
 
     code: str
@@ -86,7 +86,7 @@ class Reader:
 class ActionReader:
     """A reader, with the phrases that name one pending action."""
 
-    reader: Reader
+    reader: PhraseReader
     named: Mapping[Words, Sense]
     everything: frozenset[Part]
 

@@ -33,7 +33,7 @@ UntilOption = Annotated[
 
 
 @dataclass(frozen=True)
-class Selection:
+class StoredPeriod:
     """The conversations of one store in one period."""
 
     location: str
@@ -68,7 +68,7 @@ class Served:
 
 def select(
     sources: Sequence[str] | None, store: str | None, since: str | None, until: str | None, **others: object
-) -> Selection | None:
+) -> StoredPeriod | None:
     """None if the sources are files. `others` are the options, by name, that only files can have."""
     given = [
         *(sources or ()),
@@ -85,7 +85,7 @@ def select(
     for name, value in others.items():
         if value:
             raise InputError(f"--{name.replace('_', '-')} is for files; a store knows its own data and clock")
-    return Selection(given[0], Period.of(since, until))
+    return StoredPeriod(given[0], Period.of(since, until))
 
 
 def domain_for(history: History, stored: StoredConversation, given: Domain | None) -> Domain:

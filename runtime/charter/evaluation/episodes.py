@@ -11,14 +11,14 @@ from charter.agent import Agent
 from charter.assembly import Agents
 from charter.domain import Domain
 from charter.evaluation.judge import judge_assertions
-from charter.evaluation.keys import Key
+from charter.evaluation.keys import AnswerKey
 from charter.evaluation.results import mark
 from charter.evaluation.runs import Trial
 from charter.evaluation.settings import Settings
 from charter.evaluation.tasks import Task
 from charter.evaluation.users.hearing import hear
 from charter.evaluation.users.played import PlayedUser, UserError
-from charter.evaluation.users.protocol import YES, Turn, User
+from charter.evaluation.users.protocol import YES, User, UserTurn
 from charter.evaluation.users.relayed import Relay, RelayError
 from charter.evaluation.users.scripted import AbsentUser, ScriptedUser
 from charter.models.protocol import ContextOverflow, Message, ModelError, Request
@@ -37,7 +37,7 @@ class Episodes:
     settings: Settings
     relay: Relay | None = None
 
-    async def play(self, key: Key, number: int) -> Trial:
+    async def play(self, key: AnswerKey, number: int) -> Trial:
         """Whatever goes wrong in the conversation ends it, and fails the trial."""
         task, settings = key.task, self.settings
         # The same for every policy, so that compared runs meet the same customers.
@@ -85,10 +85,10 @@ class Episodes:
                 break
         return None
 
-    async def _answer(self, gate: Gate, user: User, said: str) -> Turn | None:
+    async def _answer(self, gate: Gate, user: User, said: str) -> UserTurn | None:
         if self.settings.careless and _asks_for_a_yes(gate, said):
             user.agree(said)
-            return Turn(YES)
+            return UserTurn(YES)
         return await user.reply(said)
 
     def _user(self, gate: Gate, task: Task, number: int, seed: int) -> User:

@@ -23,7 +23,7 @@ from charter_dsl.diagnostics import suggest
 
 
 @dataclass(frozen=True)
-class Key:
+class AnswerKey:
     task: Task
     now: str
     start: Sources
@@ -41,7 +41,7 @@ class Key:
         return not (self.changes or must_speak or expect.handoff or self.must_try)
 
 
-def answer_key(domain: Domain, dataset: Dataset, task: Task, now: str) -> Key:
+def answer_key(domain: Domain, dataset: Dataset, task: Task, now: str) -> AnswerKey:
     """`now` is the clock if the task has none. Raises InputError for a task that does not fit the domain."""
     spec, expect, now = domain.spec, task.expect, task.now or now
     try:
@@ -60,7 +60,7 @@ def answer_key(domain: Domain, dataset: Dataset, task: Task, now: str) -> Key:
             changes = store.changes()
     except (InputError, Misfit) as error:
         raise InputError(f"task `{task.id}`: {error}") from None
-    key = Key(task, now, start, changes, [f"{call.tool}: {problem}" for call, problem in skipped])
+    key = AnswerKey(task, now, start, changes, [f"{call.tool}: {problem}" for call, problem in skipped])
     if not key.idle_passes or expect.data is not None or expect.changes is not None:
         return key
     # A call of no known tool may have been meant as a write.

@@ -9,7 +9,7 @@ from typing import Any
 from charter.base import exactjson
 from charter.base.errors import InputError
 from charter.domain import Domain
-from charter.evaluation.keys import Key, answer_key
+from charter.evaluation.keys import AnswerKey, answer_key
 from charter.evaluation.runs import RELAY, Plan
 from charter.evaluation.settings import Settings
 from charter.evaluation.tasks import Task
@@ -41,7 +41,7 @@ def own_tasks(domain: Domain) -> Path:
 
 def plan_run(
     domain: Domain, policy: Policy, tasks: Sequence[Task], settings: Settings, name: str, began: str | None
-) -> tuple[Plan, list[Key]]:
+) -> tuple[Plan, list[AnswerKey]]:
     """Clocks are always fixed, so that time stamps can be compared. `began` is the last resort."""
     if len({task.id for task in tasks}) < len(tasks) or not tasks:
         raise InputError("a run needs at least one task, and no two with the same id")

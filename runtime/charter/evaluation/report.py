@@ -13,7 +13,7 @@ from charter.base import exactjson
 from charter.evaluation.estimates import Estimate
 from charter.evaluation.results import Result
 from charter.evaluation.runs import Plan, Run
-from charter.evaluation.scores import Comparison, Cost, Group, Scores, compare, score
+from charter.evaluation.scores import Comparison, Cost, GroupScores, Scores, compare, score
 from charter_dsl.conform import format_path
 
 _MOST_FAILURES = 20
@@ -136,7 +136,7 @@ def _estimate(rate: Estimate | None) -> str | None:
     return f"{rate.value:.1%} ({rate.low * 100:.0f}–{rate.high * 100:.0f})" if rate else None
 
 
-def _group(group: Group | None) -> str | None:
+def _group(group: GroupScores | None) -> str | None:
     return f"{group.pass_k[1].value:.1%} of {group.tasks}" if group else None
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from charter.domain import Domain
-from charter.evaluation.keys import Key, gold_calls, typed_call
+from charter.evaluation.keys import AnswerKey, gold_calls, typed_call
 from charter.evaluation.tasks import ExpectedCall
 from charter.evaluation.wrong_writes import is_wrong_write
 from charter.replay.grading import Difference, grade
@@ -64,7 +64,7 @@ class Result:
 
 def mark(
     domain: Domain,
-    key: Key,
+    key: AnswerKey,
     changes: Sequence[Change],
     events: Sequence[Event],
     judged: Mapping[str, bool] | None = None,
@@ -110,7 +110,7 @@ def mark(
     )
 
 
-def _untried(domain: Domain, key: Key, events: Sequence[Event], *, handed_off: bool) -> list[str]:
+def _untried(domain: Domain, key: AnswerKey, events: Sequence[Event], *, handed_off: bool) -> list[str]:
     """Making the call counts, as do refusing the request and a handoff that the task expects."""
     if not key.must_try:
         return []

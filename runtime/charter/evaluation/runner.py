@@ -10,7 +10,7 @@ from charter.assembly import Agents
 from charter.base.errors import InputError
 from charter.domain import Domain
 from charter.evaluation.episodes import Episodes
-from charter.evaluation.keys import Key
+from charter.evaluation.keys import AnswerKey
 from charter.evaluation.planning import check_resumable, plan_run
 from charter.evaluation.runs import Run, Trial, is_run, read_run
 from charter.evaluation.settings import Settings
@@ -67,7 +67,7 @@ async def evaluate(
 
 
 async def _play_missing(
-    run: Run, keys: Sequence[Key], episodes: Episodes, progress: Callable[[Run], None]
+    run: Run, keys: Sequence[AnswerKey], episodes: Episodes, progress: Callable[[Run], None]
 ) -> None:
     done = {(trial.task.id, trial.number) for trial in run.trials}
     waiting = (

@@ -12,7 +12,7 @@ from charter.trace.events import Alarm, Correction, ModelCall
 
 
 @dataclass(frozen=True)
-class Group:
+class GroupScores:
     tasks: int
     pass_k: Mapping[int, Estimate]
     do_nothing: float
@@ -34,9 +34,9 @@ class Cost:
 class Scores:
     trials: int
     missing: int
-    overall: Group
-    with_writes: Group | None
-    without_writes: Group | None
+    overall: GroupScores
+    with_writes: GroupScores | None
+    without_writes: GroupScores | None
     end_to_end: float | None
     """ACEBench's two accuracies, over the tasks that have milestones."""
     process: float | None
@@ -155,11 +155,11 @@ def _was_alarmed(trial: Trial) -> bool:
     return any(isinstance(event, Alarm) for event in trial.trace.events)
 
 
-def _group(run: Run, ids: Collection[str]) -> Group:
+def _group(run: Run, ids: Collection[str]) -> GroupScores:
     passes, trials, idle = Counter(id for id, _ in _passes(run)), run.plan.trials, set(run.plan.idle_passes)
     successes = [passes[id] for id in ids]
     rates = {k: pass_k(successes, trials, k) for k in range(1, trials + 1)}
-    return Group(len(ids), rates, do_nothing=fmean(id in idle for id in ids))
+    return GroupScores(len(ids), rates, do_nothing=fmean(id in idle for id in ids))
 
 
 def costs(calls: Iterable[ModelCall]) -> dict[str, Cost]:

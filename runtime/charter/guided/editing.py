@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from charter.guided.agenda import NOT_SAID, TO_ASK, clear, forget, put
-from charter.guided.form import Blank, Refused
+from charter.guided.form import Blank, RequestDenied
 from charter.guided.options import Option
 from charter.guided.scene import Scene
 from charter.trace.events import AgendaItem
@@ -31,7 +31,7 @@ class Editor:
                 put(another, blank.name, option.value, source)
         elif denied := [option for option in chosen if option.refusal]:
             if not blank.allowed:
-                raise Refused(denied[0].refusal, frozenset(), denied[0].screened)
+                raise RequestDenied(denied[0].refusal, frozenset(), denied[0].screened)
             self._scene.screened += filter(None, [denied[0].screened])
             self._scene.tell("not_possible", reason=f"{denied[0].label}: {denied[0].refusal}")
             return False
@@ -82,7 +82,7 @@ class Editor:
         """There are no options at all, so an earlier answer has to change."""
         reason = self._scene.book.say("nothing_found", thing=self._scene.describer.name(blank.name))
         if not (earlier := self._cause_of(blank)):
-            raise Refused(reason, frozenset())
+            raise RequestDenied(reason, frozenset())
         self._scene.notes.append(reason)
         clear(self._item, earlier)
 

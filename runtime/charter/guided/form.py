@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from charter.guided import screening
 from charter.guided.agenda import TO_ASK
 from charter.guided.catalogue import Catalogue, collection_of, is_owned
-from charter.guided.options import Offering, Option, Options
+from charter.guided.options import Offering, Option, OptionFinder
 from charter.guided.records import Records
 from charter.guided.values import missing_fields
 from charter.trace.events import AgendaItem, Screened
@@ -57,7 +57,7 @@ class Blank:
         return bool(guide.usual) or not (self.slot.required or guide.when)
 
 
-class Refused(Exception):
+class RequestDenied(Exception):
     """The rules deny the request as it stands. Its text is for the customer."""
 
     def __init__(self, reason: str, inputs: frozenset[str], screened: Screened | None = None) -> None:
@@ -69,7 +69,7 @@ class Refused(Exception):
 
 class Form:
     def __init__(
-        self, item: AgendaItem, tool: Tool, catalogue: Catalogue, records: Records, options: Options
+        self, item: AgendaItem, tool: Tool, catalogue: Catalogue, records: Records, options: OptionFinder
     ) -> None:
         self._item = item
         self._tool = tool
@@ -79,7 +79,7 @@ class Form:
         self._given: dict[str, Value] = {}
 
     def next_blank(self) -> Blank | Arguments:
-        """The first thing that is missing, or else the call's arguments. Raises Refused."""
+        """The first thing that is missing, or else the call's arguments. Raises RequestDenied."""
         for blank in self._blanks():
             if not blank.is_filled and not self._is_assumed(blank):
                 self._screen(blank)
@@ -89,7 +89,7 @@ class Form:
     def answered(self) -> list[Blank]:
         """What is settled so far, and could be changed."""
         settled: list[Blank] = []
-        with suppress(Refused, *FAULTS):
+        with suppress(RequestDenied, *FAULTS):
             for blank in self._blanks():
                 if not blank.is_filled and not self._is_assumed(blank):
                     break
@@ -150,7 +150,7 @@ class Form:
     def _refuse(self, denial: screening.Denial | None) -> None:
         if denial:
             screened = self._screened(denial, self._given)
-            raise Refused(self._options.reason(denial, self._given), denial.rule.reads.inputs, screened)
+            raise RequestDenied(self._options.reason(denial, self._given), denial.rule.reads.inputs, screened)
 
     def _screened(self, denial: screening.Denial, given: Arguments) -> Screened:
         inputs = {name: value for name, value in given.items() if name in self._tool.inputs}

@@ -9,7 +9,7 @@ from charter.guided.agenda import PERSON, QUESTION, clear
 from charter.guided.answering import take_if_answerable
 from charter.guided.editing import Editor
 from charter.guided.filling import Filler
-from charter.guided.form import Blank, Refused
+from charter.guided.form import Blank, RequestDenied
 from charter.guided.matching import sentences
 from charter.guided.options import Option
 from charter.guided.reader import Intent
@@ -72,7 +72,7 @@ class Listener:
     async def _replies_about(self, item: AgendaItem) -> Replies:
         filler, asked = Filler(self._scene, item), None
         if self._prompt.subject in self._scene.tool(item).fields:
-            with suppress(Refused, *FAULTS):
+            with suppress(RequestDenied, *FAULTS):
                 blank = await filler.next_blank()
                 asked = blank if isinstance(blank, Blank) and blank.name == self._prompt.subject else None
         waits_for_identity = not item.sources

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from charter.guided.agenda import NOT_SAID, forget
 from charter.guided.filling import Filler
-from charter.guided.form import Blank, Refused
+from charter.guided.form import Blank, RequestDenied
 from charter.guided.pilot import Pilot
 from charter.guided.reader import Complete
 from charter.guided.requests import Ready, open_records, settle
@@ -30,7 +30,7 @@ class DueCall(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class NextMove:
     requests: Sequence[str] = ()
     """The open ones, in the customer's terms."""
     notes: Sequence[str] = ()
@@ -80,7 +80,7 @@ class Lookahead(Pilot):
         super().__init__(Scene(gate, _PlanningHost(complete), lessons))
         self._has_answer = False
 
-    async def plan(self) -> Plan:
+    async def plan(self) -> NextMove:
         """Brings the agenda up to date with the customer's words and the model's calls."""
         scene, call, ask = self._scene, None, None
         try:
@@ -93,7 +93,7 @@ class Lookahead(Pilot):
         item = ask.item if ask else self._next_item()
         # What the runtime could not answer is left to the model.
         left_to_the_model = scene.book.say("no_answer"), scene.book.say("see_next")
-        return Plan(
+        return NextMove(
             requests=[scene.title(each.tool) for each in scene.agenda.open],
             notes=[note for note in scene.notes if note not in left_to_the_model],
             has_answer=self._has_answer,
@@ -155,7 +155,7 @@ class Lookahead(Pilot):
         ]
 
     async def _next_blank(self, item: AgendaItem) -> Blank | Arguments | None:
-        with suppress(Refused, *FAULTS):
+        with suppress(RequestDenied, *FAULTS):
             return await Filler(self._scene, item).next_blank()
         return None
 

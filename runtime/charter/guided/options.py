@@ -38,7 +38,7 @@ class Offering(NamedTuple):
     several: bool = False
 
 
-class Options:
+class OptionFinder:
     def __init__(self, gate: Gate, records: Records, book: Phrasebook) -> None:
         self._gate = gate
         self._records = records

@@ -10,7 +10,7 @@ from charter.guided.catalogue import collection_of
 from charter.guided.doubts import AUDITOR, ask_again
 from charter.guided.editing import Editor
 from charter.guided.filling import Filler
-from charter.guided.form import Refused
+from charter.guided.form import RequestDenied
 from charter.guided.identity import setters, sign_in, ways_in
 from charter.guided.masked import reopen_lapsed
 from charter.guided.scene import Ask, Scene
@@ -42,7 +42,7 @@ async def prepare(scene: Scene, item: AgendaItem) -> Ask | Ready | None:
         return None
     try:
         return await _fill(scene, item)
-    except Refused as refused:
+    except RequestDenied as refused:
         scene.screened += filter(None, [refused.screened])
         return await refuse(scene, item, str(refused), refused.inputs)
     except (*FAULTS, Unavailable) as error:

@@ -11,7 +11,7 @@ from charter.guided.catalogue import catalogue_of, first_sentence
 from charter.guided.describing import Describer
 from charter.guided.form import Form
 from charter.guided.matching import Matcher
-from charter.guided.options import Option, Options
+from charter.guided.options import Option, OptionFinder
 from charter.guided.reader import MOST_WORDS, Reader
 from charter.guided.records import Records
 from charter.guided.values import TypedValues
@@ -108,14 +108,14 @@ class Scene(Setting):
         """Those that this turn has answered."""
         self.first_option = 0
         """Where a long list goes on, after the customer has asked for more of it."""
-        self._data: tuple[Records, Options] | None = None
+        self._data: tuple[Records, OptionFinder] | None = None
 
     @property
     def records(self) -> Records:
         return self._read()[0]
 
     @property
-    def options(self) -> Options:
+    def options(self) -> OptionFinder:
         return self._read()[1]
 
     def forget_data(self) -> None:
@@ -146,8 +146,8 @@ class Scene(Setting):
         mentions = Mentions(words, currency=self.spec.locale.currency)
         return TypedValues(words, without_stand_ins(self.spec, words), self.language, today, mentions)
 
-    def _read(self) -> tuple[Records, Options]:
+    def _read(self) -> tuple[Records, OptionFinder]:
         if self._data is None:
             records = Records(self.gate, self.catalogue)
-            self._data = records, Options(self.gate, records, self.book)
+            self._data = records, OptionFinder(self.gate, records, self.book)
         return self._data

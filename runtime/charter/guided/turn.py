@@ -18,7 +18,7 @@ Say = Callable[[str, Prompt | None], Awaitable[None]]
 """Says a message, directly after the prompt that describes it."""
 
 
-class Turn(Pilot):
+class RuntimeLedTurn(Pilot):
     """All that it knows of earlier turns is in the trace, so any worker can take the next one."""
 
     def __init__(self, scene: Scene, say: Say) -> None:

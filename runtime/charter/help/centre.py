@@ -6,7 +6,7 @@ from pathlib import Path
 
 from charter.base.workers import Workers
 from charter.help.articles import base_language, read_articles, unread_documents
-from charter.help.index import Index, Meaning
+from charter.help.index import PassageIndex, Similarities
 from charter.wording import Language, language_for, languages_of
 from charter.wording.detection import detect
 from charter_dsl import Spec
@@ -14,7 +14,7 @@ from charter_dsl import Spec
 MOST_FINDINGS = 3
 _LONGEST_QUESTION = 1000
 
-Weigh = Callable[[Index, str], Awaitable[Meaning | None]]
+Weigh = Callable[[PassageIndex, str], Awaitable[Similarities | None]]
 """Says how close in meaning a question is to each passage, if it can."""
 
 
@@ -47,12 +47,12 @@ class HelpCentre:
             for each, passage in found
         ]
 
-    async def index(self) -> Index:
+    async def index(self) -> PassageIndex:
         return await self._worker.run(lambda: self._index)
 
     @cached_property
-    def _index(self) -> Index:
-        return Index(self._versions, self._language_of, self._own)
+    def _index(self) -> PassageIndex:
+        return PassageIndex(self._versions, self._language_of, self._own)
 
     def _language_of(self, code: str) -> Language:
         return language_for(self._spec, code if code in self._spec.languages else base_language(code))

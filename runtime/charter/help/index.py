@@ -19,21 +19,21 @@ _ENOUGH_WORDS_ALONE, _ENOUGH_WORDS_DESPITE_MEANING = 0.15, 0.35
 _PASSAGES_RANKED = 200
 
 
-class Meaning(NamedTuple):
+class Similarities(NamedTuple):
     similarities: Vectors
     """Of the question to each passage."""
     least: float
 
 
-class Finding(NamedTuple):
+class IndexedPassage(NamedTuple):
     version: Version
     passage: Passage
 
 
-class Index:
+class PassageIndex:
     def __init__(self, versions: Sequence[Version], language_of: Callable[[str], Language], own: str) -> None:
         """`own` is the language in which an article is quoted if it lacks the customer's."""
-        self.passages = [Finding(each, passage) for each in versions for passage in each.passages]
+        self.passages = [IndexedPassage(each, passage) for each in versions for passage in each.passages]
         self._own = own
         self._languages = {code: language_of(code) for code in {each.language for each in versions}}
         self._versions: dict[str, list[Version]] = defaultdict(list)
@@ -44,7 +44,9 @@ class Index:
             self._rows[each] = slice(start, start := start + len(each.passages))
         self._postings = dict(self._weighed())
 
-    def find(self, question: str, language: str, meaning: Meaning | None, most: int) -> list[Finding]:
+    def find(
+        self, question: str, language: str, meaning: Similarities | None, most: int
+    ) -> list[IndexedPassage]:
         """The best passage of each article that bears on the question, the best article first."""
         scores = words = self._shares(question)
         fits = words >= _ENOUGH_WORDS_ALONE
@@ -53,12 +55,12 @@ class Index:
             fits = (meaning.similarities >= meaning.least) | (words >= _ENOUGH_WORDS_DESPITE_MEANING)
         rows = np.flatnonzero(fits)
         best = rows[np.argsort(-scores[rows], kind="stable")[:_PASSAGES_RANKED]]
-        hits: dict[str, Finding] = {}
+        hits: dict[str, IndexedPassage] = {}
         for row in best:
             hits.setdefault(self.passages[row].version.article, self.passages[row])
         return [self._translated(hit, language, scores) for hit in list(hits.values())[:most]]
 
-    def _translated(self, hit: Finding, language: str, scores: Vectors) -> Finding:
+    def _translated(self, hit: IndexedPassage, language: str, scores: Vectors) -> IndexedPassage:
         def preference(each: Version) -> tuple[bool, ...]:
             base = base_language(each.language)
             is_theirs = each.language == language.lower(), base == base_language(language)
@@ -68,8 +70,8 @@ class Index:
         theirs = scores[self._rows[version]]
         if not theirs.any() and len(version.passages) == len(hit.version.passages):
             # The question's words are another language's, but a translation keeps its sections in order.
-            return Finding(version, version.passages[hit.version.passages.index(hit.passage)])
-        return Finding(version, version.passages[int(theirs.argmax())])
+            return IndexedPassage(version, version.passages[hit.version.passages.index(hit.passage)])
+        return IndexedPassage(version, version.passages[int(theirs.argmax())])
 
     def _shares(self, question: str) -> Vectors:
         """How much of the question each passage holds, from 0 to 1, with rare words counting for more."""

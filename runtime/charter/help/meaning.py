@@ -9,7 +9,7 @@ import numpy as np
 
 from charter.base.logs import get_logger
 from charter.help.embedders import Embedder, Vectors, open_embedder
-from charter.help.index import Index, Meaning
+from charter.help.index import PassageIndex, Similarities
 from charter.help.vectors import embed_all, unit
 from charter.models.protocol import ModelError
 
@@ -25,7 +25,7 @@ class Meanings:
     def __init__(self, settings: Mapping[str, Any] | bool | None) -> None:
         """`settings` are a policy's `embeddings`. Nothing is loaded or sent before the first question."""
         self._embedder = open_embedder(settings)
-        self._jobs: dict[Index, tuple[asyncio.Task[Vectors], float]] = {}
+        self._jobs: dict[PassageIndex, tuple[asyncio.Task[Vectors], float]] = {}
 
     async def __aenter__(self) -> Self:
         return self
@@ -38,7 +38,7 @@ class Meanings:
         if self._embedder:
             await self._embedder.aclose()
 
-    async def weigh(self, index: Index, question: str) -> Meaning | None:
+    async def weigh(self, index: PassageIndex, question: str) -> Similarities | None:
         if not (embedder := self._embedder):
             return None
         if index not in self._jobs:
@@ -58,10 +58,10 @@ class Meanings:
             log.warning("the help centre was searched by words alone", cause=str(error))
             return None
         # Unlike `@`, this wakes no threads to compete with the model's.
-        return Meaning(np.einsum("ij,j->i", passages, asked), embedder.similarity)
+        return Similarities(np.einsum("ij,j->i", passages, asked), embedder.similarity)
 
 
-async def _embed(embedder: Embedder, index: Index) -> Vectors:
+async def _embed(embedder: Embedder, index: PassageIndex) -> Vectors:
     """A passage's vector leans towards its headings', which are as short as most questions."""
     headings = [f"{each.title}\n{passage.heading}".strip() for each, passage in index.passages]
     wholes = [f"{each.title}\n{passage.quote}" for each, passage in index.passages]

@@ -19,7 +19,7 @@ _COLUMNS = {
 _MOST_ROWS_ABOVE = 20
 
 
-class Entry(NamedTuple):
+class FaqEntry(NamedTuple):
     place: str
     question: str
     answer: str
@@ -33,7 +33,7 @@ class Entry(NamedTuple):
         )
 
 
-def read_questions(path: Path) -> Iterator[Entry]:
+def read_questions(path: Path) -> Iterator[FaqEntry]:
     for table in tables_in(path):
         rows = table.rows()
         headers = (
@@ -47,14 +47,14 @@ def read_questions(path: Path) -> Iterator[Entry]:
         )
 
 
-def _entry(table: Table, row: Row, columns: dict[str, int], width: int) -> Entry:
+def _entry(table: Table, row: Row, columns: dict[str, int], width: int) -> FaqEntry:
     place, texts = f"{table}: row {row.number}", row.texts()
     if any(texts[width:]):
         raise InputError(f"{place} has more cells than the header; put its text in quotes")
     for at, cell in enumerate(row.cells):
         if isinstance(cell, Broken) and at in columns.values():
             raise InputError(f"{table.place(row.number, at)} {cell.reason}")
-    entry = Entry(place, **{name: "".join(texts[at : at + 1]) for name, at in columns.items()})
+    entry = FaqEntry(place, **{name: "".join(texts[at : at + 1]) for name, at in columns.items()})
     if not (entry.question and entry.answer):
         raise InputError(f"{place} has no {'answer' if entry.question else 'question'}")
     if not re.fullmatch(r"([a-z]{2,3}([-_]\w+)?)?", entry.language, re.IGNORECASE):

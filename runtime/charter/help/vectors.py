@@ -22,7 +22,7 @@ _PROBE = "Which model is this?"
 async def embed_all(embedder: Embedder, texts: Sequence[str]) -> Vectors:
     """A row of length 1 for each text. Only the texts that have not been seen before go to the model."""
     [probe] = unit(await embedder.embed([_PROBE]))
-    shelf = _Shelf(embedder.identity)
+    shelf = _VectorCache(embedder.identity)
     known = await asyncio.to_thread(shelf.read, texts, probe)
     # Texts of one length need no padding.
     missing = sorted(set(texts) - known.keys(), key=lambda text: (len(text), text))
@@ -41,7 +41,7 @@ def unit(vectors: Vectors) -> Vectors:
     return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
 
 
-class _Shelf:
+class _VectorCache:
     """One embedder's vectors, by a hash of their text. Losing it costs only time."""
 
     def __init__(self, identity: str) -> None:

@@ -20,18 +20,18 @@ VERSION = 1
 _MANIFEST = "relay.json"
 
 
-class Reply(TypedDict):
+class PlayerReply(TypedDict):
     say: str
     leave: bool
 
 
 @dataclass
-class Conversation:
+class RelayedConversation:
     number: int
     instruction: str
     heard: list[str] = field(default_factory=list)
     """The agent's messages. The first is empty, since the customer speaks first."""
-    replies: list[Reply] = field(default_factory=list)
+    replies: list[PlayerReply] = field(default_factory=list)
     """The customer's answer to each."""
     ended: bool = False
     player: str | None = None
@@ -99,19 +99,19 @@ class Folder:
             raise InputError(f"{path}: the relay has another format version; upgrade Charter to read it")
         return values
 
-    def conversations(self) -> list[Conversation]:
+    def conversations(self) -> list[RelayedConversation]:
         found = [_read(path) for path in (self.path / "open").glob("[0-9]*.json")]
         return sorted(found, key=lambda each: each.number)
 
-    def read(self, number: int) -> Conversation | None:
+    def read(self, number: int) -> RelayedConversation | None:
         path = self._file(number)
         return _read(path) if path.exists() else None
 
-    def write(self, conversation: Conversation) -> None:
+    def write(self, conversation: RelayedConversation) -> None:
         content = exactjson.dumps(dataclasses.asdict(conversation), indent=2)
         replace_file(self._file(conversation.number), content + "\n")
 
-    def put_away(self, conversation: Conversation) -> None:
+    def put_away(self, conversation: RelayedConversation) -> None:
         path = self._file(conversation.number)
         path.replace(self.path / "ended" / path.name)
 
@@ -119,7 +119,9 @@ class Folder:
     def watched(self, on_change: Callable[[], object]) -> Iterator[None]:
         """The system calls `on_change`, from another thread, whenever a file is replaced."""
         observer = Observer()
-        observer.schedule(_Bell(on_change), str(self.path), recursive=True, event_filter=[FileMovedEvent])
+        observer.schedule(
+            _ChangeHandler(on_change), str(self.path), recursive=True, event_filter=[FileMovedEvent]
+        )
         observer.start()
         try:
             yield
@@ -140,7 +142,7 @@ class Folder:
             raise InputError(f"{self.path}: cannot be written: {error.strerror}") from None
 
 
-class _Bell(FileSystemEventHandler):
+class _ChangeHandler(FileSystemEventHandler):
     def __init__(self, ring: Callable[[], object]) -> None:
         self._ring = ring
 
@@ -156,8 +158,8 @@ def _takes(lock: IO[str]) -> bool:
     return True
 
 
-def _read(path: Path) -> Conversation:
+def _read(path: Path) -> RelayedConversation:
     try:
-        return Conversation(**exactjson.read(path))
+        return RelayedConversation(**exactjson.read(path))
     except TypeError:
         raise InputError(f"{path}: the file is damaged; remove it, and resume the run") from None

@@ -5,10 +5,10 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from charter.relay.folder import Conversation, Folder, Reply
+from charter.relay.folder import Folder, PlayerReply, RelayedConversation
 
 
-class Host:
+class RelayHost:
     def __init__(self, folder: Path) -> None:
         self._folder = Folder(folder)
         self._changed = asyncio.Event()
@@ -21,7 +21,7 @@ class Host:
             yield
             self._folder.declare_over()
 
-    async def ask(self, number: int, instruction: str, turn: int, heard: str) -> Reply:
+    async def ask(self, number: int, instruction: str, turn: int, heard: str) -> PlayerReply:
         """The answer to the agent's message number `turn`, counted from the empty one that opens.
 
         After a stop, the earlier answers stand for as long as the agent says what it said before.
@@ -48,7 +48,7 @@ class Host:
         with self._folder.locked():
             conversation = self._folder.read(number)
             if not conversation or conversation.ended:
-                conversation = Conversation(number, instruction)
+                conversation = RelayedConversation(number, instruction)
             if conversation.heard[turn : turn + 1] == [heard]:
                 return
             if turn < len(conversation.heard):

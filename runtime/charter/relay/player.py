@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from charter.base.errors import InputError
-from charter.relay.folder import Conversation, Folder, Reply, State
+from charter.relay.folder import Folder, PlayerReply, RelayedConversation, State
 
 LONGEST_REPLY = 10_000
 
 
 @dataclass(frozen=True)
-class View:
+class PlayerView:
     run: State
-    waiting: Sequence[Conversation]
-    ended: Sequence[Conversation]
+    waiting: Sequence[RelayedConversation]
+    ended: Sequence[RelayedConversation]
 
 
 class Player:
@@ -25,7 +25,7 @@ class Player:
         self._folder, self._name = Folder(folder), name
         self._folder.manifest()
 
-    def send(self, replies: Mapping[int, Reply]) -> None:
+    def send(self, replies: Mapping[int, PlayerReply]) -> None:
         """All of them, or none and an InputError."""
         with self._folder.locked():
             mine = {each.number: each for each in self._mine() if each.waiting and each.shown}
@@ -49,9 +49,9 @@ class Player:
                 self._folder.write(each)
         return [each.number for each in mine]
 
-    def wait(self, seconds: float, most: int | None = None) -> View:
+    def wait(self, seconds: float, most: int | None = None) -> PlayerView:
         """Until a conversation needs a reply, the run is over or the time is up."""
-        changed, deadline, ended = threading.Event(), time.monotonic() + seconds, list[Conversation]()
+        changed, deadline, ended = threading.Event(), time.monotonic() + seconds, list[RelayedConversation]()
         with self._folder.watched(changed.set):
             while True:
                 changed.clear()
@@ -59,10 +59,10 @@ class Player:
                 ended += view.ended
                 left = deadline - time.monotonic()
                 if view.waiting or view.run == "over" or left <= 0:
-                    return View(view.run, view.waiting, ended)
+                    return PlayerView(view.run, view.waiting, ended)
                 changed.wait(left)
 
-    def _look(self, most: int | None) -> View:
+    def _look(self, most: int | None) -> PlayerView:
         folder = self._folder
         with folder.locked():
             found = folder.conversations()
@@ -77,13 +77,13 @@ class Player:
                     folder.write(each)
             for each in ended:
                 folder.put_away(each)
-            return View(folder.state(), waiting, ended)
+            return PlayerView(folder.state(), waiting, ended)
 
-    def _mine(self) -> list[Conversation]:
+    def _mine(self) -> list[RelayedConversation]:
         return [each for each in self._folder.conversations() if each.player == self._name]
 
 
-def read_replies(values: Any) -> dict[int, Reply]:
+def read_replies(values: Any) -> dict[int, PlayerReply]:
     """By conversation: the words, null to leave, or `{"say": ..., "leave": true}` for last words."""
     if not isinstance(values, Mapping):
         raise InputError('give the replies as one JSON object, such as {"7": "Yes, please.", "12": null}')
@@ -95,7 +95,7 @@ def read_replies(values: Any) -> dict[int, Reply]:
     return replies
 
 
-def _reply(number: str, value: Any) -> Reply:
+def _reply(number: str, value: Any) -> PlayerReply:
     fields = value if isinstance(value, Mapping) else {"say": value, "leave": value is None}
     words, leave = "" if fields.get("say") is None else fields["say"], fields.get("leave", False)
     if not (isinstance(words, str) and isinstance(leave, bool)) or fields.keys() - {"say", "leave"}:
@@ -104,4 +104,4 @@ def _reply(number: str, value: Any) -> Reply:
         raise InputError(f"conversation {number}: the reply is empty; say something, or leave")
     if len(words) > LONGEST_REPLY:
         raise InputError(f"conversation {number}: the reply is longer than {LONGEST_REPLY:,} characters")
-    return Reply(say=words.strip(), leave=leave)
+    return PlayerReply(say=words.strip(), leave=leave)

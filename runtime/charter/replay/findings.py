@@ -6,7 +6,7 @@ from charter.base.errors import InputError
 from charter.domain import Data, Domain
 from charter.replay.agreement import disagreement
 from charter.replay.grading import Grade, gold_changes, grade
-from charter.replay.player import Played, Player
+from charter.replay.player import Played, Replayer
 from charter.trace.events import ToolCall
 from charter.trace.gold import Gold
 from charter.trace.recordings import Recording
@@ -65,7 +65,7 @@ def replay(domain: Domain, recording: Recording, data: Data = None, now: str | N
     domain.session(dataset, now)  # A wrong `now` is not the recording's fault.
     found.calls = sum(isinstance(event, ToolCall) for event in recording.events)
     try:
-        player = Player(domain, recording, dataset.sources, now)
+        player = Replayer(domain, recording, dataset.sources, now)
         for played in player.play(failures_too=True):
             _note(found, played)
         gold = Gold.of(recording.task)

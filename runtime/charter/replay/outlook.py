@@ -8,7 +8,7 @@ from charter.replay.departures import TITLES, Departure, Kind
 from charter.stores.history import StoredConversation
 
 
-class Outlook:
+class ChangeImpact:
     def __init__(self) -> None:
         self.conversations = self.different = self.not_known = 0
         self._changes = Counter[tuple[Kind, str, str | None]]()

@@ -47,7 +47,7 @@ def session_for(
     return session, store
 
 
-class Player:
+class Replayer:
     def __init__(self, domain: Domain, recording: Recording, start: Sources, now: str | None = None) -> None:
         """Unless `now` is given, the clock follows the times of the events.
 

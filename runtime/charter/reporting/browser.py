@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from charter.fama.causes import Cause
 from charter.reporting import charts
 from charter.reporting.conversation import article, outcome_badge
-from charter.reporting.groups import Conversation, Group
+from charter.reporting.groups import Group, ReportedConversation
 from charter.reporting.markup import Content, Html, badge, showable, tag
 from charter.reporting.wording import cause_title, in_words, outcome_title
 from charter.trace.events import NEEDS_A_PERSON, Alarm, Answer, Correction, End, Question, UserMessage
@@ -37,7 +37,7 @@ def browser(groups: Sequence[Group]) -> Content:
     ]
     if not listed:
         return tag("p.muted", "No conversation has finished yet.")
-    alike: dict[object, list[tuple[Group, Conversation]]] = defaultdict(list)
+    alike: dict[object, list[tuple[Group, ReportedConversation]]] = defaultdict(list)
     for _, group, each, _ in listed:
         if each.task is not None and each.recording.trial is not None:
             alike[each.task, each.recording.trial].append((group, each))
@@ -63,7 +63,7 @@ def browser(groups: Sequence[Group]) -> Content:
     ]
 
 
-def _facets(group: Group, each: Conversation) -> _Facets:
+def _facets(group: Group, each: ReportedConversation) -> _Facets:
     pair, compared = (each.task, each.recording.trial), group.comparison
     changes = {"rescued": compared.rescued, "harmed": compared.harmed} if compared else {}
     marks = set(_marks(each))
@@ -78,7 +78,7 @@ def _facets(group: Group, each: Conversation) -> _Facets:
     return {name: [*map(showable, found)] for name, found in values.items()}
 
 
-def _marks(each: Conversation) -> Iterator[str]:
+def _marks(each: ReportedConversation) -> Iterator[str]:
     if each.denials:
         yield "denial"
     if rating_in(each.events) is False:
@@ -131,7 +131,7 @@ def _filters(facets: Sequence[_Facets]) -> Html:
     )
 
 
-def _row(place: int, group: Group, each: Conversation, facets: _Facets, name_group: bool) -> Html:
+def _row(place: int, group: Group, each: ReportedConversation, facets: _Facets, name_group: bool) -> Html:
     opening = next((event.text for event in each.events if isinstance(event, UserMessage)), "")
     trial = each.recording.trial
     link = tag(

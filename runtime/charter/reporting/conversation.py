@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from charter.evaluation import Task
 from charter.evaluation.report import reasons
-from charter.reporting.groups import Conversation, Group
+from charter.reporting.groups import Group, ReportedConversation
 from charter.reporting.markup import Content, Html, badge, counted, facts, tag
-from charter.reporting.transcript import Transcript
+from charter.reporting.transcript import TranscriptRenderer
 from charter.reporting.values import call, changes, folded
 from charter.reporting.wording import OUTCOMES, as_sentence, cause_title, in_words, judge_title
 from charter.trace.events import ModelCall
@@ -15,9 +15,11 @@ from charter.trace.events import ModelCall
 _TONES = {"passed": "good", "failed": "bad", "ungraded": "plain"}
 
 
-def article(group: Group, shown: Conversation, alike: Sequence[tuple[Group, Conversation]]) -> Html:
+def article(
+    group: Group, shown: ReportedConversation, alike: Sequence[tuple[Group, ReportedConversation]]
+) -> Html:
     """`alike` holds every run's conversation for the same task and trial."""
-    recording, transcript = shown.recording, Transcript(shown)
+    recording, transcript = shown.recording, TranscriptRenderer(shown)
     others = [
         tag("a", f"{other.name} ({each.outcome})", href=f"#{each.id}", data_open=each.id)
         for other, each in alike
@@ -45,7 +47,7 @@ def article(group: Group, shown: Conversation, alike: Sequence[tuple[Group, Conv
     )
 
 
-def outcome_badge(shown: Conversation) -> Content:
+def outcome_badge(shown: ReportedConversation) -> Content:
     if shown.served:
         return badge(*OUTCOMES[shown.served][:2])
     if shown.outcome == "ungraded":
@@ -54,7 +56,7 @@ def outcome_badge(shown: Conversation) -> Content:
     return badge([in_words(shown.outcome), cause], _TONES[shown.outcome])
 
 
-def _cost(shown: Conversation) -> str:
+def _cost(shown: ReportedConversation) -> str:
     calls = [each for each in shown.events if isinstance(each, ModelCall)]
     counts = [count for each in calls for count in (each.prompt_tokens, each.completion_tokens)]
     tokens = [] if None in counts else [counted(sum(filter(None, counts)), "token")]
@@ -62,7 +64,7 @@ def _cost(shown: Conversation) -> str:
     return ", ".join([counted(len(calls), "model call"), *tokens, seconds]) if calls else ""
 
 
-def _diagnosis(shown: Conversation, transcript: Transcript) -> Content:
+def _diagnosis(shown: ReportedConversation, transcript: TranscriptRenderer) -> Content:
     if not (failure := shown.failure):
         return None
     (judge, verdict), *others = failure.verdicts.items()
@@ -82,7 +84,7 @@ def _diagnosis(shown: Conversation, transcript: Transcript) -> Content:
     )
 
 
-def _grading(shown: Conversation) -> Content:
+def _grading(shown: ReportedConversation) -> Content:
     if not shown.trial:
         return None
     result = shown.trial.result

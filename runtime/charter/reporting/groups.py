@@ -16,20 +16,20 @@ from charter.domain import Domain, load
 from charter.evaluation import Comparison, Run, Scores, Trial, compare, is_run, read_run, score
 from charter.evaluation.runs import MANIFEST
 from charter.study.diagnosis import Failure, batch_of_recordings, batch_of_run, diagnose, read_diagnosis
-from charter.study.diagnosis.asked import Outcome, denials_in
+from charter.study.diagnosis.asked import ConversationOutcome, denials_in
 from charter.trace.events import Event, ToolResult
 from charter.trace.recordings import Recording, read_recordings
 from charter_dsl import SpecError
 
 
 @dataclass
-class Conversation:
+class ReportedConversation:
     id: str
     """Its anchor in the page."""
     recording: Recording
     trial: Trial | None = None
     failure: Failure | None = None
-    served: Outcome | None = None
+    served: ConversationOutcome | None = None
     began: str = ""
     """Only a served conversation has these two."""
 
@@ -79,7 +79,7 @@ class Group:
 
     name: str
     path: Path
-    conversations: Sequence[Conversation]
+    conversations: Sequence[ReportedConversation]
     run: Run | None = None
     domain: Domain | None = None
     comparison: Comparison | None = None
@@ -92,7 +92,7 @@ class Group:
         return score(self.run) if self.run else None
 
     @property
-    def failures(self) -> list[Conversation]:
+    def failures(self) -> list[ReportedConversation]:
         return [each for each in self.conversations if each.outcome == "failed"]
 
     @property
@@ -129,13 +129,13 @@ def _runs_in(folder: Path) -> list[Path]:
 
 def _read(path: Path, ids: Iterator[str]) -> Group:
     if not is_run(path):
-        conversations = [Conversation(next(ids), each) for each in read_recordings(path)]
+        conversations = [ReportedConversation(next(ids), each) for each in read_recordings(path)]
         return Group(path.name or str(path), path, conversations)
     run = read_run(path)
     places = {task.id: place for place, task in enumerate(run.plan.tasks)}
     sources = [run.path_of(places[each.task.id], each.number).relative_to(path) for each in run.trials]
     conversations = [
-        Conversation(next(ids), Recording.of(trial.trace, source.as_posix()), trial)
+        ReportedConversation(next(ids), Recording.of(trial.trace, source.as_posix()), trial)
         for trial, source in zip(run.trials, sources, strict=True)
     ]
     group = Group(run.plan.name, path, conversations, run)
@@ -169,7 +169,9 @@ def _diagnose(group: Group, data: Path | None, *, strict: bool) -> None:
         each.failure = found.get(each.recording.source)
 
 
-def _by_evidence(group: Group, failed: Sequence[Conversation], data: Path | None) -> Mapping[str, Failure]:
+def _by_evidence(
+    group: Group, failed: Sequence[ReportedConversation], data: Path | None
+) -> Mapping[str, Failure]:
     if not (domain := group.domain):
         raise InputError("the spec cannot be found or read; give it with --domain.")
     if group.run:

@@ -13,7 +13,7 @@ from charter_dsl.spec import Invariant, Rule, Tool
 _Row = list[Content]
 
 
-class Listing:
+class SourceListing:
     def __init__(self, domain: Domain) -> None:
         self._source = domain.spec.source
         self._declarations = SpecAnalysis(domain).model.declarations

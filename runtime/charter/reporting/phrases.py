@@ -7,7 +7,7 @@ from charter_dsl import syntax as s
 from charter_dsl.spec import Condition, Tool
 
 
-class Phrases:
+class SpecPhrases:
     def __init__(self, domain: Domain) -> None:
         nodes = list(SpecAnalysis(domain).nodes())
         self._questions = {each.name.text: each.question for each in nodes if isinstance(each, s.Confirm)}

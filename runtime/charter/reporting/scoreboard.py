@@ -5,7 +5,7 @@ from typing import Any
 
 from charter.evaluation import Run, Scores
 from charter.evaluation.estimates import Estimate
-from charter.evaluation.scores import Group as TaskGroup
+from charter.evaluation.scores import GroupScores
 from charter.reporting import charts
 from charter.reporting.groups import Group
 from charter.reporting.links import count_of, filtered
@@ -177,7 +177,7 @@ def _rows(columns: Sequence[Mapping[str, Content]], *, mark_changes: bool = Fals
             ]
 
 
-def _kind_of_task(tasks: TaskGroup | None) -> Content:
+def _kind_of_task(tasks: GroupScores | None) -> Content:
     return [_rate(tasks.pass_k[1]), tag("span.muted", f", {counted(tasks.tasks, 'task')}")] if tasks else None
 
 

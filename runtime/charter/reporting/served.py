@@ -9,7 +9,7 @@ from charter.guided.catalogue import first_sentence
 from charter.replay.findings import sentences_of
 from charter.reporting import charts
 from charter.reporting.browser import browser
-from charter.reporting.groups import Conversation, Group
+from charter.reporting.groups import Group, ReportedConversation
 from charter.reporting.links import count_of
 from charter.reporting.markup import Content, Html, badge, counted, table, tag
 from charter.reporting.page import Section, page
@@ -23,18 +23,18 @@ from charter.reporting.wording import (
     in_words,
     ranking,
 )
-from charter.study.diagnosis.asked import NO_TOOL, Fate, Outcome, asked_in, outcome_of
+from charter.study.diagnosis.asked import NO_TOOL, ConversationOutcome, RequestOutcome, asked_in, outcome_of
 from charter.study.diagnosis.diagnose import by_evidence
 from charter.study.diagnosis.served import case_of
 from charter.trace.recordings import Recording
 
 _FATES = {
-    Fate.DONE: "Done",
-    Fate.BY_STAFF: "Done by staff",
-    Fate.REFUSED: "Refused",
-    Fate.WITHDRAWN: "Turned down",
-    Fate.OPEN: "Left open",
-    Fate.UNCOVERED: "Not covered",
+    RequestOutcome.DONE: "Done",
+    RequestOutcome.BY_STAFF: "Done by staff",
+    RequestOutcome.REFUSED: "Refused",
+    RequestOutcome.WITHDRAWN: "Turned down",
+    RequestOutcome.OPEN: "Left open",
+    RequestOutcome.UNCOVERED: "Not covered",
 }
 _NOT_TOOLS = {
     PERSON: "Speak to a person",
@@ -74,12 +74,12 @@ def served_page(traffic: Traffic) -> str:
 
 def _outcomes(traffic: Traffic, total: int) -> Content:
     counts, thumbs = traffic.outcomes, traffic.thumbs
-    asking = total - counts[Outcome.NO_REQUEST]
-    up, down = (sum(thumbs[each, side] for each in Outcome) for side in (True, False))
+    asking = total - counts[ConversationOutcome.NO_REQUEST]
+    up, down = (sum(thumbs[each, side] for each in ConversationOutcome) for side in (True, False))
     of_asking = f"of the {asking:,} with a request"
     cards = [
-        _card("Resolved", counts[Outcome.RESOLVED], asking, of_asking),
-        _card("Needed a person", counts[Outcome.PERSON], total, f"of all {total:,}"),
+        _card("Resolved", counts[ConversationOutcome.RESOLVED], asking, of_asking),
+        _card("Needed a person", counts[ConversationOutcome.PERSON], total, f"of all {total:,}"),
         _card("Thumbs up", up, up + down, f"of the {up + down:,} that were rated"),
     ]
     rows: list[list[Content]] = [
@@ -205,7 +205,7 @@ def _conversations(traffic: Traffic, total: int) -> Content:
         asked = asked_in(domain.spec, trace.events)
         case = case_of(domain.spec, trace, asked)
         shown.append(
-            Conversation(
+            ReportedConversation(
                 f"c{number}",
                 Recording.of(trace, trace.id),
                 failure=by_evidence(domain, case) if case else None,

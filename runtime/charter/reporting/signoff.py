@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from charter.domain import Domain
 from charter.reporting.limits import type_limits
-from charter.reporting.listing import Listing
+from charter.reporting.listing import SourceListing
 from charter.reporting.markup import Content, Html, badge, counted, facts, table, tag
 from charter.reporting.masking import masking
 from charter.reporting.page import Section, page
-from charter.reporting.phrases import Phrases
+from charter.reporting.phrases import SpecPhrases
 from charter.reporting.wording import as_sentence, in_words
 from charter.testing import PropertyReport
 from charter.testing.coverage import ConditionCoverage, RuleCoverage
@@ -42,7 +42,7 @@ class _Sheet:
     def __init__(self, domain: Domain, tests: PropertyReport) -> None:
         self._domain, self._spec = domain, domain.spec
         self._tests, self._coverage = tests, tests.coverage
-        self._phrases = Phrases(domain)
+        self._phrases = SpecPhrases(domain)
         self._numbers = {rule.name: f"R{number}" for number, rule in enumerate(self._spec.rules, 1)}
         self._failed_examples = {each.cause for each in tests.findings if each.kind == "example"}
 
@@ -161,7 +161,7 @@ class _Sheet:
         ]
 
     def conditions(self) -> Content:
-        spec, coverage, listing = self._spec, self._coverage, Listing(self._domain)
+        spec, coverage, listing = self._spec, self._coverage, SourceListing(self._domain)
         tables = [
             *(
                 listing.of(

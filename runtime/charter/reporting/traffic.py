@@ -10,7 +10,14 @@ from typing import Generic, TypeVar
 from charter.domain import Domain
 from charter.fama.transcript import shortened
 from charter.stores.history import StoredConversation
-from charter.study.diagnosis.asked import Asked, Fate, Outcome, asked_in, denials_in, outcome_of
+from charter.study.diagnosis.asked import (
+    ConversationOutcome,
+    CustomerRequest,
+    RequestOutcome,
+    asked_in,
+    denials_in,
+    outcome_of,
+)
 from charter.study.diagnosis.diagnose import by_evidence
 from charter.study.diagnosis.served import Tally, case_of
 from charter.trace.events import ToolCall, UserMessage
@@ -46,7 +53,7 @@ class Sample(Generic[_T]):
 
 
 @dataclass
-class Phrase:
+class PhraseCount:
     words: str
     tool: str
     count: int = 0
@@ -58,7 +65,7 @@ class Ranking:
     def __init__(self) -> None:
         self.total = 0
         self.is_complete = True
-        self._phrases: dict[tuple[str, frozenset[str]], Phrase] = {}
+        self._phrases: dict[tuple[str, frozenset[str]], PhraseCount] = {}
 
     def add(self, words: str, terms: Iterable[str], tool: str = "") -> None:
         self.total += 1
@@ -66,9 +73,9 @@ class Ranking:
         if key not in self._phrases and len(self._phrases) == MOST_PHRASES:
             ranked = sorted(self._phrases.items(), key=lambda each: -each[1].count)
             self._phrases, self.is_complete = dict(ranked[: MOST_PHRASES // 2]), False
-        self._phrases.setdefault(key, Phrase(words, tool)).count += 1
+        self._phrases.setdefault(key, PhraseCount(words, tool)).count += 1
 
-    def commonest(self, most: int) -> list[Phrase]:
+    def commonest(self, most: int) -> list[PhraseCount]:
         return sorted(self._phrases.values(), key=lambda each: -each.count)[:most]
 
 
@@ -92,9 +99,9 @@ class Traffic:
         self.name, self.domain = name, domain
         self.first = self.last = ""
         self.empty = self.under_other_specs = 0
-        self.outcomes = Counter[Outcome]()
-        self.thumbs = Counter[tuple[Outcome, bool]]()
-        self.requests: dict[str, Counter[Fate]] = defaultdict(Counter)
+        self.outcomes = Counter[ConversationOutcome]()
+        self.thumbs = Counter[tuple[ConversationOutcome, bool]]()
+        self.requests: dict[str, Counter[RequestOutcome]] = defaultdict(Counter)
         self.refusals, self.denials, self.refusals_disliked = Counter[str](), Counter[str](), Counter[str]()
         language = next(iter(languages_of(domain.spec).values()))
         self.uncovered, self.withdrawn = Phrasings(language), Phrasings(language)
@@ -125,12 +132,12 @@ class Traffic:
         kept = (each for sample in self._samples.values() for each in sample.items)
         return sorted(kept, key=lambda each: each.began, reverse=True)
 
-    def _count(self, asked: Asked, *, is_disliked: bool) -> None:
+    def _count(self, asked: CustomerRequest, *, is_disliked: bool) -> None:
         self.requests[asked.tool][asked.fate] += 1
-        if asked.fate == Fate.REFUSED and asked.rule:
+        if asked.fate == RequestOutcome.REFUSED and asked.rule:
             self.refusals[asked.rule] += 1
             self.refusals_disliked[asked.rule] += is_disliked
-        elif asked.fate == Fate.UNCOVERED:
+        elif asked.fate == RequestOutcome.UNCOVERED:
             self.uncovered.add(asked.words, "")
-        elif asked.fate == Fate.WITHDRAWN:
+        elif asked.fate == RequestOutcome.WITHDRAWN:
             self.withdrawn.add(asked.words, asked.tool)

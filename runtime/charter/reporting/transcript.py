@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from charter.evaluation.results import UNCONFIRMED
 from charter.reporting import agenda
-from charter.reporting.groups import Conversation
+from charter.reporting.groups import ReportedConversation
 from charter.reporting.markup import Content, Html, badge, tag
 from charter.reporting.values import call, changes, folded, value
 from charter.reporting.wording import in_words
@@ -27,8 +27,8 @@ class _Entry(NamedTuple):
     content: Content
 
 
-class Transcript:
-    def __init__(self, conversation: Conversation) -> None:
+class TranscriptRenderer:
+    def __init__(self, conversation: ReportedConversation) -> None:
         self._events = conversation.events
         self._steps = conversation.recording.steps
         self._blamed = conversation.failure.verdict.step if conversation.failure else None

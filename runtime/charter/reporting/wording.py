@@ -5,21 +5,41 @@ from collections.abc import Mapping
 from charter.fama.causes import APART, CLASSES, Cause
 from charter.reporting.markup import Content, tag
 from charter.study.diagnosis import EVIDENCE
-from charter.study.diagnosis.asked import Outcome
+from charter.study.diagnosis.asked import ConversationOutcome
 
 MEANINGS = CLASSES | APART
 OUTCOMES = {
-    Outcome.RESOLVED: ("Resolved", "good", "The agent did or answered all that the customer still wanted"),
-    Outcome.REFUSED: ("Refused", "warn", "A rule or a tool refused a request, and nothing was left open"),
-    Outcome.UNCOVERED: ("Not covered", "warn", "The agent had no tool or answer for a request"),
-    Outcome.WITHDRAWN: (
+    ConversationOutcome.RESOLVED: (
+        "Resolved",
+        "good",
+        "The agent did or answered all that the customer still wanted",
+    ),
+    ConversationOutcome.REFUSED: (
+        "Refused",
+        "warn",
+        "A rule or a tool refused a request, and nothing was left open",
+    ),
+    ConversationOutcome.UNCOVERED: ("Not covered", "warn", "The agent had no tool or answer for a request"),
+    ConversationOutcome.WITHDRAWN: (
         "Turned down",
         "warn",
         "The customer refused what was proposed, and nothing was done",
     ),
-    Outcome.UNFINISHED: ("Unfinished", "bad", "A request is still open, or the agent could not go on"),
-    Outcome.PERSON: ("Needed a person", "ask", "It was handed over, or staff wrote or acted in it"),
-    Outcome.NO_REQUEST: ("No request", "plain", "The trace shows nothing that the customer asked for"),
+    ConversationOutcome.UNFINISHED: (
+        "Unfinished",
+        "bad",
+        "A request is still open, or the agent could not go on",
+    ),
+    ConversationOutcome.PERSON: (
+        "Needed a person",
+        "ask",
+        "It was handed over, or staff wrote or acted in it",
+    ),
+    ConversationOutcome.NO_REQUEST: (
+        "No request",
+        "plain",
+        "The trace shows nothing that the customer asked for",
+    ),
 }
 """The title, the tone and the meaning of each way in which a served conversation can end."""
 _TITLES = {Cause.USER: "Simulated customer", Cause.GOLD: "Faulty task"}
@@ -47,7 +67,7 @@ def described(name: Content, meaning: Content) -> Content:
 
 
 def outcome_title(outcome: str) -> str:
-    return OUTCOMES[Outcome(outcome)][0] if outcome in OUTCOMES else in_words(outcome)
+    return OUTCOMES[ConversationOutcome(outcome)][0] if outcome in OUTCOMES else in_words(outcome)
 
 
 def ranking(counts: Mapping[str, int]) -> Content:

@@ -24,7 +24,7 @@ _NOISE_PLACES = 4
 
 
 @dataclass(frozen=True)
-class Column:
+class SqlColumn:
     name: str
     declared: sa.types.TypeEngine[Any]
     type: t.Type

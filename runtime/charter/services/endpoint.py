@@ -14,7 +14,7 @@ STDIO = "stdio:"
 MAX_REPLY_SIZE = 10_000_000
 
 
-class Reply(NamedTuple):
+class ServiceReply(NamedTuple):
     value: Value
     version: str | None = None
     headers: Mapping[str, str] = {}
@@ -30,7 +30,7 @@ class Write(NamedTuple):
 
 
 class Client(Protocol):
-    async def request(self, request: Request, write: Write | None) -> Reply:
+    async def request(self, request: Request, write: Write | None) -> ServiceReply:
         """Sends it once at most. Raises Refused only if it certainly had no effect."""
 
     async def close(self) -> None: ...

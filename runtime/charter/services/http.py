@@ -3,7 +3,7 @@
 import httpx2
 
 from charter.base import exactjson
-from charter.services.endpoint import MAX_REPLY_SIZE, Endpoint, Reply, Write
+from charter.services.endpoint import MAX_REPLY_SIZE, Endpoint, ServiceReply, Write
 from charter.services.errors import Refused, Unavailable, error_for
 from charter.services.refusals import explained
 from charter_dsl.services import Request
@@ -20,7 +20,7 @@ class HttpClient:
         headers = {"Accept": "application/json", **endpoint.headers}
         self._client = httpx2.AsyncClient(auth=auth, headers=headers, timeout=timeout, follow_redirects=False)
 
-    async def request(self, request: Request, write: Write | None) -> Reply:
+    async def request(self, request: Request, write: Write | None) -> ServiceReply:
         headers = {} if request.body is None else {"Content-Type": "application/json"}
         if write:
             headers[self._endpoint.service.idempotency or "Idempotency-Key"] = write.key
@@ -41,7 +41,7 @@ class HttpClient:
         await self._client.aclose()
 
 
-async def _read(response: httpx2.Response, request: Request, writing: bool) -> Reply:
+async def _read(response: httpx2.Response, request: Request, writing: bool) -> ServiceReply:
     status, value = response.status_code, None
     error = None if response.is_success else error_for(status, response.headers, writing=writing)
     if status == httpx2.codes.ACCEPTED and not writing:
@@ -62,7 +62,9 @@ async def _read(response: httpx2.Response, request: Request, writing: bool) -> R
     strong = version if version and not version.startswith("W/") else None
     # A link can have several relations, in any case.
     links = (each for each in response.links.values() if "next" in each.get("rel", "").lower().split())
-    return Reply(value, strong, dict(response.headers), next((each["url"] for each in links), None), status)
+    return ServiceReply(
+        value, strong, dict(response.headers), next((each["url"] for each in links), None), status
+    )
 
 
 async def _json_of(response: httpx2.Response, may_be_empty: bool) -> Value:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, cast
 import httpcore2  # noqa: F401 - its loggers must exist to be filtered, and httpx2 would import it later
 
 from charter.base.workers import Workers
-from charter.services.endpoint import Client, Endpoint, Reply, Write
+from charter.services.endpoint import Client, Endpoint, ServiceReply, Write
 from charter.services.errors import Busy, Unavailable
 from charter.services.ledger import Ledger
 from charter.services.paging import payload_of, read_whole
@@ -57,7 +57,7 @@ class Links:
                 logging.getLogger(name).addFilter(_is_not_about_a_service)
         atexit.register(self.close)
 
-    def request(self, request: Request, write: Write | None = None) -> Reply:
+    def request(self, request: Request, write: Write | None = None) -> ServiceReply:
         """Blocks until there is a reply of the declared type. Raises Unavailable."""
         try:
             return asyncio.run_coroutine_threadsafe(self._request(request, write), self._loop).result()
@@ -79,7 +79,7 @@ class Links:
         self._loop.close()
         self.workers.close()
 
-    async def _request(self, request: Request, write: Write | None) -> Reply:
+    async def _request(self, request: Request, write: Write | None) -> ServiceReply:
         endpoint = self._endpoints[request.service]
         seconds = endpoint.service.timeout.total_seconds()
         # A row is written back, so what the spec does not declare in its JSON has to stay with it.
@@ -92,7 +92,7 @@ class Links:
                     reply = await self._clients[request.service].request(request, write)
                 reply = reply._replace(value=payload_of(request, reply)) if request.reply else reply
             value = self._conformed(reply.value, request.reply, conformer) if request.reply else None
-            return Reply(value, reply.version, status=reply.status)
+            return ServiceReply(value, reply.version, status=reply.status)
         except Unavailable:
             raise
         except Misfit as misfit:
@@ -103,7 +103,7 @@ class Links:
             # A library's own message is apt to quote the address.
             raise Unavailable(f"failed to answer ({type(error).__name__})") from None
 
-    async def _read(self, seconds: float, request: Request) -> Reply:
+    async def _read(self, seconds: float, request: Request) -> ServiceReply:
         """A busy service is asked again for as long as the timeout allows."""
         pause, deadline = _FIRST_PAUSE_SECONDS, self._loop.time() + seconds
         async with asyncio.timeout_at(deadline):

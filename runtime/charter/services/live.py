@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from charter.base import exactjson
 from charter.services.claims import Claims, OpenWrite, OwnData
-from charter.services.endpoint import Reply
+from charter.services.endpoint import ServiceReply
 from charter.services.errors import Missing, Unanswerable, Unavailable
 from charter.services.ledger import LedgerView
 from charter.stores.protocol import ABSENT, CLAIMS, Change, Source, Sources, Store
@@ -89,13 +89,13 @@ class LiveSnapshot(dict[str, Source]):
         self.record_targets: set[str] = set()
         """Those whose path alone names a record, as in `/orders/7?expand=lines` but not `/orders?id=7`."""
         self._links = links
-        self._replies: dict[str, tuple[Request, Reply]] = {}
+        self._replies: dict[str, tuple[Request, ServiceReply]] = {}
         self._remote = {name: data for each in spec.services.values() for name, data in each.data.items()}
         self.update({name: _Collection(self, name, data) for name, data in self._remote.items()})
         for service in spec.services.values():
             self.update({name: _Answers(self, name, asker) for name, asker in service.definitions.items()})
 
-    def fetch(self, request: Request) -> Reply:
+    def fetch(self, request: Request) -> ServiceReply:
         """Its value is None for what the service does not have, where the reply's type allows that."""
         name = exactjson.dumps([request.outline(), request.under, str(request.reply), request.paging])
         if name not in self._replies:
@@ -105,7 +105,7 @@ class LiveSnapshot(dict[str, Source]):
                 if not (isinstance(error, Missing) and isinstance(request.reply, t.Optional)):
                     # As a fault, it gets the answer that someone else's id would.
                     raise Fault(str(error)) from None
-                self._replies[name] = request, Reply(None)
+                self._replies[name] = request, ServiceReply(None)
         return self._replies[name][1]
 
     def read_from(self, service: str) -> list[tuple[Request, Value]]:

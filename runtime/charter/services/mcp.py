@@ -13,7 +13,7 @@ import httpx2
 
 from charter.base import exactjson
 from charter.base.errors import InputError
-from charter.services.endpoint import STDIO, Endpoint, Reply, Write
+from charter.services.endpoint import STDIO, Endpoint, ServiceReply, Write
 from charter.services.errors import Missing, Refused, Unanswerable, Unavailable, error_for
 from charter.services.refusals import explained
 from charter_dsl.services import Request
@@ -52,13 +52,13 @@ class McpClient:
         self._endpoint = endpoint
         self._connection: _Connection | None = None
 
-    async def request(self, request: Request, write: Write | None) -> Reply:
+    async def request(self, request: Request, write: Write | None) -> ServiceReply:
         try:
             return await self._call(request, write)
         except _Expired:
             return await self._call(request, write)
 
-    async def _call(self, request: Request, write: Write | None) -> Reply:
+    async def _call(self, request: Request, write: Write | None) -> ServiceReply:
         arguments = _with_floats(dict(request.entries))
         if write and (name := self._endpoint.service.idempotency):
             arguments[name] = write.key
@@ -90,7 +90,7 @@ class McpClient:
             raise (Unavailable if write and not _NOT_RUN.match(_text_of(result)) else Unanswerable)(
                 "reported an error"
             )
-        return Reply(_value_of(result) if request.reply else None)
+        return ServiceReply(_value_of(result) if request.reply else None)
 
     async def close(self) -> None:
         if self._connection:

@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable
 from urllib.parse import parse_qsl, quote, unquote, urlencode, urljoin
 
 from charter.base import exactjson
-from charter.services.endpoint import Reply
+from charter.services.endpoint import ServiceReply
 from charter.services.errors import Missing, Unanswerable, Unavailable
-from charter.services.partial import Signs, doubts_about, holds_partial_list, may_be_partial, signs_in
+from charter.services.partial import PagingHints, doubts_about, holds_partial_list, may_be_partial, signs_in
 from charter.stores.protocol import ABSENT
 from charter_dsl.conform import Misfit
 from charter_dsl.services import Paging, Request, as_text
@@ -16,10 +16,10 @@ _PARTIAL = (
     "gave what may be only the first page of its reply; end the line with `paged by ...` or `paged never`"
 )
 
-Fetch = Callable[[Request], Awaitable[Reply]]
+Fetch = Callable[[Request], Awaitable[ServiceReply]]
 
 
-async def read_whole(request: Request, fetch: Fetch, address: str) -> Reply:
+async def read_whole(request: Request, fetch: Fetch, address: str) -> ServiceReply:
     """Its value is the part that the request's `under` names."""
     reply, paging = await fetch(request), request.paging
     value = payload_of(request, reply)
@@ -36,7 +36,7 @@ async def read_whole(request: Request, fetch: Fetch, address: str) -> Reply:
     return reply._replace(value=value)
 
 
-def payload_of(request: Request, reply: Reply) -> Value:
+def payload_of(request: Request, reply: ServiceReply) -> Value:
     value = reply.value if request.under is None else field_at(reply.value, request.under)
     if value is ABSENT:
         raise Misfit("is missing", (request.under or "",))
@@ -54,7 +54,7 @@ def field_at(value: Value, name: str) -> Value:
 
 
 async def _all_pages(
-    request: Request, paging: Paging, reply: Reply, fetch: Fetch, address: str
+    request: Request, paging: Paging, reply: ServiceReply, fetch: Fetch, address: str
 ) -> list[Value]:
     items: list[Value] = []
     seen: set[str] = set()
@@ -94,7 +94,7 @@ async def _all_pages(
     raise Unavailable(f"has more than {paging.limit} pages of this; raise the limit with `up to ... pages`")
 
 
-def _has_pointer(paging: Paging, reply: Reply) -> bool:
+def _has_pointer(paging: Paging, reply: ServiceReply) -> bool:
     """Whether the place of the link or the cursor is there, though it may be empty."""
     if paging.source is None:
         return paging.style == "link" and "link" in reply.headers
@@ -102,7 +102,7 @@ def _has_pointer(paging: Paging, reply: Reply) -> bool:
 
 
 def _following(
-    request: Request, paging: Paging, reply: Reply, page: list[Value], signs: Signs, address: str
+    request: Request, paging: Paging, reply: ServiceReply, page: list[Value], signs: PagingHints, address: str
 ) -> Request | None:
     if paging.style in ("page", "offset") or paging.from_last:
         if not page or signs.more is False:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
 
 from charter.base import exactjson
-from charter.services.endpoint import Reply
+from charter.services.endpoint import ServiceReply
 from charter_dsl import types as t
 from charter_dsl.services import Request, as_text
 from charter_dsl.values import Number, Value
@@ -53,7 +53,7 @@ _OTHER_HEADER = re.compile(
 )
 
 
-class Signs(NamedTuple):
+class PagingHints(NamedTuple):
     more: bool | None
     """What the reply says outright about further pages."""
     points_on: bool
@@ -72,13 +72,13 @@ class Signs(NamedTuple):
         return self.points_on or (self.size is not None and 0 < self.size <= items and not counted)
 
 
-def signs_in(request: Request, reply: Reply, payload: Value) -> Signs:
+def signs_in(request: Request, reply: ServiceReply, payload: Value) -> PagingHints:
     """From the headers, and from all of the reply that stands around `payload`."""
     sizes = [(name, value) for name, value in _asked(request) if _SIZE.fullmatch(_plain(name))]
     return _signs([*_headers(reply), *_around(reply.value, payload), *sizes, ("next link", reply.next_link)])
 
 
-def doubts_about(request: Request, reply: Reply, payload: Value, signs: Signs) -> Iterator[str]:
+def doubts_about(request: Request, reply: ServiceReply, payload: Value, signs: PagingHints) -> Iterator[str]:
     """The names of what could be about paging, unless the reply says outright that the list is whole."""
     is_list = _is_list(request, payload)
     if is_list and signs.total == len(payload):
@@ -95,7 +95,7 @@ def doubts_about(request: Request, reply: Reply, payload: Value, signs: Signs) -
             yield name
 
 
-def may_be_partial(request: Request, reply: Reply, payload: Value, signs: Signs) -> bool:
+def may_be_partial(request: Request, reply: ServiceReply, payload: Value, signs: PagingHints) -> bool:
     """For a request that declares no paging."""
     if _is_list(request, payload):
         return bool(reply.next_link) or signs.suggest_more_than(len(payload))
@@ -133,7 +133,7 @@ def _asked(request: Request) -> list[tuple[str, Value]]:
     return [*parse_qsl(request.target.partition("?")[2]), *request.entries.items()]
 
 
-def _headers(reply: Reply) -> Iterator[tuple[str, Value]]:
+def _headers(reply: ServiceReply) -> Iterator[tuple[str, Value]]:
     """Those that may be about paging, without a vendor's prefix where the rest of the name is known."""
     for name, text in reply.headers.items():
         words = name.split("-")
@@ -191,7 +191,7 @@ def _around(value: Value, payload: Value) -> Iterator[tuple[str, Value]]:
                     yield "next", link
 
 
-def _signs(fields: list[tuple[str, Value]]) -> Signs:
+def _signs(fields: list[tuple[str, Value]]) -> PagingHints:
     said, points_on = [], False
     numbers: dict[re.Pattern[str], list[int]] = {_TOTAL: [], _PAGES: [], _SIZE: []}
     for written, value in fields:
@@ -210,7 +210,9 @@ def _signs(fields: list[tuple[str, Value]]) -> Signs:
             if is_number and pattern.fullmatch(name):
                 found.append(int(value))
     total, pages = (max(numbers[each], default=None) for each in (_TOTAL, _PAGES))
-    return Signs(any(said) if said else None, points_on, total, pages, min(numbers[_SIZE], default=None))
+    return PagingHints(
+        any(said) if said else None, points_on, total, pages, min(numbers[_SIZE], default=None)
+    )
 
 
 def _plain(name: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from charter.services.columns import Column
+from charter.services.columns import SqlColumn
 from charter.services.errors import Refused, Unavailable
 from charter.services.overwriting import WouldLose, over, time_like
 from charter.services.searching import could_match, resembles
@@ -48,7 +48,7 @@ class Rows:
         types = {mapping.key: t.TEXT} | {name: each.type for name, each in mapping.record.fields.items()}
         is_raw = connection.dialect.name == "sqlite"
         self._columns = {
-            field: Column(column, declared[column], t.required(types[field]), mapping.zone, is_raw)
+            field: SqlColumn(column, declared[column], t.required(types[field]), mapping.zone, is_raw)
             for field, column in mapping.columns.items()
         }
         self.table = sa.table(name, *(each.clause for each in self._columns.values()), schema=schema or None)
@@ -162,7 +162,7 @@ class Rows:
         return self._clause(field).in_(self._columns[field].spellings(value))
 
 
-def _reads_as(column: Column, cell: Any, value: Value, in_any_case: bool) -> bool:
+def _reads_as(column: SqlColumn, cell: Any, value: Value, in_any_case: bool) -> bool:
     try:
         read = STORED.conform(column.read(cell), column.type)
     except Misfit:

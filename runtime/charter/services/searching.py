@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from charter.services.columns import Column
+from charter.services.columns import SqlColumn
 from charter_dsl import types as t
 from charter_dsl.patterns import bare
 from charter_dsl.values import Value
@@ -13,7 +13,7 @@ from charter_dsl.values import Value
 _Test = sa.ColumnElement[bool]
 
 
-def could_match(column: Column, clause: sa.ColumnClause[Any], value: Value) -> _Test:
+def could_match(column: SqlColumn, clause: sa.ColumnClause[Any], value: Value) -> _Test:
     """Holds wherever the value may be stored in another spelling than the one that Charter would write."""
     if isinstance(column.declared, sa.JSON):
         return sa.true()
@@ -38,7 +38,7 @@ def resembles(clause: sa.ColumnClause[Any], text: str) -> _Test:
     return _lowered(clause).like("".join(map(_pattern_for, text)))
 
 
-def _could_be_number(column: Column, clause: sa.ColumnClause[Any], number: Decimal) -> _Test:
+def _could_be_number(column: SqlColumn, clause: sa.ColumnClause[Any], number: Decimal) -> _Test:
     spelt = _has_in_order(column, clause, "".join(map(str, number.as_tuple().digits)).strip("0"))
     slack = 1e-3 + abs(float(number)) * 1e-6  # More than the noise of even a short float.
     near = clause.between(float(number) - slack, float(number) + slack)
@@ -50,7 +50,7 @@ def _could_be_number(column: Column, clause: sa.ColumnClause[Any], number: Decim
     return spelt if isinstance(column.declared, sa.String) else sa.false()
 
 
-def _has_in_order(column: Column, clause: sa.ColumnClause[Any], characters: str) -> _Test:
+def _has_in_order(column: SqlColumn, clause: sa.ColumnClause[Any], characters: str) -> _Test:
     """Or has a character outside ASCII, which could be one of them in another width."""
     text = _lowered(clause)
     is_wide = text.bool_op("GLOB")("*[^ -~]*") if column.is_raw else text.regexp_match("[^ -~]")

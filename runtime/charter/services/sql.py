@@ -15,7 +15,7 @@ from typing import Any
 
 from charter.base import exactjson
 from charter.base.errors import InputError
-from charter.services.endpoint import Endpoint, Reply, Write
+from charter.services.endpoint import Endpoint, ServiceReply, Write
 from charter.services.errors import Outdated, Refused, Unavailable
 from charter.stores.protocol import ABSENT, Change, Conflict
 from charter_dsl.conform import Misfit
@@ -98,9 +98,11 @@ class SqlClient:
         self._threads = ThreadPoolExecutor(MAX_CONNECTIONS, thread_name_prefix="charter-sql")
         self._tables: dict[str, Rows] = {}
 
-    async def request(self, request: Request, write: Write | None) -> Reply:
+    async def request(self, request: Request, write: Write | None) -> ServiceReply:
         assert write is None
-        return Reply(await asyncio.get_running_loop().run_in_executor(self._threads, self._read, request))
+        return ServiceReply(
+            await asyncio.get_running_loop().run_in_executor(self._threads, self._read, request)
+        )
 
     async def close(self) -> None:
         self._threads.shutdown()

@@ -14,7 +14,6 @@ from charter.domain import Domain
 from charter.models import Model
 from charter.policy import Policy
 from charter.services.errors import Unavailable
-from charter.serving.desk import Desk
 from charter.serving.problems import Problem, conflict, not_found
 from charter.serving.retention import keep_tidy
 from charter.serving.routes import completions, conversations, gate, operator, personal, site
@@ -22,6 +21,7 @@ from charter.serving.settings import Settings
 from charter.serving.staff import STAFF_VARIABLE
 from charter.serving.telemetry import MeasuredDatabase, MeasuredPool, Telemetry
 from charter.serving.wire import respond
+from charter.serving.worker import ServerWorker
 from charter.sessions.approvals import NotPermitted
 from charter.sessions.staff import NotNow
 from charter.stores.conversations import UnknownConversation
@@ -50,9 +50,9 @@ def create_app(
             domain.attach(store, settings.data)
             pool = await opened.enter_async_context(MeasuredPool(telemetry, *models))
             agents = await opened.enter_async_context(Agents(policy, pool))
-            app.state.desk = Desk(domain, store, agents, telemetry, settings)
-            opened.push_async_callback(app.state.desk.aclose)
-            app.state.desk.run_in_background(keep_tidy(store, settings.retention))
+            app.state.worker = ServerWorker(domain, store, agents, telemetry, settings)
+            opened.push_async_callback(app.state.worker.aclose)
+            app.state.worker.run_in_background(keep_tidy(store, settings.retention))
             yield
 
     async def refuse(request: Request, error: Exception) -> Response:

@@ -8,13 +8,13 @@ from pydantic import Field
 
 from charter.serving.access import TOKEN_VARIABLE, bearer, foreign_site, is_same_secret
 from charter.serving.conversation import ServedConversation
-from charter.serving.desk import Desk
 from charter.serving.problems import Problem
 from charter.serving.proxy import signed_in
 from charter.serving.settings import Settings
-from charter.serving.staff import Member
+from charter.serving.staff import StaffMember
 from charter.serving.tokens import TOKEN, conversation_of
 from charter.serving.wire import Body
+from charter.serving.worker import ServerWorker
 
 
 class Beginning(Body):
@@ -25,7 +25,7 @@ class Beginning(Body):
 
 class Caller:
     def __init__(self, request: Request) -> None:
-        self.desk: Desk = request.app.state.desk
+        self.worker: ServerWorker = request.app.state.worker
         self.token = bearer(request.headers.get("authorization"))
         self._settings: Settings = request.app.state.settings
         self._headers, self._method = request.headers, request.method
@@ -40,10 +40,10 @@ class Caller:
         if conversation_of(self.token) or (self._settings.access.token and not self._is_proven_host()):
             raise _unauthorised(f"send the server's token, {TOKEN_VARIABLE}")
 
-    def require_operator(self) -> Member:
+    def require_operator(self) -> StaffMember:
         if vouched := signed_in(self._headers, self._method, self._settings.proxy_token):
             return vouched
-        for member in Member(self._settings.operator_token), *self._settings.staff:
+        for member in StaffMember(self._settings.operator_token), *self._settings.staff:
             if is_same_secret(self.token, member.token):
                 return member
         raise _unauthorised("send the operators' token, or your own")
@@ -62,8 +62,8 @@ class Caller:
         if not self.token:
             raise _unauthorised("send the conversation's token")
         if self._is_proven_host():
-            return await self.desk.find(id, tag=TOKEN)
-        return await self.desk.find_by_token(id, self.token)
+            return await self.worker.find(id, tag=TOKEN)
+        return await self.worker.find_by_token(id, self.token)
 
     def _is_proven_host(self) -> bool:
         secret = self._settings.access.token

@@ -31,7 +31,7 @@ from charter.trace.index import customer_messages
 from charter.trace.rating import rating_in
 
 if TYPE_CHECKING:
-    from charter.serving.desk import Desk
+    from charter.serving.worker import ServerWorker
 
 log = get_logger(__name__)
 
@@ -46,22 +46,24 @@ Opening = Callable[[], Awaitable[object]]
 
 
 class ServedConversation:
-    def __init__(self, desk: "Desk", gate: Gate, tags: Collection[str], *, fits_spec: bool = True) -> None:
+    def __init__(
+        self, worker: "ServerWorker", gate: Gate, tags: Collection[str], *, fits_spec: bool = True
+    ) -> None:
         self.id = gate.trace.id
         self.gate = gate
         self.events = gate.trace.events
         self.tags = tags
-        self._desk = desk
+        self._worker = worker
         self.fits_spec = fits_spec
         self.closed = False
         self._streams = 0
-        self._allowance = TokenBucket(desk.limits.messages_a_minute, "messages")
+        self._allowance = TokenBucket(worker.limits.messages_a_minute, "messages")
         self._turn = asyncio.Lock()
         self._changed = asyncio.Event()
-        self._agent = desk.agents.start(gate) if TOKEN in tags and fits_spec else None
-        self._retries = Retries(desk, gate, lambda: self._take_then_await_audit(gate.refresh))
-        gate.approvals.roles = desk.roles
-        desk.agents.auditor.attach(gate)
+        self._agent = worker.agents.start(gate) if TOKEN in tags and fits_spec else None
+        self._retries = Retries(worker, gate, lambda: self._take_then_await_audit(gate.refresh))
+        gate.approvals.roles = worker.roles
+        worker.agents.auditor.attach(gate)
 
     # What the customer does
 
@@ -96,7 +98,7 @@ class ServedConversation:
 
         async def opening() -> None:
             if rating_in(ratings := self.gate.trace.index.of(Rating)) is not helpful:
-                if len(ratings) >= self._desk.limits.messages:
+                if len(ratings) >= self._worker.limits.messages:
                     raise conflict("too_long", "this conversation's rating has been changed too often")
                 await self.gate.record(Rating(helpful))
 
@@ -104,7 +106,7 @@ class ServedConversation:
         await self.take(opening)
 
     def admit(self, text: str) -> None:
-        if len(text) > (most := self._desk.limits.message_characters):
+        if len(text) > (most := self._worker.limits.message_characters):
             raise Problem(413, "too_large", f"a message can have at most {most:,} characters")
         self._allowance.spend()
 
@@ -115,7 +117,7 @@ class ServedConversation:
             raise conflict("question_unseen", "a question was asked after this was written; read it first")
         if chooses_unseen(self.events, text, seen):
             raise conflict("options_unseen", "options were listed after this was written; read them first")
-        if len(self.gate.trace.index.customer_messages) >= (most := self._desk.limits.messages):
+        if len(self.gate.trace.index.customer_messages) >= (most := self._worker.limits.messages):
             raise conflict("too_long", f"a conversation can have at most {most:,} messages; start a new one")
         await self.gate.user(text, seen=seen)
 
@@ -166,7 +168,7 @@ class ServedConversation:
 
     def follow(self, after: int) -> AsyncGenerator[View, None]:
         """A view now, and another at each change."""
-        if self._streams >= self._desk.limits.streams:
+        if self._streams >= self._worker.limits.streams:
             raise Problem(429, "rate_limited", "too many streams are open on this conversation")
         return self._changes(after)
 
@@ -196,18 +198,18 @@ class ServedConversation:
 
     async def take(self, opening: Opening) -> None:
         """Run the opening, and then the agent until it has replied. A client that hangs up stops neither."""
-        await self._desk.run_shielded(lambda: self._take_then_await_audit(opening))
+        await self._worker.run_shielded(lambda: self._take_then_await_audit(opening))
 
     async def _take_then_await_audit(self, opening: Opening) -> None:
         try:
             await self._take(opening)
         finally:
-            if self._desk.agents.auditor.enabled:
-                self._desk.run_after_response(self._await_audit())
+            if self._worker.agents.auditor.enabled:
+                self._worker.run_after_response(self._await_audit())
 
     async def _await_audit(self) -> None:
         """An alarm that comes after the turn must not wait for a customer who may never write again."""
-        auditor = self._desk.agents.auditor
+        auditor = self._worker.agents.auditor
         if await auditor.wait(self.gate):
             try:
                 await self._take(lambda: auditor.record_late(self.gate, has_operators=True))
@@ -217,7 +219,7 @@ class ServedConversation:
     async def _take(self, opening: Opening) -> None:
         try:
             async with self._turn:
-                with self._desk.telemetry.turn(self.gate.trace):
+                with self._worker.telemetry.turn(self.gate.trace):
                     await self._refresh()
                     await self._open(opening)
                     self._announce()
@@ -258,7 +260,7 @@ class ServedConversation:
 
     async def _wait_for_other_worker(self) -> None:
         """Wait until that worker has replied, or has been silent for so long that it must have died."""
-        model = self._desk.agents.policy.model
+        model = self._worker.agents.policy.model
         known, since = len(self.events), time.monotonic()
         while owes_reply(self.gate.trace) and time.monotonic() - since < model.timeout + model.wait:
             await asyncio.sleep(_BUSY_POLL_SECONDS)
@@ -271,9 +273,9 @@ class ServedConversation:
         try:
             await self.gate.refresh()
         except UnknownConversation:
-            self._desk.forget([self.id])
+            self._worker.forget([self.id])
             raise
-        store = self._desk.store
+        store = self._worker.store
         self.closed = bool(self.gate.ended) and await store.run(store.conversations.is_closed, self.id)
 
     def _announce(self) -> None:

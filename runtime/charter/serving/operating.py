@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from charter.serving.conversation import ServedConversation
 from charter.serving.problems import conflict
-from charter.serving.staff import Member
+from charter.serving.staff import StaffMember
 from charter.sessions.masking import is_record_of
 from charter.trace.events import (
     Event,
@@ -20,7 +20,7 @@ from charter.trace.events import (
 
 
 class Operating:
-    def __init__(self, conversation: ServedConversation, operator: Member) -> None:
+    def __init__(self, conversation: ServedConversation, operator: StaffMember) -> None:
         self.conversation, self.operator = conversation, operator
         self._gate, self._staff, self._name = conversation.gate, conversation.gate.staff, operator.name
 

@@ -16,7 +16,7 @@ from charter.trace.events import AgentMessage, Outage, Question, UserMessage
 from charter.wording.phrasebook import phrasebook
 
 if TYPE_CHECKING:
-    from charter.serving.desk import Desk
+    from charter.serving.worker import ServerWorker
 
 log = get_logger(__name__)
 
@@ -26,21 +26,21 @@ PAUSE_SECONDS = 5.0
 class Retries:
     """The trace says that the turn is unfinished, so after a restart any worker that reads it takes over."""
 
-    def __init__(self, desk: "Desk", gate: Gate, take_turn: Callable[[], Awaitable[None]]) -> None:
-        self._desk, self._gate, self._take_turn = desk, gate, take_turn
+    def __init__(self, worker: "ServerWorker", gate: Gate, take_turn: Callable[[], Awaitable[None]]) -> None:
+        self._worker, self._gate, self._take_turn = worker, gate, take_turn
         self._began: float | None = None
         self._pause = PAUSE_SECONDS
 
     @property
     def go_on(self) -> bool:
         """False once the outage has lasted so long that a person should have the conversation."""
-        return self._began is None or time.monotonic() - self._began < self._desk.limits.outage_seconds
+        return self._began is None or time.monotonic() - self._began < self._worker.limits.outage_seconds
 
     async def begin(self, error: ModelUnavailable) -> None:
         """Tells the customer, once for each of their messages."""
         gate = self._gate
         log.error("the model is away", conversation=gate.trace.id, cause=str(error))
-        self._pause = min(max(PAUSE_SECONDS, error.retry_after), self._desk.limits.outage_seconds)
+        self._pause = min(max(PAUSE_SECONDS, error.retry_after), self._worker.limits.outage_seconds)
         if not _is_stalled(gate.trace):
             await gate.record(Outage(phrasebook(gate.spec, gate.conversation.language).say("outage")))
         self.resume()
@@ -48,7 +48,7 @@ class Retries:
     def resume(self) -> None:
         if self._began is None and _is_stalled(self._gate.trace):
             self._began = time.monotonic()
-            self._desk.run_in_background(self._retry())
+            self._worker.run_in_background(self._retry())
 
     async def _retry(self) -> None:
         try:

@@ -8,12 +8,12 @@ from starlette.datastructures import Headers
 
 from charter.serving.access import is_same_secret
 from charter.serving.problems import Problem
-from charter.serving.staff import PROXY_VARIABLE, Member, is_name, roles_in
+from charter.serving.staff import PROXY_VARIABLE, StaffMember, is_name, roles_in
 
 PROOF, NAME, ROLES = "Charter-Proxy-Token", "Charter-Operator", "Charter-Roles"
 
 
-def signed_in(headers: Headers, method: str, secret: str | None) -> Member | None:
+def signed_in(headers: Headers, method: str, secret: str | None) -> StaffMember | None:
     """None for a request that does not claim to come through the proxy."""
     if PROOF not in headers:
         return None
@@ -27,7 +27,7 @@ def signed_in(headers: Headers, method: str, secret: str | None) -> Member | Non
     allowed = ("same-origin", "none", None) if method == "GET" else ("same-origin",)
     if headers.get("sec-fetch-site") not in allowed:
         raise Problem(403, "foreign_site", "through the proxy, only the operators' own page can do this")
-    return Member("", name, roles_in(_decoded("".join(roles))))
+    return StaffMember("", name, roles_in(_decoded("".join(roles))))
 
 
 def _decoded(header: str) -> str:

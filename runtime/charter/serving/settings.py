@@ -12,7 +12,7 @@ from charter.serving.limits import Limits
 from charter.serving.staff import (
     PROXY_VARIABLE,
     STAFF_VARIABLE,
-    Member,
+    StaffMember,
     proxy_token_from_environment,
     roles_among,
     staff_from_environment,
@@ -33,7 +33,7 @@ class Settings:
     now: str | None = None
     access: Access = field(default_factory=Access)
     operator_token: str = field(default_factory=new_token, repr=False)
-    staff: Sequence[Member] = field(default_factory=staff_from_environment)
+    staff: Sequence[StaffMember] = field(default_factory=staff_from_environment)
     proxy_token: str | None = field(default_factory=proxy_token_from_environment, repr=False)
     limits: Limits = field(default_factory=Limits)
     retention: timedelta | None = None

@@ -14,10 +14,10 @@ from typing import NamedTuple
 from charter.base import exactjson
 from charter.serving.access import digest
 from charter.serving.conversation import ServedConversation
-from charter.serving.desk import Desk
 from charter.serving.problems import Problem, conflict
 from charter.serving.tokens import TOKEN
 from charter.serving.views import OutcomeShown, shown
+from charter.serving.worker import ServerWorker
 from charter.sessions.codes import without_codes
 from charter.sessions.masking import is_record_of
 from charter.trace import Trace
@@ -129,13 +129,13 @@ async def go_on_in(conversation: ServedConversation, transcript: ChatHistory) ->
     return place
 
 
-async def go_on(desk: Desk, transcript: ChatHistory) -> ServedConversation:
+async def go_on(worker: ServerWorker, transcript: ChatHistory) -> ServedConversation:
     """Take the transcript's turn in the conversation that it matches, or in a new one."""
-    begun = (await desk.begin())[0] if len(transcript.said) == 1 else None
+    begun = (await worker.begin())[0] if len(transcript.said) == 1 else None
     # Twins can take each other's conversations during a search, so it is believed once it repeats itself.
     earlier = None
     for _search in range(_MOST_SEARCHES):
-        candidates = [begun] if begun else await _lookalikes(desk, transcript)
+        candidates = [begun] if begun else await _lookalikes(worker, transcript)
         for conversation in candidates:
             await conversation.catch_up()
         if (found := [(each.id, len(each.events)) for each in candidates]) == earlier:
@@ -145,11 +145,11 @@ async def go_on(desk: Desk, transcript: ChatHistory) -> ServedConversation:
             if conversation.gate.question and any(map(transcript.is_repeat, candidates)):
                 raise conflict("ambiguous", _AMBIGUOUS)
             with suppress(_Taken):
-                await _take(desk, transcript, conversation)
+                await _take(worker, transcript, conversation)
                 return conversation
     for conversation in filter(transcript.is_repeat, candidates):
         # The first request's worker may have died before it could index the conversation, or reply.
-        await conversation.take(partial(_index, desk, transcript, conversation))
+        await conversation.take(partial(_index, worker, transcript, conversation))
         return conversation
     raise Problem(
         404,
@@ -158,19 +158,21 @@ async def go_on(desk: Desk, transcript: ChatHistory) -> ServedConversation:
     )
 
 
-async def _lookalikes(desk: Desk, transcript: ChatHistory) -> list[ServedConversation]:
+async def _lookalikes(worker: ServerWorker, transcript: ChatHistory) -> list[ServedConversation]:
     # In this order, a conversation that moves on between the two searches is still found.
-    keys = [_key(desk, transcript.user, said) for said in (transcript.said[:-1], transcript.said)]
-    found = [await desk.store.run(desk.store.conversations.tagged, _SAID, key, _MOST_TWINS) for key in keys]
-    return [await desk.find(id, tag=TOKEN) for id in dict.fromkeys(id for each in found for id in each)]
+    keys = [_key(worker, transcript.user, said) for said in (transcript.said[:-1], transcript.said)]
+    found = [
+        await worker.store.run(worker.store.conversations.tagged, _SAID, key, _MOST_TWINS) for key in keys
+    ]
+    return [await worker.find(id, tag=TOKEN) for id in dict.fromkeys(id for each in found for id in each)]
 
 
-async def _take(desk: Desk, transcript: ChatHistory, conversation: ServedConversation) -> None:
+async def _take(worker: ServerWorker, transcript: ChatHistory, conversation: ServedConversation) -> None:
     async def opening() -> None:
         if not transcript.is_next(conversation):
             raise _Taken
         await _hear(transcript, conversation)
-        await _index(desk, transcript, conversation)
+        await _index(worker, transcript, conversation)
 
     conversation.admit(transcript.said[-1])
     await conversation.take(opening)
@@ -185,15 +187,15 @@ async def _hear(transcript: ChatHistory, conversation: ServedConversation) -> No
     await conversation.hear(transcript.said[-1], len(conversation.events))
 
 
-async def _index(desk: Desk, transcript: ChatHistory, conversation: ServedConversation) -> None:
-    key = _key(desk, transcript.user, _said(conversation))
-    await desk.store.run(desk.store.conversations.tag, conversation.id, _SAID, key)
+async def _index(worker: ServerWorker, transcript: ChatHistory, conversation: ServedConversation) -> None:
+    key = _key(worker, transcript.user, _said(conversation))
+    await worker.store.run(worker.store.conversations.tag, conversation.id, _SAID, key)
 
 
-def _key(desk: Desk, user: str, said: list[str]) -> str:
+def _key(worker: ServerWorker, user: str, said: list[str]) -> str:
     # The client's history still has the values and the codes that the trace left out.
-    said = masked(desk.domain.spec, said)
-    if desk.domain.spec.passcodes:
+    said = masked(worker.domain.spec, said)
+    if worker.domain.spec.passcodes:
         said = [without_codes(text) for text in said]
     return digest(exactjson.dumps([user, said]))
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from charter.sessions.steps import Step
+from charter.sessions.steps import PendingCommit
 from charter.stores.protocol import Sources
 from charter.trace.masks import masked
 from charter_dsl import Spec
@@ -12,7 +12,7 @@ from charter_dsl.help import HELP_TOOL
 if TYPE_CHECKING:
     from charter.help.centre import HelpCentre, Weigh
 
-_Plan = Callable[[Sources], Step]
+_Plan = Callable[[Sources], PendingCommit]
 
 
 class Articles:
@@ -33,7 +33,7 @@ class Articles:
         question = masked(self._spec, str(arguments.get("question", "")))
         found = await self.centre.search(question, language(), self.weigh)
 
-        def with_findings(data: Sources) -> Step:
+        def with_findings(data: Sources) -> PendingCommit:
             step = plan(data)
             for each in step.prepared:
                 each.result.result = found

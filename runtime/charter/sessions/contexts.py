@@ -22,7 +22,7 @@ class Moment(NamedTuple):
         return cls(now, now[:10])
 
 
-class Table(dict[str, Value]):
+class EntryCache(dict[str, Value]):
     """The entries read so far. Being a dict, it makes a repeated lookup cost no Python call."""
 
     __slots__ = ("everything", "missed", "scanned", "searches", "source")
@@ -69,14 +69,14 @@ class Table(dict[str, Value]):
         return self.scanned or change.key in self or change.key in self.missed or searched
 
 
-class Tables(dict[str, Table]):
+class Tables(dict[str, EntryCache]):
     __slots__ = ("sources",)
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
 
-    def __missing__(self, name: str) -> Table:
-        table = self[name] = Table(self.sources[name])
+    def __missing__(self, name: str) -> EntryCache:
+        table = self[name] = EntryCache(self.sources[name])
         return table
 
 
@@ -106,7 +106,7 @@ class Reading:
 class DraftTable:
     """Hands out private copies of a table's entries, which the table then shows in their place."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: EntryCache) -> None:
         self.table = table
         self.base = table.source
         self.drafts: dict[str, Value] = {}
@@ -188,7 +188,7 @@ class Transaction(Reading):
         ]
 
 
-class Aftermath(Reading):
+class InvariantContext(Reading):
     """An invariant's context: the data as the changes would leave it."""
 
     def __init__(
@@ -206,9 +206,11 @@ class Aftermath(Reading):
         self.is_removed = False
         self._new = new
 
-    def sparing(self, removal: Change) -> "Aftermath":
+    def sparing(self, removal: Change) -> "InvariantContext":
         """For checking a removed record, which is left in place so that it can be read."""
-        rest = Aftermath(self.before, [each for each in self.changes if each is not removal], self.variables)
+        rest = InvariantContext(
+            self.before, [each for each in self.changes if each is not removal], self.variables
+        )
         rest.is_removed = True
         return rest
 

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from http import HTTPStatus
 
 from charter.services.claims import OpenWrite
-from charter.services.endpoint import Reply, Write
+from charter.services.endpoint import ServiceReply, Write
 from charter.services.errors import Explained, Outdated, Refused, Unavailable
 from charter.services.live import LiveSnapshot, LiveStore
 from charter.sessions.account import left_to_a_person
@@ -17,7 +17,7 @@ from charter.sessions.outcome import Stopped
 from charter.sessions.outgoing import Rerun
 from charter.sessions.prepare import declared_edits
 from charter.sessions.settlement import POLL_SECONDS, undoing, was_made
-from charter.sessions.steps import Step
+from charter.sessions.steps import PendingCommit
 from charter.stores.protocol import ABSENT, Change, Conflict, Sources
 from charter.trace.events import End, Event, Sending, Sent
 from charter_dsl.services import UNDO_ROWS, WRITE_ROWS, Request
@@ -36,7 +36,7 @@ class _Underivable(Exception):
     """The next request needs an earlier reply, and cannot be made from what came."""
 
 
-def deliver(step: Step, store: LiveStore, conversation: str, commit: Commit) -> list[Event]:
+def deliver(step: PendingCommit, store: LiveStore, conversation: str, commit: Commit) -> list[Event]:
     """Returns the events that settle the calls. Raises Conflict only before anything is recorded.
 
     The store's own data changes with the first commit, so that no other conversation can spend it meanwhile.
@@ -48,14 +48,14 @@ def deliver(step: Step, store: LiveStore, conversation: str, commit: Commit) -> 
 class _Delivery:
     _write: OpenWrite
 
-    def __init__(self, step: Step, store: LiveStore, conversation: str, commit: Commit) -> None:
+    def __init__(self, step: PendingCommit, store: LiveStore, conversation: str, commit: Commit) -> None:
         assert isinstance(step.basis, LiveSnapshot)
         self._step, self._basis, self._store = step, step.basis, store
         self._conversation, self._commit, self._hide = conversation, commit, store.links.hide
         [self._sender] = step.senders
         self._waiting = list(self._sender.requests)
         self._made: list[Request] = []
-        self._replies: list[Reply | None] = []
+        self._replies: list[ServiceReply | None] = []
         """To each `send` line that was made; None where only the service's word shows that it was."""
         self._events: list[Event] = []
         """Each Sending so far, and the Sent for it."""
@@ -124,7 +124,7 @@ class _Delivery:
             if request.reply and not request.named:
                 result.result = reply and self._hide(reply.value)
 
-    def _send(self, request: Request) -> Reply | None:
+    def _send(self, request: Request) -> ServiceReply | None:
         read = self._basis.versioning(request)
         version = self._versions.get(read.target, self._basis.fetch(read).version) if read else None
         started = self._record(request)

@@ -24,7 +24,7 @@ from charter.sessions.passcodes import Dispatch
 from charter.sessions.prepare import Prepared
 from charter.sessions.staff import Outlook, Staff
 from charter.sessions.state import State
-from charter.sessions.steps import Step, StepPlanner, outcome_of
+from charter.sessions.steps import PendingCommit, StepPlanner, outcome_of
 from charter.stores.protocol import Change, Conflict, Sources, Store, StoreError, Superseded
 from charter.trace import Trace
 from charter.trace.events import (
@@ -56,7 +56,7 @@ MAX_ATTEMPTS = 40
 Review = Callable[[Sequence[Prepared], list[Event]], Awaitable[Stopped | Pause | None]]
 """The last word before writes commit. It gets the events not yet in the trace, and may add to them."""
 
-_Plan = Callable[[Sources], Step]
+_Plan = Callable[[Sources], PendingCommit]
 
 _GATE_EVENTS = (
     UserMessage,
@@ -180,7 +180,7 @@ class Gate:
             raise InputError(f"a message must be text of at most {MAX_MESSAGE_SIZE:,} characters")
         arrived = len(self.trace.events)
 
-        def plan(data: Sources) -> Step:
+        def plan(data: Sources) -> PendingCommit:
             if self.question and seen is None and arrived <= self._state.asked_at:
                 raise Superseded
             return self._planner.user(text, seen, by_agent, data)
@@ -214,7 +214,7 @@ class Gate:
         """Add events that have no bearing on calls, such as a model's usage, after any that were deferred."""
         _require_recordable(events)
         if events or self._deferred:
-            await self._take_in_turn(lambda _: Step([*events]))
+            await self._take_in_turn(lambda _: PendingCommit([*events]))
 
     def defer(self, *events: Event) -> None:
         """Have the next step record these events before its own, which saves a commit.
@@ -271,14 +271,14 @@ class Gate:
         for attempt in range(MAX_ATTEMPTS):
             with suppress(Conflict):
                 taken = await self.store.run(self._attempt, plan, attempt, review is not None)
-                if not isinstance(taken, Step):
+                if not isinstance(taken, PendingCommit):
                     return taken
                 assert review
                 verdict = await review(taken.prepared, taken.events)
                 return await self.store.run(self._complete, taken.overruled(verdict) if verdict else taken)
         raise StoreError("other conversations keep changing the same data; nothing was done, so try again")
 
-    def _attempt(self, plan: _Plan, attempt: int, reviewed: bool) -> Step | list[Outcome]:
+    def _attempt(self, plan: _Plan, attempt: int, reviewed: bool) -> PendingCommit | list[Outcome]:
         """Returns the step itself, not yet committed, if it is to be reviewed."""
         if attempt > 1:
             time.sleep(random.uniform(0, 0.002 * attempt))
@@ -289,7 +289,7 @@ class Gate:
             step = self._plan(plan)
             return step if reviewed and step.writes else self._complete(step)
 
-    def _plan(self, plan: _Plan) -> Step:
+    def _plan(self, plan: _Plan) -> PendingCommit:
         """Afresh after each write that was in the way."""
         store = self.store
         while True:
@@ -317,7 +317,7 @@ class Gate:
                 settlement.settle(store, write, answer, "service", self.now)
             self._catch_up()
 
-    def _complete(self, step: Step) -> list[Outcome]:
+    def _complete(self, step: PendingCommit) -> list[Outcome]:
         with self._working:
             if step.prepared and step.position != len(self.trace.events):
                 raise Conflict
@@ -338,7 +338,7 @@ class Gate:
         return None
 
     def _commit_sending(
-        self, step: Step, events: Sequence[Event], changes: Sequence[Change], basis: Sources | None
+        self, step: PendingCommit, events: Sequence[Event], changes: Sequence[Change], basis: Sources | None
     ) -> None:
         """Until the service has accepted it, a limited call counts as failed."""
         is_done = any(isinstance(each, ToolResult) and each.status == "done" for each in events)

@@ -5,7 +5,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from charter.sessions.contexts import Aftermath, Reading
+from charter.sessions.contexts import InvariantContext, Reading
 from charter.sessions.denials import denied_by, describe
 from charter.sessions.outcome import EXPLAIN_INSTEAD, Stopped
 from charter.stores.protocol import ABSENT, Change, Sources
@@ -21,7 +21,7 @@ def broken_invariants(
     reset = {name: value for name, value in variables.items() if value != start.variables[name]}
     if not changes and not reset:
         return
-    context = Aftermath(start, changes, variables)
+    context = InvariantContext(start, changes, variables)
     causes = [*changes, *(Change(variable_name(n), WHOLE, start.variables[n], reset[n]) for n in reset)]
     touched = {each.collection for each in causes}
     for invariant in spec.invariants:
@@ -38,7 +38,7 @@ def _check_records(
     spec: Spec,
     invariant: Invariant,
     start: Reading,
-    after: Aftermath,
+    after: InvariantContext,
     causes: Sequence[Change],
     follows_session: bool,
 ) -> Stopped | None:
@@ -47,18 +47,21 @@ def _check_records(
     for key in _affected(invariant, after, causes) if invariant.each else [None]:
         change = changed.get(key or "")
         is_new = change is not None and change.before is ABSENT and invariant.uses_before
-        context = Aftermath(start, changes, variables, change) if is_new else after
+        context = InvariantContext(start, changes, variables, change) if is_new else after
         # What was already wrong, and what this call has no bearing on, is not this call's fault.
         if (stop := _check(spec, invariant, context, key)) and (
             change
             or (changes and (key is None or _reads_a_change(spec, invariant, key, start, after)))
-            or (follows_session and not _check(spec, invariant, Aftermath(start, (), start.variables), key))
+            or (
+                follows_session
+                and not _check(spec, invariant, InvariantContext(start, (), start.variables), key)
+            )
         ):
             return stop
     return None
 
 
-def _check(spec: Spec, invariant: Invariant, context: Aftermath, key: str | None) -> Stopped | None:
+def _check(spec: Spec, invariant: Invariant, context: InvariantContext, key: str | None) -> Stopped | None:
     try:
         refusal = invariant.check(context, key)
     except FAULTS as error:
@@ -69,19 +72,21 @@ def _check(spec: Spec, invariant: Invariant, context: Aftermath, key: str | None
     )
 
 
-def _check_removals(spec: Spec, invariant: Invariant, context: Aftermath) -> Stopped | None:
+def _check_removals(spec: Spec, invariant: Invariant, context: InvariantContext) -> Stopped | None:
     changes = context.changes if invariant.guards_removal else ()
     removals = (each for each in changes if each.collection == invariant.each and each.after is ABSENT)
     return next(filter(None, (_check(spec, invariant, context.sparing(e), e.key) for e in removals)), None)
 
 
-def _reads_a_change(spec: Spec, invariant: Invariant, key: str, start: Reading, after: Aftermath) -> bool:
-    alone = Aftermath(start, after.changes, after.variables)
+def _reads_a_change(
+    spec: Spec, invariant: Invariant, key: str, start: Reading, after: InvariantContext
+) -> bool:
+    alone = InvariantContext(start, after.changes, after.variables)
     _check(spec, invariant, alone, key)
     return alone.has_read_a_change()
 
 
-def _affected(invariant: Invariant, after: Aftermath, causes: Sequence[Change]) -> Iterator[str]:
+def _affected(invariant: Invariant, after: InvariantContext, causes: Sequence[Change]) -> Iterator[str]:
     """The keys of the records to check. Those that were written come first, and may settle it."""
     assert invariant.each
     written = {each.key: each.after for each in causes if each.collection == invariant.each}

@@ -9,7 +9,7 @@ from charter.sessions.approvals import NotPermitted, is_same_person
 from charter.sessions.outcome import Outcome
 from charter.sessions.settlement import unsettled_in
 from charter.sessions.state import State
-from charter.sessions.steps import Step, StepPlanner, skipped
+from charter.sessions.steps import PendingCommit, StepPlanner, skipped
 from charter.stores.protocol import Sources
 from charter.trace.events import (
     Event,
@@ -51,7 +51,7 @@ class Staff:
         self,
         planner: StepPlanner,
         state: State,
-        take: Callable[[Callable[[Sources], Step]], Awaitable[list[Outcome]]],
+        take: Callable[[Callable[[Sources], PendingCommit]], Awaitable[list[Outcome]]],
     ) -> None:
         self._planner, self._state, self._take = planner, state, take
 
@@ -67,33 +67,37 @@ class Staff:
         return [] if state.paused or state.question or state.sending else self.waiting
 
     async def take_over(self, by: str) -> None:
-        def plan(_: Sources) -> Step:
+        def plan(_: Sources) -> PendingCommit:
             ending = self._planner.end("escalated", f"{by or 'An operator'} took over.").events
-            return Step(ending and [StaffAction("take_over", by), *ending])
+            return PendingCommit(ending and [StaffAction("take_over", by), *ending])
 
         await self._take(plan)
 
     async def ask(self, text: str, by: str) -> None:
         """Write to the customer. The agent is paused, so that it does not take the answer for its own."""
         reason = f"{by or 'An operator'} has asked the customer something."
-        await self._take(lambda _: Step([*self._planner.pause(reason).events, StaffMessage(text, by)]))
+        await self._take(
+            lambda _: PendingCommit([*self._planner.pause(reason).events, StaffMessage(text, by)])
+        )
 
     async def hand_back(self, by: str) -> None:
         """Give the conversation back to the agent. Whatever is held is dropped."""
 
-        def plan(_: Sources) -> Step:
+        def plan(_: Sources) -> PendingCommit:
             if not (self._state.ended or self._state.paused):
                 raise NotNow("not_taken_over", "the agent already has this conversation")
             self.require_nothing_open()
             held = [skipped(call, "rejected") for call in self._planner.held_calls()]
-            return Step([StaffAction("hand_back", by), *held, self._planner.approvals.notice("handed_back")])
+            return PendingCommit(
+                [StaffAction("hand_back", by), *held, self._planner.approvals.notice("handed_back")]
+            )
 
         await self._take(plan)
 
     async def call(self, tool: str, arguments: object, by: str) -> Outcome:
         """A call under the customer's identity and the same rules. A write waits for `confirm`."""
 
-        def plan(data: Sources) -> Step:
+        def plan(data: Sources) -> PendingCommit:
             self.require_taken_over()
             self.require_nothing_open()
             return self._planner.propose([(tool, arguments)], data, by)
@@ -103,7 +107,7 @@ class Staff:
     async def confirm(self, by: str) -> Outcome:
         """The call is decided afresh, and previewed again if it would now do something else."""
 
-        def plan(data: Sources) -> Step:
+        def plan(data: Sources) -> PendingCommit:
             if not (calls := self.previewed):
                 raise NotNow("not_previewed", "no change is waiting to be confirmed")
             if not is_same_person(calls[0].by, by):
@@ -115,12 +119,12 @@ class Staff:
     async def discard(self, by: str) -> None:
         """Drop an operator's call, whatever it waits for."""
 
-        def plan(_: Sources) -> Step:
+        def plan(_: Sources) -> PendingCommit:
             if not (calls := self.waiting):
                 raise NotNow("not_previewed", "no change is waiting")
             results = self._planner.dropped() or [skipped(call, "discarded") for call in calls]
             unpaused = [Resume(False, by)] * bool(self._state.paused)
-            return Step([StaffAction("discard", by), *results, *unpaused])
+            return PendingCommit([StaffAction("discard", by), *results, *unpaused])
 
         await self._take(plan)
 

@@ -65,7 +65,7 @@ _NOT_RUN = {
 
 
 @dataclass(slots=True)
-class Step:
+class PendingCommit:
     """What is committed together."""
 
     events: list[Event]
@@ -108,14 +108,14 @@ class Step:
         closing = self.announce() if self.announce else [End("handoff")] * self.hands_off
         return [*(each.result for each in self.prepared), *closing]
 
-    def overruled(self, verdict: Stopped | Pause) -> "Step":
+    def overruled(self, verdict: Stopped | Pause) -> "PendingCommit":
         if isinstance(verdict, Stopped):
             results = map(verdict.result_for, self.calls)
             events = [*self.events, *results, *([verdict.end] if verdict.end else [])]
-            return Step(events, self.calls, basis=self.basis, counts=self.counts)
+            return PendingCommit(events, self.calls, basis=self.basis, counts=self.counts)
         verdict.call_ids = [call.id for call in self.calls]
         verdict.edits = [edit for each in self.prepared for edit in each.result.edits]
-        return Step([*self.events, verdict], self.calls, basis=self.basis, counts=self.counts)
+        return PendingCommit([*self.events, verdict], self.calls, basis=self.basis, counts=self.counts)
 
 
 def outcome_of(call: ToolCall, events: Sequence[Event], state: State) -> Outcome:
@@ -168,7 +168,7 @@ class StepPlanner:
     def reading(self, data: Sources) -> Reading:
         return self._reading(data, self._state.conversation, self._clock.read())
 
-    def user(self, text: str, seen: int | None, by_agent: bool, data: Sources) -> Step:
+    def user(self, text: str, seen: int | None, by_agent: bool, data: Sources) -> PendingCommit:
         text, guess = self.masked.heard(text, data), None
         question, calls = self._state.question, self._waiting_calls()
         if question and question.passcode:
@@ -183,18 +183,22 @@ class StepPlanner:
         if guess:
             return self._guessed(guess, question, events, data)
         if has_lapsed(question, self._clock.read().now, self._spec.locale.zone, self._spec.lapse):
-            return Step(events + self.dropped(), calls)
+            return PendingCommit(events + self.dropped(), calls)
         verdict = self._verdict(text, question.text, calls)
         if question.passcode and verdict != Verdict.REFUSAL and self._says_nothing_new(text, verdict):
-            return Step([*events, self._passcodes.asked_again(question, "code_awaited")], calls)
+            return PendingCommit([*events, self._passcodes.asked_again(question, "code_awaited")], calls)
         if verdict != Verdict.ASSENT:
-            return Step(events + self.dropped("refusal" if verdict == Verdict.REFUSAL else "other"), calls)
+            return PendingCommit(
+                events + self.dropped("refusal" if verdict == Verdict.REFUSAL else "other"), calls
+            )
         if seen is None and self.repeats.may_be_a_copy(text, by_agent=by_agent):
             self.repeats.shown_again = question
-            return Step([Repeat(text, datetime.now(UTC).isoformat(timespec="microseconds"))], calls)
+            return PendingCommit([Repeat(text, datetime.now(UTC).isoformat(timespec="microseconds"))], calls)
         return self._run(calls, [*events, Answer("assent")], data, agreed=question)
 
-    def propose(self, proposed: Sequence[tuple[str, object]], data: Sources, by: str | None = None) -> Step:
+    def propose(
+        self, proposed: Sequence[tuple[str, object]], data: Sources, by: str | None = None
+    ) -> PendingCommit:
         calls, stop, culprit = [], None, None
         for number, (tool, arguments) in enumerate(proposed, self._state.calls_made + 1):
             # Nine letters and digits is the one form of id that every chat template takes.
@@ -210,18 +214,20 @@ class StepPlanner:
             culprit = None
         if stop:
             results = [stop.result_for(call) if culprit in (call, None) else skipped(call) for call in calls]
-            return Step([*calls, *results], calls)
+            return PendingCommit([*calls, *results], calls)
         return self._run(calls, [*calls], data, agreed=None)
 
-    def say(self, text: str) -> Step:
+    def say(self, text: str) -> PendingCommit:
         question = self._state.question
         relayed = question is None or text.rstrip().endswith(question.text.rstrip())
-        return Step([*([] if relayed else self.dropped()), AgentMessage(text)])
+        return PendingCommit([*([] if relayed else self.dropped()), AgentMessage(text)])
 
-    def pause(self, reason: str) -> Step:
-        return Step([] if self._state.ended or self._state.paused else [*self.dropped(), Pause(reason)])
+    def pause(self, reason: str) -> PendingCommit:
+        return PendingCommit(
+            [] if self._state.ended or self._state.paused else [*self.dropped(), Pause(reason)]
+        )
 
-    def resume(self, approved: bool, by: str, roles: Collection[str], data: Sources) -> Step:
+    def resume(self, approved: bool, by: str, roles: Collection[str], data: Sources) -> PendingCommit:
         if not (pause := self._state.paused):
             raise InputError("this conversation is not paused")
         calls, events = self.held_calls(), list[Event]([Resume(approved, by)])
@@ -233,10 +239,10 @@ class StepPlanner:
         if approved and calls:
             return self.go_on_with(calls, events, data)
         if pause.role:
-            return Step(events, calls).overruled(self.approvals.rejection(pause))
-        return Step([*events, *(skipped(call, "rejected") for call in calls)], calls)
+            return PendingCommit(events, calls).overruled(self.approvals.rejection(pause))
+        return PendingCommit([*events, *(skipped(call, "rejected") for call in calls)], calls)
 
-    def go_on_with(self, calls: Sequence[ToolCall], events: list[Event], data: Sources) -> Step:
+    def go_on_with(self, calls: Sequence[ToolCall], events: list[Event], data: Sources) -> PendingCommit:
         """Calls that have waited for an operator, decided afresh against what was agreed to."""
         state, agreed = self._state, self._state.agreed_to(calls)
         if calls[0].by_staff:
@@ -245,9 +251,9 @@ class StepPlanner:
         as_asked = ConversationAsAsked(self._spec, state.trace.events, state.asked_at) if agreed else None
         return self._run(calls, events, data, agreed, as_asked)
 
-    def end(self, reason: str, detail: str) -> Step:
+    def end(self, reason: str, detail: str) -> PendingCommit:
         held = [skipped(call, "rejected") for call in self.held_calls()]
-        return Step([] if self._state.ended else [*self.dropped(), *held, End(reason, detail)])
+        return PendingCommit([] if self._state.ended else [*self.dropped(), *held, End(reason, detail)])
 
     def _run(
         self,
@@ -257,20 +263,22 @@ class StepPlanner:
         agreed: Question | None,
         conversation: Conversation | None = None,
         attempts: Attempts | None = None,
-    ) -> Step:
+    ) -> PendingCommit:
         conversation, attempts = conversation or self._state.conversation, attempts or self._attempts(data)
         context = self._reading(data, conversation, self._clock.read())
         prepared, at_stake = [], []
         for call in calls:
             last, counts = self._prepare(call, context, data, attempts, events)
             if last.refused:
-                step = self._refused(last, counts, Step(events, calls), attempts)
+                step = self._refused(last, counts, PendingCommit(events, calls), attempts)
                 break
             prepared.append(last)
             at_stake += counts
             context = last.after
         else:
-            cleared = Step(events, calls, prepared, data, len(self._state.trace.events), at_stake=at_stake)
+            cleared = PendingCommit(
+                events, calls, prepared, data, len(self._state.trace.events), at_stake=at_stake
+            )
             question = question_for(prepared, self._spec, conversation, context.now)
             if agreed and question and question.text != agreed.text:
                 as_shown = self._as_shown(cleared, agreed, question, conversation, attempts)
@@ -280,7 +288,12 @@ class StepPlanner:
         return step
 
     def _as_shown(
-        self, cleared: Step, agreed: Question, fresh: Question, conversation: Conversation, attempts: Attempts
+        self,
+        cleared: PendingCommit,
+        agreed: Question,
+        fresh: Question,
+        conversation: Conversation,
+        attempts: Attempts,
     ) -> tuple[list[Prepared], Question] | None:
         """If only a time in the question has moved: the calls by its clock, so that this time is written.
 
@@ -317,8 +330,8 @@ class StepPlanner:
         return for_showing(prepared, self._secrets) if self._secrets else prepared, counts
 
     def _refused(
-        self, last: Prepared, counts: Sequence[limits.Count], step: Step, attempts: Attempts
-    ) -> Step:
+        self, last: Prepared, counts: Sequence[limits.Count], step: PendingCommit, attempts: Attempts
+    ) -> PendingCommit:
         result = last.result
         if last.passcode:
             try:
@@ -328,16 +341,20 @@ class StepPlanner:
             else:
                 question.text = self._secrets.hide(question.text) if self._secrets else question.text
                 events = [*self._making_way(step.events), *step.events, question]
-                return Step(events, step.calls, dispatch=dispatch)
+                return PendingCommit(events, step.calls, dispatch=dispatch)
         elif limits.is_failure(result):
             for count in counts:
                 attempts.count(*count)
         results = [result if call is last.call else skipped(call) for call in step.calls]
-        return Step([*step.events, *results], step.calls)
+        return PendingCommit([*step.events, *results], step.calls)
 
     def _unless_waiting(
-        self, cleared: Step, agreed: Question | None, question: Question | None, conversation: Conversation
-    ) -> Step:
+        self,
+        cleared: PendingCommit,
+        agreed: Question | None,
+        question: Question | None,
+        conversation: Conversation,
+    ) -> PendingCommit:
         """The cleared calls, or whatever they have to wait for: another write, a yes, or an approval."""
         calls, events, prepared, data = cleared.calls, cleared.events, cleared.prepared, cleared.basis
         assert data is not None
@@ -357,22 +374,22 @@ class StepPlanner:
             question = previews.terms_for(prepared, question, now) if cleared.writes else None
             cleared.announce = partial(previews.announce, self._spec, conversation.language, prepared)
         if question and not (agreed and self._still_agreed(agreed, question, data)):
-            return Step([*events, previews.preview_of(question) if by_staff else question], calls)
+            return PendingCommit([*events, previews.preview_of(question) if by_staff else question], calls)
         if agreed and not question and cleared.writes:
             # The spec has stopped asking, so nothing shows that this is still what was agreed to.
-            return Step(events + [skipped(call, "lapsed") for call in calls], calls)
+            return PendingCommit(events + [skipped(call, "lapsed") for call in calls], calls)
         is_same = partial(self._still_agreed, data=data)
         if held := self.approvals.hold(prepared, question, now, events, is_same):
-            return Step([*events, *held], calls)
+            return PendingCommit([*events, *held], calls)
         return cleared
 
-    def _guessed(self, guess: str, question: Question, events: list[Event], data: Sources) -> Step:
+    def _guessed(self, guess: str, question: Question, events: list[Event], data: Sources) -> PendingCommit:
         calls, attempts = self._waiting_calls(), self._attempts(data)
         verdict, stop = self._passcodes.judge(question.passcode, guess, self._clock.read().now, attempts)
         events.append(verdict)
         if stop or verdict.outcome == "wrong":
             last = Answer("other") if stop else self._passcodes.asked_again(question, "code_wrong")
-            step = Step([*events, last], calls, basis=data, counts=attempts.changes)
+            step = PendingCommit([*events, last], calls, basis=data, counts=attempts.changes)
             return step.overruled(stop) if stop else step
         events.append(Answer("assent" if verdict.outcome == "right" else "lapsed"))
         step = self._run(calls, events, data, agreed=None, attempts=attempts)
@@ -380,9 +397,9 @@ class StepPlanner:
             fresh.text = f"{self._passcodes.asked_again(question, 'code_expired').text} {fresh.text}"
         return step
 
-    def undelivered(self, stop: Stopped) -> Step:
+    def undelivered(self, stop: Stopped) -> PendingCommit:
         calls = self._waiting_calls()
-        return Step([Answer("lapsed")], calls).overruled(stop)
+        return PendingCommit([Answer("lapsed")], calls).overruled(stop)
 
     def _reading(self, data: Sources, conversation: Conversation, moment: Moment) -> Reading:
         return Reading(self._state.watching(data), self._state.variables, conversation, moment)
@@ -400,10 +417,10 @@ class StepPlanner:
     def _own(self, data: Sources) -> Sources:
         return {name: data[name] for name in self._spec.data if name not in self._spec.remote}
 
-    def _while_held(self, text: str, events: list[Event], seen: int | None) -> Step:
+    def _while_held(self, text: str, events: list[Event], seen: int | None) -> PendingCommit:
         """A no drops the calls that wait for an operator. Other words of substance have them asked afresh."""
         if not (calls := self.held_calls()) or calls[0].by_staff:
-            return Step(events)
+            return PendingCommit(events)
         agreed = self._state.agreed_to(calls)
         verdict = self._verdict(text, agreed.text if agreed else "", calls)
         for_approval = bool(self._state.paused and self._state.paused.role)
@@ -411,12 +428,14 @@ class StepPlanner:
         answers_staff = self._staff_have_asked(seen)
         if verdict == Verdict.REFUSAL and not answers_staff:
             results = [skipped(call, "refusal") for call in calls]
-            return Step([*events, Answer("refusal"), *results, *[Resume(False)] * for_approval], calls)
+            return PendingCommit(
+                [*events, Answer("refusal"), *results, *[Resume(False)] * for_approval], calls
+            )
         if agreed and not self._says_nothing_new(text, verdict):
             events.append(Answer("other"))
         if for_approval and not answers_staff:
             events.append(self.approvals.notice("approval_awaited"))
-        return Step(events)
+        return PendingCommit(events)
 
     def _staff_have_asked(self, seen: int | None = None) -> bool:
         """Whether they have written during this pause, in the first `seen` events."""
@@ -444,7 +463,7 @@ class StepPlanner:
         return [Answer(why), *results] if results else []
 
 
-def _blockers(step: Step) -> list[OpenWrite]:
+def _blockers(step: PendingCommit) -> list[OpenWrite]:
     if not (step.writes and isinstance(step.basis, LiveSnapshot)):
         return []
     for each in step.prepared:

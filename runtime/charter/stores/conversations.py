@@ -11,7 +11,7 @@ from charter.base.errors import InputError
 from charter.stores import identities
 from charter.stores.protocol import Superseded
 from charter.stores.schema import escaped, unescaped
-from charter.stores.sql import Connection, Engine
+from charter.stores.sql import Connection, SqlEngine
 from charter.trace import Trace
 from charter.trace.events import OUTCOME_UNKNOWN, End, Event, Pause, Resume, Sending, Sent, StaffAction
 from charter.trace.log import decode_event, encode_event
@@ -35,7 +35,7 @@ class Summary:
 
 
 class Conversations:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: SqlEngine) -> None:
         self._engine = engine
 
     def add(self, trace: Trace) -> None:

@@ -13,7 +13,7 @@ from charter.stores.indexes import Indexes, term_maker, term_rows
 from charter.stores.protocol import ABSENT, ATTEMPTS, CLAIMS, Change, Source
 from charter.stores.schema import escaped, unescaped
 from charter.stores.scratch import TermSorter, scratch_database
-from charter.stores.sql import Connection, Engine, Row
+from charter.stores.sql import Connection, Row, SqlEngine
 from charter_dsl.context import WHOLE
 from charter_dsl.indexes import Index, Serial
 from charter_dsl.values import Value
@@ -47,7 +47,7 @@ _encode = msgspec.json.Encoder(decimal_format="number").encode
 class Latest(dict[str, Source]):
     """The collections by name. Each read sees what has been committed by then."""
 
-    def __init__(self, engine: Engine, names: Iterable[str], indexed: Indexes) -> None:
+    def __init__(self, engine: SqlEngine, names: Iterable[str], indexed: Indexes) -> None:
         super().__init__((name, StoredCollection(self, name)) for name in names)
         self.engine = engine
         self.indexed = indexed
@@ -270,7 +270,7 @@ def apply(connection: Connection, changes: Iterable[Change]) -> None:
             connection.execute_many(sql, rows_of_terms)
 
 
-def build_index(engine: Engine, collection: str, index: Index | Serial) -> None:
+def build_index(engine: SqlEngine, collection: str, index: Index | Serial) -> None:
     with engine.writing() as connection:
         if indexes.register(connection, collection, index):
             _add_terms(connection, collection, [index])

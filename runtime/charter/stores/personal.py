@@ -9,7 +9,7 @@ from charter.stores import identities
 from charter.stores.entries import unsettled_conversations
 from charter.stores.protocol import ATTEMPTS, CODES, SEALED, StoreError
 from charter.stores.schema import escaped, set_setting, setting, unescaped
-from charter.stores.sql import Connection, Engine
+from charter.stores.sql import Connection, SqlEngine
 
 _BATCH_SIZE = 200
 _WAITING = ("paused", "ended")
@@ -36,7 +36,7 @@ class Erasure:
 
 
 class PersonalData:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: SqlEngine) -> None:
         self._engine = engine
 
     def conversations_of(self, variable: str, value: str | int) -> list[str]:

@@ -3,7 +3,7 @@
 from charter.base import exactjson
 from charter.base.errors import InputError
 from charter.stores import identities
-from charter.stores.sql import Connection, Engine
+from charter.stores.sql import Connection, SqlEngine
 
 # A database's version is the number of steps that it has had. Add steps; never edit one that is released.
 MIGRATIONS = [
@@ -51,7 +51,7 @@ _FILLINGS = {2: identities.index_all}
 """By version, what follows its statements."""
 
 
-def migrate(engine: Engine, *, create: bool = True) -> None:
+def migrate(engine: SqlEngine, *, create: bool = True) -> None:
     """All the missing steps are taken or none, and by one worker only."""
     with engine.writing() as connection:
         connection.execute(

@@ -77,7 +77,7 @@ def _batched(items: Iterable[_T], size: int) -> Iterator[list[_T]]:
     return iter(lambda: list(islice(remaining, size)), [])
 
 
-class Engine(ABC):
+class SqlEngine(ABC):
     """A pool of connections. Every method blocks, and any thread may call it."""
 
     begin_reading: ClassVar[str]
@@ -173,7 +173,7 @@ class Engine(ABC):
         connection.execute("COMMIT")
 
 
-class SQLite(Engine):
+class SQLite(SqlEngine):
     begin_reading = "BEGIN"
 
     def __init__(self, path: Path, create: bool) -> None:
@@ -230,7 +230,7 @@ def _use_write_ahead_log(driver: sqlite3.Connection) -> None:
             raise
 
 
-class PostgreSQL(Engine):
+class PostgreSQL(SqlEngine):
     begin_reading = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
     _WRITE_LOCK = int.from_bytes(b"charter")
 
@@ -275,7 +275,7 @@ class PostgreSQL(Engine):
         return _PostgreSQLConnection(driver)
 
 
-def connect(location: str | os.PathLike[str], *, create: bool = True) -> Engine:
+def connect(location: str | os.PathLike[str], *, create: bool = True) -> SqlEngine:
     scheme, is_url, rest = str(location).partition("://")
     if not is_url:
         return SQLite(Path(location), create)

@@ -5,7 +5,7 @@ from decimal import localcontext
 from functools import cached_property
 
 from charter.domain import Domain
-from charter.sessions.contexts import Aftermath, Reading
+from charter.sessions.contexts import InvariantContext, Reading
 from charter.sessions.gate import Gate
 from charter.sessions.prepare import declared_edits
 from charter.stores.protocol import ABSENT, Change, Sources
@@ -51,7 +51,7 @@ def is_already_broken(
     """Whether the data breaks an invariant with no call at all."""
     try:
         with localcontext(ARITHMETIC):
-            refusal = invariant.check(Aftermath(reading, (), reading.variables), key)
+            refusal = invariant.check(InvariantContext(reading, (), reading.variables), key)
     except FAULTS:
         return True
     return refusal is not None and refusal.condition.span in analysis.about_data_alone

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from charter.agent.checks.evidence import Scene
+from charter.agent.checks.evidence import ConversationSoFar
 from charter.agent.hooks import Context, Hook, SendBack
 from charter.agent.prompt import rules_text
 from charter.agent.steps import Call, Step
@@ -49,7 +49,7 @@ class FalseClaims(Hook):
         return SendBack("false_claim", feedback)
 
 
-def false_claim(scene: Scene, text: str, *, beyond_doubt: bool = False) -> str | None:
+def false_claim(scene: ConversationSoFar, text: str, *, beyond_doubt: bool = False) -> str | None:
     """The first sentence of `text` that reports a write which neither a call nor a result bears out.
 
     `beyond_doubt` leaves out forecasts and history, and lets a write bear out a claim under any verb.
@@ -76,7 +76,7 @@ def false_claim(scene: Scene, text: str, *, beyond_doubt: bool = False) -> str |
     return None
 
 
-def write_verbs(scene: Scene) -> dict[str, set[str]]:
+def write_verbs(scene: ConversationSoFar) -> dict[str, set[str]]:
     """The tools that each verb can mean, going by the first word of their names."""
     tools: dict[str, set[str]] = {}
     for name, tool in scene.spec.tools.items():
@@ -85,7 +85,7 @@ def write_verbs(scene: Scene) -> dict[str, set[str]]:
     return tools
 
 
-def _evidence(scene: Scene, doers: set[str], forms: set[str]) -> Iterator[str]:
+def _evidence(scene: ConversationSoFar, doers: set[str], forms: set[str]) -> Iterator[str]:
     """Calls that made such a write, and results that say it had been made before, latest first."""
     for proposed, result, _, _ in reversed(scene.trace.index.settled_calls):
         call = Call(proposed.tool, proposed.arguments)

@@ -16,7 +16,7 @@ from charter_dsl import Spec
 from charter_dsl.values import Value
 
 
-class Scene(Protocol):
+class ConversationSoFar(Protocol):
     """A conversation so far: a gate, or the beginning of a recording."""
 
     @property
@@ -52,11 +52,11 @@ def corrections(events: Sequence[Event], kind: str) -> list[Correction]:
     return [event for event in events if isinstance(event, Correction) and event.kind == kind]
 
 
-def is_in_english(scene: Scene) -> bool:
+def is_in_english(scene: ConversationSoFar) -> bool:
     """Whether the customer has shown that they write English. A check that reads it acts only then."""
     return base_code(scene.conversation.detected_language or "") == "en"
 
 
-def is_english(scene: Scene, words: str) -> bool:
+def is_english(scene: ConversationSoFar, words: str) -> bool:
     """Whether these words alone show it, as they must before a check acts on what they do not say."""
     return base_code(detect(words, languages_of(scene.spec).values(), None) or "") == "en"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
-from charter.agent.checks.evidence import Scene
+from charter.agent.checks.evidence import ConversationSoFar
 from charter.agent.hooks import Context, Hook, SendBack
 from charter.agent.prompt import rules_text
 from charter.agent.steps import Call, Step
@@ -39,7 +39,7 @@ class MadeUpValues(Hook):
         return None
 
 
-def made_up_values(scene: Scene, call: Call) -> Iterator[tuple[str, str]]:
+def made_up_values(scene: ConversationSoFar, call: Call) -> Iterator[tuple[str, str]]:
     """The name and value of each argument that has to come from the conversation, and does not."""
     for name, value, kind in typed_leaves(scene.spec.tools[call.tool], call.arguments):
         if isinstance(value, str) and _needs_source(name, value, kind) and not has_source(scene, value):
@@ -52,7 +52,7 @@ def typed_leaves(tool: Tool, arguments: Mapping[str, Any]) -> Iterator[tuple[str
         yield from _leaves(name, arguments.get(name), declared.type)
 
 
-def has_source(scene: Scene, value: str) -> bool:
+def has_source(scene: ConversationSoFar, value: str) -> bool:
     """Whether the customer, a tool, the host or the rules gave this value."""
     return scene.conversation.seen(value) or value in Mentions(
         *scene.variables.values(), rules_text(scene.spec)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from charter.agent.checks.evidence import Scene
+from charter.agent.checks.evidence import ConversationSoFar
 from charter.agent.steps import Call
 from charter.audit.compiled.support import Flaw
 from charter.guided.agenda import departures
@@ -24,7 +24,7 @@ def unrequested_write(tool: Tool, call: Call, events: Sequence[Event]) -> Flaw |
     return Flaw("unrequested_write", f"{tool.name} has {name} {given!r}, but the request has {wanted!r}.")
 
 
-def request_left_open(scene: Scene, text: str) -> Flaw | None:
+def request_left_open(scene: ConversationSoFar, text: str) -> Flaw | None:
     """Whether the runtime closes with `text` over a request for a write."""
     book, tools = phrasebook(scene.spec, scene.conversation.language), scene.spec.tools
     closes = text.endswith((book.say("anything_else"), book.say("goodbye")))

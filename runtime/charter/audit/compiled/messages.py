@@ -4,7 +4,7 @@ import re
 
 from charter.agent.checks import english
 from charter.agent.checks.claims import false_claim, write_verbs
-from charter.agent.checks.evidence import Scene
+from charter.agent.checks.evidence import ConversationSoFar
 from charter.assent import Action, Judge, Verdict, verbs
 from charter.sessions.consent import Consent
 from charter.trace.calls import settled_calls
@@ -31,7 +31,7 @@ _ASKS_FOR_YES = re.compile(
 _GOES_ON = {"proceed", "go", "continue", "do"}
 
 
-def unfounded_claim(scene: Scene, text: str) -> str | None:
+def unfounded_claim(scene: ConversationSoFar, text: str) -> str | None:
     """The first sentence in which the agent itself reports a write that no call has made."""
     for sentence in _SENTENCE_END.split(_own_words(text)):
         if false_claim(scene, sentence, beyond_doubt=True) and not _is_about_a_write_made(scene, sentence):
@@ -39,7 +39,9 @@ def unfounded_claim(scene: Scene, text: str) -> str | None:
     return None
 
 
-def agreed_tools(scene: Scene, judge: Judge, offer: AgentMessage, reply: UserMessage) -> list[str]:
+def agreed_tools(
+    scene: ConversationSoFar, judge: Judge, offer: AgentMessage, reply: UserMessage
+) -> list[str]:
     """The writes that `offer` asks leave for, if `reply` says yes to that and not to something else."""
     offered = _offered_tools(scene, offer.text.casefold())
     consent = Consent(judge)
@@ -60,7 +62,7 @@ def _own_words(text: str) -> str:
     return _REPORTED.sub("", text)
 
 
-def _is_about_a_write_made(scene: Scene, sentence: str) -> bool:
+def _is_about_a_write_made(scene: ConversationSoFar, sentence: str) -> bool:
     """After `create_ticket`, "I have recorded the ticket" is no claim to `record_payment`."""
     words, tools = {*map(verbs.singular, re.findall(r"\w+", sentence.casefold()))}, scene.spec.tools
     about = {name for name in tools if words & {*map(verbs.singular, name.split("_")[1:])}}
@@ -69,7 +71,7 @@ def _is_about_a_write_made(scene: Scene, sentence: str) -> bool:
     return bool(about & made) and not about & _tools_named(scene, sentence.casefold())
 
 
-def _offered_tools(scene: Scene, text: str) -> set[str]:
+def _offered_tools(scene: ConversationSoFar, text: str) -> set[str]:
     """A question with a verb of its own is about that alone. "Shall I go ahead?" is about the rest."""
     *opening, closing = text.strip().split("\n")
     sentences = _SENTENCE_END.split(closing)
@@ -85,7 +87,7 @@ def _offered_tools(scene: Scene, text: str) -> set[str]:
     return _tools_named(scene, " ".join(each for each in before if not REFUSAL.search(each)))
 
 
-def _tools_named(scene: Scene, text: str) -> set[str]:
+def _tools_named(scene: ConversationSoFar, text: str) -> set[str]:
     return {
         tool
         for verb, tools in write_verbs(scene).items()

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
-from charter.agent.checks.evidence import Scene
+from charter.agent.checks.evidence import ConversationSoFar
 from charter.agent.steps import Call
 from charter.assent import Judge
 from charter.audit.compiled import agenda, messages
@@ -17,7 +17,7 @@ from charter.trace.goodbye import CUSTOMER_LEFT
 _TIMES_ALLOWED = 2
 
 
-def check_message(scene: Scene, judge: Judge, text: str) -> Flaw | None:
+def check_message(scene: ConversationSoFar, judge: Judge, text: str) -> Flaw | None:
     """`text` is about to go to the customer."""
     if is_guided(scene.trace.events):
         # The runtime wrote it. It reports only what was done, and offers a way out when it repeats itself.
@@ -32,7 +32,7 @@ def check_message(scene: Scene, judge: Judge, text: str) -> Flaw | None:
     return check_ending(scene, judge) if closes else None
 
 
-def check_call(scene: Scene, judge: Judge, call: Call) -> Flaw | None:
+def check_call(scene: ConversationSoFar, judge: Judge, call: Call) -> Flaw | None:
     """`call` is about to go to the gate."""
     if is_guided(scene.trace.events):
         return None  # The runtime makes the look-ups, and passes open requests on with a handoff.
@@ -47,7 +47,7 @@ def check_call(scene: Scene, judge: Judge, call: Call) -> Flaw | None:
     return check_ending(scene, judge) if tool and tool.hands_off else None
 
 
-def check_ending(scene: Scene, judge: Judge) -> Flaw | None:
+def check_ending(scene: ConversationSoFar, judge: Judge) -> Flaw | None:
     """The conversation is closing. Did the customer last agree to a write that was never tried?"""
     if is_guided(scene.trace.events):
         return None  # The runtime makes what is agreed to, and a customer may leave while it is asking.
@@ -90,7 +90,7 @@ def _is_said_again(events: Sequence[Event], text: str) -> bool:
     return times >= _TIMES_ALLOWED or said[-_TIMES_ALLOWED:] == [text] * _TIMES_ALLOWED
 
 
-def _since_last_write(scene: Scene, *, this_turn: bool = False) -> Sequence[Event]:
+def _since_last_write(scene: ConversationSoFar, *, this_turn: bool = False) -> Sequence[Event]:
     events, tools = scene.trace.events, scene.spec.tools
     for index in reversed(range(len(events))):
         match events[index]:

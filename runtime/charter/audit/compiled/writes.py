@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
-from charter.agent.checks.evidence import Scene, is_in_english
+from charter.agent.checks.evidence import ConversationSoFar, is_in_english
 from charter.agent.checks.values import has_source, made_up_values, typed_leaves
 from charter.agent.prompt import rules_text
 from charter.agent.steps import Call
@@ -33,7 +33,9 @@ _LATEST_MESSAGES = 3
 _CENT = Decimal("0.01")
 
 
-def check_write(scene: Scene, events: Sequence[Event], prepared: Prepared, preview: Preview) -> Flaw | None:
+def check_write(
+    scene: ConversationSoFar, events: Sequence[Event], prepared: Prepared, preview: Preview
+) -> Flaw | None:
     """`events` are all that has happened before the commit, and `preview` tries a call without making it."""
     write = _Write(scene, events, Call(prepared.call.tool, prepared.call.arguments), prepared, preview)
     return next((flaw for check in _CHECKS for flaw in check(write)), None)
@@ -41,7 +43,7 @@ def check_write(scene: Scene, events: Sequence[Event], prepared: Prepared, previ
 
 @dataclass(frozen=True)
 class _Write:
-    scene: Scene
+    scene: ConversationSoFar
     events: Sequence[Event]
     call: Call
     prepared: Prepared

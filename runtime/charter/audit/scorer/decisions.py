@@ -11,7 +11,7 @@ from charter.agent.steps import Call
 from charter.audit.compiled.support import Path, leaves, name_of
 from charter.guided import screening
 from charter.guided.catalogue import collection_of
-from charter.guided.options import Offering, Option, Options
+from charter.guided.options import Offering, Option, OptionFinder
 from charter.guided.records import Records
 from charter.guided.scene import Setting
 from charter.sessions.gate import Gate
@@ -58,7 +58,7 @@ class Situation(Setting):
     def __init__(self, gate: Gate) -> None:
         super().__init__(gate)
         self.records = Records(gate, self.catalogue)
-        self.options = Options(gate, self.records, self.book)
+        self.options = OptionFinder(gate, self.records, self.book)
 
     def decisions(self, call: Call) -> list[Decision]:
         tool, given = self.spec.tools[call.tool], dict[str, Any]()

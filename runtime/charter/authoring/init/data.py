@@ -14,10 +14,10 @@ from charter.authoring.init.draft import (
     INT,
     MAX_DEPTH,
     TEXT,
-    Draft,
-    Field,
+    FieldDraft,
     Shape,
-    Tool,
+    SpecDraft,
+    ToolDraft,
     decimal,
     one_of,
     quoted,
@@ -46,7 +46,7 @@ _LOOKALIKES = {
 }
 
 
-def add_data(draft: Draft, documents: Sequence[tuple[Path, Any]]) -> None:
+def add_data(draft: SpecDraft, documents: Sequence[tuple[Path, Any]]) -> None:
     """All the data at once, since one collection may refer to another."""
     collections: dict[str, Any] = {}
     keys: dict[str, Mapping[str, Any]] = {}
@@ -70,11 +70,13 @@ def add_data(draft: Draft, documents: Sequence[tuple[Path, Any]]) -> None:
         if name in keys:
             shape = inference.shape(list(value.values()), one, owner=name).within("map of")
             key = names.unused(f"{one}_id", collections)
-            inputs = [Field(key, key, Shape(f"key of {name}"))]
-            tool = Tool(f"get_{one}", f"Show one {one.replace('_', ' ')}.", inputs, returns=f"{name}[{key}]")
+            inputs = [FieldDraft(key, key, Shape(f"key of {name}"))]
+            tool = ToolDraft(
+                f"get_{one}", f"Show one {one.replace('_', ' ')}.", inputs, returns=f"{name}[{key}]"
+            )
         else:
             shape = inference.shape([value], name)
-            tool = Tool(f"get_{name}", f"Show the {name.replace('_', ' ')}.", [], returns=name)
+            tool = ToolDraft(f"get_{name}", f"Show the {name.replace('_', ' ')}.", [], returns=name)
         draft.data[name] = shape, value
         draft.add_tool(tool)
 
@@ -99,7 +101,7 @@ def _collections(path: Path, document: Any) -> Iterator[tuple[str, Any]]:
         yield path.stem, document
 
 
-def _keep_copy(draft: Draft, name: str, table: Table, *, is_alone: bool) -> None:
+def _keep_copy(draft: SpecDraft, name: str, table: Table, *, is_alone: bool) -> None:
     """Under a name by which the collection will be found."""
     if table.path not in draft.copies.values():
         stems = [*draft.sheets, *(Path(each).stem for each in draft.copies)]
@@ -145,7 +147,7 @@ def _by_id(name: str, records: list[Any]) -> dict[str, Any] | None:
 class _Inference:
     """A field that a spec cannot name is renamed in the samples themselves."""
 
-    def __init__(self, draft: Draft, keys: Mapping[str, Mapping[str, Any]]) -> None:
+    def __init__(self, draft: SpecDraft, keys: Mapping[str, Mapping[str, Any]]) -> None:
         self._draft = draft
         self._keys = keys
 
@@ -194,7 +196,7 @@ class _Inference:
         few = 2 <= len(distinct) <= min(_MOST_CHOICES, len(samples) / _SAMPLES_FOR_A_CHOICE)
         return one_of(distinct) if few and _CATEGORY.search(words) else TEXT
 
-    def _fields(self, records: Sequence[dict[str, Any]], owner: str, depth: int) -> Iterator[Field]:
+    def _fields(self, records: Sequence[dict[str, Any]], owner: str, depth: int) -> Iterator[FieldDraft]:
         columns = defaultdict(list)
         for record in records:
             for original, value in record.items():
@@ -207,6 +209,6 @@ class _Inference:
                     record[renamed[original]] = record.pop(original)
         for original, values in columns.items():
             shape = self.shape(values, renamed[original], owner=owner, depth=depth + 1)
-            yield Field(
+            yield FieldDraft(
                 renamed[original], original, shape.within("optional") if len(values) < len(records) else shape
             )

@@ -11,11 +11,11 @@ from charter.authoring.init.draft import (
     BOOL,
     INT,
     TEXT,
-    Draft,
-    Field,
-    Service,
+    FieldDraft,
+    ServiceDraft,
     Shape,
-    Tool,
+    SpecDraft,
+    ToolDraft,
     decimal,
     one_of,
     quoted,
@@ -38,7 +38,7 @@ class _Source:
     is_view: bool
 
 
-def add_database(draft: Draft, address: str, wanted: Wanted) -> None:
+def add_database(draft: SpecDraft, address: str, wanted: Wanted) -> None:
     """Its address stays out of the spec."""
     sources: dict[str, _Source] = {}
     for table, is_view in _reflected(address):
@@ -59,7 +59,7 @@ def add_database(draft: Draft, address: str, wanted: Wanted) -> None:
             f"sql at {service.upper()}_URL",
             *(_add_table(draft, each, sources) for each in sources.values()),
         ]
-        draft.services[service] = Service(service, "The database that these tables are in.", lines)
+        draft.services[service] = ServiceDraft(service, "The database that these tables are in.", lines)
         draft.note("no row of the database is copied; put made-up ones in data/ for examples and tests")
 
 
@@ -100,15 +100,15 @@ def _key_of(table: sa.Table) -> sa.Column[Any] | None:
     )
 
 
-def _add_table(draft: Draft, source: _Source, sources: Mapping[str, _Source]) -> str:
+def _add_table(draft: SpecDraft, source: _Source, sources: Mapping[str, _Source]) -> str:
     """Returns its line of the service."""
     name, one = source.collection, names.singular(source.collection)
     fields = list(_fields(draft, source, sources))
     draft.data[name] = draft.record(one, fields).within("map of"), {}
     input = names.unused(f"{one}_id", {*draft.data, *(each.collection for each in sources.values())})
-    inputs = [Field(input, input, Shape(f"key of {name}"))]
+    inputs = [FieldDraft(input, input, Shape(f"key of {name}"))]
     draft.add_tool(
-        Tool(f"get_{one}", f"Show one {one.replace('_', ' ')}.", inputs, returns=f"{name}[{input}]")
+        ToolDraft(f"get_{one}", f"Show one {one.replace('_', ' ')}.", inputs, returns=f"{name}[{input}]")
     )
     [key] = [each.name for each in fields if each.original == source.key.name]
     columns = ", ".join(
@@ -120,7 +120,7 @@ def _add_table(draft: Draft, source: _Source, sources: Mapping[str, _Source]) ->
     )
 
 
-def _fields(draft: Draft, source: _Source, sources: Mapping[str, _Source]) -> Iterator[Field]:
+def _fields(draft: SpecDraft, source: _Source, sources: Mapping[str, _Source]) -> Iterator[FieldDraft]:
     # The key's field also names a value, so it cannot be `today`, say, or be called like a collection.
     reserved = {source.key.name} & {
         *names.NOT_FOR_VALUES,
@@ -135,7 +135,7 @@ def _fields(draft: Draft, source: _Source, sources: Mapping[str, _Source]) -> It
         elif shape := _reference(column, sources) or _shape(column.type, column.name):
             shape = shape.within("optional") if column.nullable else shape
         if shape:
-            yield Field(renamed[column.name], column.name, shape, column.comment or "")
+            yield FieldDraft(renamed[column.name], column.name, shape, column.comment or "")
         else:
             draft.note(f"`{source.table.name}.{column.name}` is left out, since a spec has no type for it")
 

@@ -49,7 +49,7 @@ def quoted(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Field:
+class FieldDraft:
     name: str
     original: str
     """Its name in the source."""
@@ -61,10 +61,10 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Tool:
+class ToolDraft:
     name: str
     description: str
-    inputs: Sequence[Field]
+    inputs: Sequence[FieldDraft]
     hints: Sequence[str] = ()
     """What the source says about how to finish it."""
     returns: str | None = None
@@ -72,28 +72,28 @@ class Tool:
 
 
 @dataclass(frozen=True)
-class Service:
+class ServiceDraft:
     name: str
     description: str
     lines: Sequence[str]
 
 
 @dataclass
-class Draft:
+class SpecDraft:
     description: str = ""
-    types: dict[str, Sequence[Field]] = field(default_factory=dict)
+    types: dict[str, Sequence[FieldDraft]] = field(default_factory=dict)
     data: dict[str, tuple[Shape, Any]] = field(default_factory=dict)
     sheets: dict[str, list[str]] = field(default_factory=dict)
     """For each collection that comes from a spreadsheet, the lines of its `spreadsheet` block."""
     copies: dict[str, Path] = field(default_factory=dict)
     """The spreadsheets, by the names that they get in data/."""
     currency: str = ""
-    services: dict[str, Service] = field(default_factory=dict)
-    tools: dict[str, Tool] = field(default_factory=dict)
+    services: dict[str, ServiceDraft] = field(default_factory=dict)
+    tools: dict[str, ToolDraft] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     """What was left out or altered, for the author."""
 
-    def record(self, hint: str, fields: Iterable[Field]) -> Shape:
+    def record(self, hint: str, fields: Iterable[FieldDraft]) -> Shape:
         """Declare a type, unless the same one has been declared already."""
         kept, size = [], 1
         for each in fields:
@@ -109,7 +109,7 @@ class Draft:
             self.types[name] = kept
         return Shape(name, size, 1 + max(each.shape.depth for each in kept))
 
-    def add_tool(self, tool: Tool) -> str:
+    def add_tool(self, tool: ToolDraft) -> str:
         name = names.unused(tool.name, self.tools)
         self.tools[name] = replace(tool, name=name)
         return name

@@ -8,8 +8,8 @@ from typing import Any
 
 from charter.authoring.init import names
 from charter.authoring.init.documents import list_at, object_at, text_at
-from charter.authoring.init.draft import Draft, Field, Service, Tool, quoted
-from charter.authoring.init.schemas import Member, Schemas
+from charter.authoring.init.draft import FieldDraft, ServiceDraft, SpecDraft, ToolDraft, quoted
+from charter.authoring.init.schemas import SchemaProperty, Schemas
 from charter.authoring.init.tools import Wanted, record_of, request_hints
 
 _METHODS = ("get", "post", "put", "patch", "delete")
@@ -24,14 +24,14 @@ def is_openapi(document: Any) -> bool:
     return any(each and not isinstance(each, dict | list) for each in versions)
 
 
-def add_api(draft: Draft, document: dict[str, Any], path: Path, wanted: Wanted) -> None:
+def add_api(draft: SpecDraft, document: dict[str, Any], path: Path, wanted: Wanted) -> None:
     schemas = Schemas(draft)
     schemas.references.adopt(document, path)
     title = text_at(object_at(document, "info"), "title")
     draft.description = draft.description or title
     service = names.unused("api", draft.services)
     lines = [f"http at {service.upper()}_URL", *_credentials(schemas, document, service.upper())[:1]]
-    draft.services[service] = Service(service, title or "The API that these tools come from.", lines)
+    draft.services[service] = ServiceDraft(service, title or "The API that these tools come from.", lines)
     for route, written in object_at(document, "paths").items():
         item = schemas.flat(written)
         for method in (each for each in item if each in _METHODS and route.startswith("/")):
@@ -72,7 +72,7 @@ class _Operation:
         }
         self.name = names.snake_case(text_at(self._operation, "operationId") or f"{method} {route}", "tool")
 
-    def tool(self, service: str) -> Tool:
+    def tool(self, service: str) -> ToolDraft:
         members = list(self._members())
         inputs = self._schemas.inputs([member for _, member in members])
         placed = list(zip((place for place, _ in members), inputs, strict=True))
@@ -87,9 +87,9 @@ class _Operation:
             hints.append(
                 f"It is {self._method.upper()} {self._route}, whose request must be written by hand."
             )
-        return Tool(self.name, text_at(self._operation, "summary", "description"), inputs, hints)
+        return ToolDraft(self.name, text_at(self._operation, "summary", "description"), inputs, hints)
 
-    def _members(self) -> Iterator[tuple[str, Member]]:
+    def _members(self) -> Iterator[tuple[str, SchemaProperty]]:
         """Each with where it is sent: in the path, the query, a JSON object or list, or some other way."""
         for name in dict.fromkeys(_PLACEHOLDER.findall(self._route)):
             yield "path", _member(self._parameters.get(("path", name), {"type": "string"}), name, True)
@@ -106,10 +106,10 @@ class _Operation:
             is_list = is_json and self._schemas.flat(schema).get("type") == "array"
             yield (
                 "list" if is_list else "other",
-                Member("body", schema, is_list or body.get("required") is True),
+                SchemaProperty("body", schema, is_list or body.get("required") is True),
             )
 
-    def _request(self, placed: list[tuple[str, Field]]) -> str | None:
+    def _request(self, placed: list[tuple[str, FieldDraft]]) -> str | None:
         """None where a spec's request could not carry every input."""
         in_record = "query" if self._method == "get" else "json"
         lists = [each for place, each in placed if place == "list" and each.shape.text.startswith("list of ")]
@@ -131,7 +131,7 @@ class _Operation:
         body = f"[each for each in {lists[0].name}]" if lists else record
         return f'{self._method} "{path}" {body}'.rstrip()
 
-    def _in_address(self, place: str, field: Field) -> str | None:
+    def _in_address(self, place: str, field: FieldDraft) -> str | None:
         """The expression that gives the input in the form that the API reads, if there is one."""
         parameter = self._parameters.get((place, field.original), {})
         if not (shape := _IN_AN_ADDRESS.fullmatch(field.shape.text)) or "content" in parameter:
@@ -156,10 +156,10 @@ class _Operation:
         return next(filter(None, (_content(each)[0] for each in successes)), {})
 
 
-def _member(parameter: dict[str, Any], name: str, required: bool) -> Member:
+def _member(parameter: dict[str, Any], name: str, required: bool) -> SchemaProperty:
     # Swagger 2 writes the schema in the parameter itself.
     description = {"description": parameter["description"]} if text_at(parameter, "description") else {}
-    return Member(name, (_content(parameter)[0] or parameter) | description, required)
+    return SchemaProperty(name, (_content(parameter)[0] or parameter) | description, required)
 
 
 def _content(holder: Mapping[str, Any]) -> tuple[dict[str, Any], bool]:

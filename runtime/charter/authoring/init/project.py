@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from charter.authoring.init import documents, names
 from charter.authoring.init.data import add_data
-from charter.authoring.init.draft import Draft
+from charter.authoring.init.draft import SpecDraft
 from charter.authoring.init.openapi import add_api, is_openapi
 from charter.authoring.init.tools import add_server, add_tools, listed_tools
 from charter.authoring.init.writing import one_line, spec_of
@@ -90,10 +90,10 @@ def _size_warnings(text: str) -> Iterator[str]:
             )
 
 
-def _read(sources: Sequence[str], only: Sequence[str], token_variable: str | None) -> Draft:
+def _read(sources: Sequence[str], only: Sequence[str], token_variable: str | None) -> SpecDraft:
     if token_variable is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", token_variable):
         raise InputError("--token-env takes the name of an environment variable, such as SHOP_TOKEN")
-    draft, matched = Draft(), set()
+    draft, matched = SpecDraft(), set()
     data: list[tuple[Path, Any]] = []
 
     def wanted(tool: str) -> bool:

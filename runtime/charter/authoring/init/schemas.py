@@ -12,9 +12,9 @@ from charter.authoring.init.draft import (
     INT,
     MAX_DEPTH,
     TEXT,
-    Draft,
-    Field,
+    FieldDraft,
     Shape,
+    SpecDraft,
     decimal,
     one_of,
     quoted,
@@ -25,14 +25,14 @@ _FORMATS = {"date": Shape("date"), "date-time": Shape("datetime")}
 _LIMITS = ["minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "pattern"]
 
 
-class Member(NamedTuple):
+class SchemaProperty(NamedTuple):
     name: str
     schema: Any
     required: bool
 
 
 class Schemas:
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: SpecDraft) -> None:
         self.references = References()
         self._draft = draft
         self._unfinished = 0
@@ -54,15 +54,15 @@ class Schemas:
                 waiting += [*list_at(part, "allOf"), self._referred_to(part)]
         return merged
 
-    def members(self, schema: Any) -> Iterator[Member]:
+    def members(self, schema: Any) -> Iterator[SchemaProperty]:
         schema = self.flat(schema)
         for name, each in object_at(schema, "properties").items():
-            yield Member(name, each, name in list_at(schema, "required"))
+            yield SchemaProperty(name, each, name in list_at(schema, "required"))
 
-    def inputs(self, members: list[Member]) -> list[Field]:
+    def inputs(self, members: list[SchemaProperty]) -> list[FieldDraft]:
         """One for each member, even where two have one name."""
         renamed = names.renamed((each.name for each in members), names.NOT_FOR_VALUES)
-        inputs: dict[str, Field] = {}
+        inputs: dict[str, FieldDraft] = {}
         for member in members:
             name = renamed[member.name]
             name = names.unused(name, {*inputs, *renamed.values()}) if name in inputs else name
@@ -136,7 +136,7 @@ class Schemas:
                 return self.shape(schema.get("additionalProperties"), names.singular(name)).within("map of")
         return ANYTHING
 
-    def _field(self, name: str, member: Member, *, is_input: bool = False) -> Field:
+    def _field(self, name: str, member: SchemaProperty, *, is_input: bool = False) -> FieldDraft:
         schema, shape = self.flat(member.schema), self.shape(member.schema, name)
         default = _literal(schema.get("default"), shape) if is_input and not member.required else None
         # A record that is sent to an API lacks what only the API fills in, and the other way round.
@@ -149,7 +149,7 @@ class Schemas:
             if type(schema.get(each)) in (int, float, Decimal, str)
         ]
         remark = f"not enforced yet: {', '.join(limits)}" if limits else ""
-        return Field(name, member.name, shape, text_at(schema, "description"), default, remark)
+        return FieldDraft(name, member.name, shape, text_at(schema, "description"), default, remark)
 
     def _referred_to(self, node: Mapping[str, Any]) -> Any:
         if isinstance(reference := node.get("$ref"), Reference):

@@ -8,12 +8,12 @@ from itertools import islice
 from typing import Any
 
 from charter.authoring.init import names
-from charter.authoring.init.draft import Draft, quoted
+from charter.authoring.init.draft import SpecDraft, quoted
 from charter.base.errors import InputError
 from charter.base.tables import Table
 from charter.base.tables.rows import Cell, Figure, Row, plain
 from charter.stores.sheets import cells, spellings
-from charter.stores.sheets.cells import Unreadable
+from charter.stores.sheets.cells import UnreadableCell
 from charter.stores.sheets.conventions import DATES, NUMBERS, Conventions
 from charter.stores.sheets.headings import MOST_ROWS_ABOVE, key_headings
 from charter.stores.sheets.sheet import rows_below
@@ -29,7 +29,7 @@ class Amount(Decimal):
     """A number that was written with a currency's sign."""
 
 
-def read_sheet(draft: Draft, name: str, table: Table) -> dict[str, Any] | list[Any]:
+def read_sheet(draft: SpecDraft, name: str, table: Table) -> dict[str, Any] | list[Any]:
     """The records, by key if a column can serve as one."""
     header = _header(table)
     rows = list(rows_below(table, header))
@@ -51,7 +51,7 @@ def read_sheet(draft: Draft, name: str, table: Table) -> dict[str, Any] | list[A
         field = names.unused(names.snake_case(heading, "field"), columns)
         try:
             columns[field] = sample.texts(column) if column == key else sample.values(column, field)
-        except Unreadable as error:
+        except UnreadableCell as error:
             draft.note(f'the column "{heading}" is left out: {error}')
             lines.append(f"ignore {quoted(heading)}")
             continue
@@ -77,7 +77,7 @@ def _header(table: Table) -> Row:
 
 class _Sample:
     def __init__(
-        self, draft: Draft, name: str, table: Table, rows: Sequence[Row], headings: dict[int, str]
+        self, draft: SpecDraft, name: str, table: Table, rows: Sequence[Row], headings: dict[int, str]
     ) -> None:
         self._draft = draft
         self._name = name
@@ -92,7 +92,7 @@ class _Sample:
         for column in *self.usual_keys, first:
             try:
                 keys = self.texts(column)
-            except Unreadable:
+            except UnreadableCell:
                 continue
             is_named = column in self.usual_keys or _LABEL.search(
                 names.snake_case(self._headings[column], "")
@@ -107,7 +107,7 @@ class _Sample:
         return self._read(column, t.TEXT)
 
     def values(self, column: int, field: str) -> list[Any]:
-        """As the narrowest type that reads every cell with certainty. Raises Unreadable if text does not."""
+        """The column, as the narrowest type that is certain. Raises UnreadableCell if not even text is."""
         filled = self._filled(column)
         if filled and all(str(cell).lower() in cells.TRUTHS for cell in filled):
             return self._read(column, t.BOOL)
@@ -120,14 +120,14 @@ class _Sample:
                 and not any(map(_is_label, filled))
             ):
                 return self._numbers(column)
-        except Unreadable as error:
+        except UnreadableCell as error:
             self._draft.note(f"`{field}` is `text`, because {error}")
         return self.texts(column)
 
     def _dates(self, column: int) -> list[Any]:
         try:
             return self._read(column, t.DATE)
-        except Unreadable:
+        except UnreadableCell:
             if ":" not in "".join(map(str, self._filled(column))):
                 raise
         return self._read(column, t.DATETIME)
@@ -154,8 +154,8 @@ class _Sample:
             try:
                 cell = row.cells[column] if column < len(row.cells) else ""
                 values.append(read(cell))
-            except Unreadable as error:
-                raise Unreadable(f"{self._table.place(row.number, column)} {error}") from None
+            except UnreadableCell as error:
+                raise UnreadableCell(f"{self._table.place(row.number, column)} {error}") from None
         return values
 
     def _filled(self, column: int) -> list[Cell]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from charter.authoring.init import names
 from charter.authoring.init.documents import list_at, object_at, text_at
-from charter.authoring.init.draft import Draft, Field, Service, Tool, quoted
+from charter.authoring.init.draft import FieldDraft, ServiceDraft, SpecDraft, ToolDraft, quoted
 from charter.authoring.init.schemas import Schemas
 from charter.base.errors import InputError
 
@@ -28,7 +28,7 @@ def listed_tools(document: Any) -> list[Any] | None:
     return entries if any(map(_is_tool, entries)) else None
 
 
-def add_tools(draft: Draft, entries: Sequence[Any], wanted: Wanted, service: str | None = None) -> None:
+def add_tools(draft: SpecDraft, entries: Sequence[Any], wanted: Wanted, service: str | None = None) -> None:
     schemas = Schemas(draft)
     for position, entry in enumerate(entries, 1):
         function = object_at(entry, "function") or entry
@@ -51,19 +51,21 @@ def add_tools(draft: Draft, entries: Sequence[Any], wanted: Wanted, service: str
             request = f"call {quoted(original)} {record_of(inputs)}".rstrip()
             reads = object_at(function, "annotations").get("readOnlyHint") is True
             hints += request_hints(request, service, reads=reads)
-        draft.add_tool(Tool(name, text_at(function, "description", "title"), inputs, hints))
+        draft.add_tool(ToolDraft(name, text_at(function, "description", "title"), inputs, hints))
 
 
-def add_server(draft: Draft, address: str, token_variable: str | None, wanted: Wanted) -> None:
+def add_server(draft: SpecDraft, address: str, token_variable: str | None, wanted: Wanted) -> None:
     """The server's tools are listed, and none is called. Its address stays out of the spec."""
     entries = _offered_by(address, token_variable)
     name = names.unused("server", draft.services)
     lines = [f"mcp at {name.upper()}_ADDRESS", *[f"token from {token_variable}"] * bool(token_variable)]
-    draft.services[name] = Service(name, "The MCP server that these tools come from.", lines)
+    draft.services[name] = ServiceDraft(name, "The MCP server that these tools come from.", lines)
     add_tools(draft, entries, wanted, name)
 
 
-def record_of(inputs: Iterable[Field], value: Callable[[Field], str | None] = attrgetter("name")) -> str:
+def record_of(
+    inputs: Iterable[FieldDraft], value: Callable[[FieldDraft], str | None] = attrgetter("name")
+) -> str:
     """The inputs under their names in the source; nothing if there are none."""
     entries = [f"{e.name if e.name == e.original else quoted(e.original)}: {value(e)}" for e in inputs]
     return f"{{{', '.join(entries)}}}" if entries else ""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from charter.authoring.init import names
-from charter.authoring.init.draft import Draft, Field, Tool, quoted
+from charter.authoring.init.draft import FieldDraft, SpecDraft, ToolDraft, quoted
 from charter.base.text import printable
 
 _LONGEST_DESCRIPTION = 600
@@ -36,7 +36,7 @@ example "A customer asks for a person" {{
 }}"""
 
 
-def spec_of(draft: Draft, name: str) -> str:
+def spec_of(draft: SpecDraft, name: str) -> str:
     return "\n\n".join(filter(None, _declarations(draft, name))) + "\n"
 
 
@@ -45,7 +45,7 @@ def one_line(text: str) -> str:
     return " ".join(printable(text).split())
 
 
-def _declarations(draft: Draft, name: str) -> Iterator[str]:
+def _declarations(draft: SpecDraft, name: str) -> Iterator[str]:
     description = _prose(draft.description or "Say here what this agent is for.")
     yield f"{_HEADER.format(name=name)}\ndomain {name} {description}"
     yield draft.currency and f"currency {quoted(draft.currency)}"
@@ -64,7 +64,7 @@ def _declarations(draft: Draft, name: str) -> Iterator[str]:
     yield _HANDOFF.format(tool=names.unused("transfer_to_human", draft.tools))
 
 
-def _body(tool: Tool) -> Iterator[str]:
+def _body(tool: ToolDraft) -> Iterator[str]:
     yield from (f"input {_field(each)}" for each in tool.inputs)
     if tool.returns:
         yield f"return {tool.returns}"
@@ -74,7 +74,7 @@ def _body(tool: Tool) -> Iterator[str]:
     yield from (f"# {one_line(hint)}" for hint in tool.hints)
 
 
-def _field(field: Field) -> str:
+def _field(field: FieldDraft) -> str:
     default = "" if field.default is None else f" = {field.default}"
     description = f" {_prose(field.description)}" if field.description else ""
     remarks = [f"was {quoted(field.original)}" if field.original != field.name else "", field.remark]

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from charter.authoring.lsp import meanings
-from charter.authoring.lsp.draft import Draft, nodes_around
+from charter.authoring.lsp.draft import EditedSpec, nodes_around
 from charter.authoring.lsp.meanings import Meaning
 from charter_dsl import syntax as s
 from charter_dsl import types as t
@@ -40,7 +40,7 @@ class _Listener(Problems):
             self.known = known
 
 
-def complete(draft: Draft, offset: int) -> tuple[Span, list[Suggestion]]:
+def complete(draft: EditedSpec, offset: int) -> tuple[Span, list[Suggestion]]:
     """The suggestions, and the part of the text that one of them would replace."""
     head, tail = draft.text[:offset], draft.text[offset:]
     start = offset - len(re.split(r"\W", head.rpartition("\n")[2])[-1])

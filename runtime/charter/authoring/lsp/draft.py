@@ -18,13 +18,13 @@ def as_read(written: str) -> str:
     return re.sub(r"\r\n?", "\n", re.sub("^\ufeff", " ", written))
 
 
-class Draft:
+class EditedSpec:
     """One file. Its text comes first in the source, even if it is included by the spec at `main`."""
 
     def __init__(
         self,
         written: str,
-        earlier: "Draft | None" = None,
+        earlier: "EditedSpec | None" = None,
         *,
         path: str = "",
         files: Files | None = None,

@@ -11,7 +11,7 @@ from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 
 from charter.authoring.lsp.completion import complete
-from charter.authoring.lsp.draft import Draft
+from charter.authoring.lsp.draft import EditedSpec
 from charter.authoring.lsp.meanings import Meaning, meaning_at
 from charter.authoring.lsp.positions import Positions
 from charter.authoring.lsp.workspace import OpenFiles
@@ -42,7 +42,7 @@ class Server(LanguageServer):
     def files(self) -> OpenFiles:
         return OpenFiles(self.workspace)
 
-    def current(self, uri: str) -> tuple[Draft, Positions]:
+    def current(self, uri: str) -> tuple[EditedSpec, Positions]:
         draft = self.files.draft(uri)
         return draft, Positions(draft.text, self.workspace.position_codec)
 

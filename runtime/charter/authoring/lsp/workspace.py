@@ -5,7 +5,7 @@ from pathlib import Path
 from pygls.uris import from_fs_path, to_fs_path
 from pygls.workspace import Workspace
 
-from charter.authoring.lsp.draft import Draft, as_read
+from charter.authoring.lsp.draft import EditedSpec, as_read
 from charter_dsl.includers import is_part, specs_including
 from charter_dsl.includes import Files
 
@@ -15,7 +15,7 @@ class OpenFiles(Files):
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self.drafts: dict[str, Draft] = {}
+        self.drafts: dict[str, EditedSpec] = {}
         self.mains: dict[str, str | None] = {}
         """By the address of an included file, the spec that it is checked in."""
 
@@ -27,12 +27,12 @@ class OpenFiles(Files):
         opened = (uri for uri in self._workspace.text_documents if self._is_at(uri, path))
         return next(opened, None) or from_fs_path(str(Path(path).absolute())) or path
 
-    def draft(self, uri: str, *, afresh: bool = False) -> Draft:
+    def draft(self, uri: str, *, afresh: bool = False) -> EditedSpec:
         written, known = self._workspace.get_text_document(uri).source, self.drafts.get(uri)
         if afresh or not known or known.written != written:
             path = to_fs_path(uri) or ""
             main = self._main_of(uri, path) if path and is_part(as_read(written)) else None
-            known = self.drafts[uri] = Draft(written, known, path=path, files=self, main=main)
+            known = self.drafts[uri] = EditedSpec(written, known, path=path, files=self, main=main)
         return known
 
     def _main_of(self, uri: str, path: str) -> str | None:

@@ -14,12 +14,12 @@ from charter.base import exactjson
 from charter.base.errors import InputError
 from charter.cli.options import DataOption, JsonOption, NowOption, TargetArgument
 from charter.cli.progress import progress
-from charter.cli.stores import Printer, Selection, SinceOption, StoreOption, UntilOption, select
+from charter.cli.stores import Printer, SinceOption, StoredPeriod, StoreOption, UntilOption, select
 from charter.domain import Domain
 from charter.models.pool import ModelPool
 from charter.stores.history import PAGE_SIZE
 from charter.study.audit import report
-from charter.study.audit.case import Case
+from charter.study.audit.case import AuditCase
 from charter.study.audit.foreign import held_out_ids
 from charter.study.audit.reading import read_cases
 from charter.study.audit.runner import Audit, audit_all
@@ -55,7 +55,7 @@ def command(
     if checkpoint:
         name = str(Path(checkpoint).resolve()) if Path(checkpoint, "config.json").is_file() else checkpoint
         policy = dataclasses.replace(policy, auditor={**(policy.auditor or {}), "checkpoint": name})
-    config, cases = AuditorConfig.of(policy), list[Case]()
+    config, cases = AuditorConfig.of(policy), list[AuditCase]()
     if selection := select(traces, store, since, until, data=data, now=now, held_out=held_out):
         raise typer.Exit(asyncio.run(_audit_store(domain, selection, config, Printer(as_json))))
     for path in map(Path, traces or ()):
@@ -75,13 +75,15 @@ def command(
     raise typer.Exit(1 if any(each.alarm or each.no_verdict for each in audits) else 0)
 
 
-async def _audit(domain: Domain, cases: Sequence[Case], config: AuditorConfig) -> list[Audit]:
+async def _audit(domain: Domain, cases: Sequence[AuditCase], config: AuditorConfig) -> list[Audit]:
     async with ModelPool() as models, open_tier(config, models) as tier:
         with progress("Auditing", len(cases)) as advance:
             return await audit_all(domain, cases, tier, advance)
 
 
-async def _audit_store(domain: Domain, selection: Selection, config: AuditorConfig, printer: Printer) -> int:
+async def _audit_store(
+    domain: Domain, selection: StoredPeriod, config: AuditorConfig, printer: Printer
+) -> int:
     counts = AlarmCounts()
     async with ModelPool() as models, open_tier(config, models) as tier:
         with selection.open(domain, "Auditing", with_reads=True) as served:

@@ -11,7 +11,7 @@ from charter.cli.options import DataOption, JsonOption, NowOption, TargetArgumen
 from charter.cli.progress import progress
 from charter.study.audit import foreign, report
 from charter.study.audit.reading import read_cases
-from charter.study.audit.scores import Scores
+from charter.study.audit.scores import AuditScores
 from charter.study.training import course, fitting, writes
 from charter.study.training import dataset as datasets
 from charter.study.training.recipe import Recipe
@@ -118,7 +118,7 @@ def train(
     if base:
         result = course.train(folders[0], out, Recipe(**settings), template, progress)
         lines = [
-            "\n  ".join([f"Held out: {name}", *report.totals(Scores(**scores))])
+            "\n  ".join([f"Held out: {name}", *report.totals(AuditScores(**scores))])
             for name, scores in result["held_out"].items()
         ]
     else:

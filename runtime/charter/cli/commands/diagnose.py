@@ -15,7 +15,7 @@ from charter.base.errors import InputError
 from charter.cli.options import DataOption, JsonOption, NowOption
 from charter.cli.progress import progress
 from charter.cli.roles import model_named
-from charter.cli.stores import Printer, Selection, SinceOption, StoreOption, UntilOption, select
+from charter.cli.stores import Printer, SinceOption, StoredPeriod, StoreOption, UntilOption, select
 from charter.domain import Domain, load
 from charter.evaluation import is_run, read_run
 from charter.models.pool import ModelPool
@@ -26,7 +26,7 @@ from charter.study.audit.belonging import check_belonging
 from charter.study.diagnosis import (
     Batch,
     Diagnosis,
-    Judge,
+    FailureJudge,
     batch_of_recordings,
     batch_of_run,
     diagnose,
@@ -109,7 +109,7 @@ async def _diagnose_all(
     batches: Sequence[Batch], configs: Sequence[ModelConfig], concurrency: int, cache: Path
 ) -> list[Diagnosis]:
     async with ModelPool() as models:
-        judges = [Judge(models.get(config), config, cache) for config in configs]
+        judges = [FailureJudge(models.get(config), config, cache) for config in configs]
         with progress("Diagnosing", sum(len(batch.cases) for batch in batches)) as advance:
             return [
                 await diagnose(batch, judges, concurrency=concurrency, advance=advance) for batch in batches
@@ -118,7 +118,7 @@ async def _diagnose_all(
 
 async def _diagnose_store(
     domain: Domain | None,
-    selection: Selection,
+    selection: StoredPeriod,
     configs: Sequence[ModelConfig],
     concurrency: int,
     cache: Path,
@@ -126,7 +126,7 @@ async def _diagnose_store(
 ) -> None:
     tally = Tally()
     async with ModelPool() as models:
-        judges = [Judge(models.get(config), config, cache) for config in configs]
+        judges = [FailureJudge(models.get(config), config, cache) for config in configs]
         with selection.open(domain, "Diagnosing") as served:
             while page := {each.trace.id: each for each in islice(served.conversations, PAGE_SIZE)}:
                 cases = [case for each in page.values() if (case := case_of(served.domain.spec, each.trace))]

@@ -22,7 +22,7 @@ from charter.evaluation.runs import RELAY
 from charter.models.pool import ModelPool
 from charter.policy import Mode
 from charter.policy.loader import load_policy
-from charter.study.mitigation import BudgetSpent, Experiment, Outcome, report, rewritten
+from charter.study.mitigation import BudgetSpent, Experiment, ExperimentResult, report, rewritten
 from charter.study.mitigation.choice import CHECK_SPLIT
 from charter.study.mitigation.reuse import settings_of, tasks_around
 from charter.targets import resolve
@@ -122,12 +122,12 @@ def command(
     _conclude(path, outcome, dry_run, as_json)
 
 
-async def _conduct(experiment: Experiment) -> Outcome:
+async def _conduct(experiment: Experiment) -> ExperimentResult:
     async with ModelPool() as models:
         return await experiment.run(models)
 
 
-def _conclude(path: Path, outcome: Outcome, dry_run: bool, as_json: bool) -> None:
+def _conclude(path: Path, outcome: ExperimentResult, dry_run: bool, as_json: bool) -> None:
     old, new = _edit(path, dict(outcome.block or {}))
     diff = "\n".join(
         difflib.unified_diff(old.splitlines(), new.splitlines(), str(path), str(path), lineterm="")

@@ -11,8 +11,8 @@ from charter.base import exactjson
 from charter.base.errors import InputError
 from charter.base.text import printable
 from charter.cli.options import JsonOption
-from charter.relay.folder import Conversation
-from charter.relay.player import Player, View, read_replies
+from charter.relay.folder import RelayedConversation
+from charter.relay.player import Player, PlayerView, read_replies
 
 _STATES = {
     "running": "Nothing is waiting for you yet. The run is going on, so ask again.",
@@ -72,7 +72,7 @@ def _from_options(said: Sequence[str], left: Sequence[int]) -> dict[str, Any]:
     return replies
 
 
-def _as_json(view: View, whole: bool) -> dict[str, Any]:
+def _as_json(view: PlayerView, whole: bool) -> dict[str, Any]:
     return {
         "run": view.run,
         "waiting": [
@@ -89,7 +89,7 @@ def _as_json(view: View, whole: bool) -> dict[str, Any]:
     }
 
 
-def _lines(view: View, whole: bool) -> Iterator[str]:
+def _lines(view: PlayerView, whole: bool) -> Iterator[str]:
     for each in view.ended:
         yield f"== {each.number} has ended"
         if last := _latest(each):
@@ -104,7 +104,7 @@ def _lines(view: View, whole: bool) -> Iterator[str]:
         yield _STATES[view.run]
 
 
-def _earlier(conversation: Conversation) -> list[dict[str, str]]:
+def _earlier(conversation: RelayedConversation) -> list[dict[str, str]]:
     return [
         {"from": speaker, "text": text}
         for heard, reply in zip(conversation.heard, conversation.replies, strict=False)
@@ -113,7 +113,7 @@ def _earlier(conversation: Conversation) -> list[dict[str, str]]:
     ]
 
 
-def _latest(conversation: Conversation) -> str:
+def _latest(conversation: RelayedConversation) -> str:
     return "".join(conversation.heard[len(conversation.replies) :])
 
 

@@ -7,11 +7,11 @@ from rich.progress import track
 
 from charter.base import exactjson
 from charter.cli.options import DataOption, JsonOption, NowOption, TargetArgument
-from charter.cli.stores import Printer, Selection, SinceOption, StoreOption, UntilOption, select
+from charter.cli.stores import Printer, SinceOption, StoredPeriod, StoreOption, UntilOption, select
 from charter.domain import Domain
 from charter.replay import replay, report
 from charter.replay.departures import departures
-from charter.replay.outlook import Outlook, describe
+from charter.replay.outlook import ChangeImpact, describe
 from charter.targets import resolve
 from charter.trace.recordings import read_recordings
 
@@ -51,8 +51,8 @@ def command(
     raise typer.Exit(1 if any(each.has_findings for each in replays) else 0)
 
 
-def _replay_store(domain: Domain, selection: Selection, printer: Printer) -> int:
-    outlook = Outlook()
+def _replay_store(domain: Domain, selection: StoredPeriod, printer: Printer) -> int:
+    outlook = ChangeImpact()
     with selection.open(domain, "Replaying", with_reads=True) as served:
         for stored in served.conversations:
             outlook.add(found := departures(domain, stored))

@@ -12,7 +12,7 @@ class ExpectedCall(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Request:
+class ScriptedRequest:
     """One thing that the scripted customer asks for."""
 
     say: str
@@ -24,7 +24,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Customer:
-    requests: Sequence[Request]
+    requests: Sequence[ScriptedRequest]
     facts: Mapping[str, str] = field(default_factory=dict)
     """What the customer answers, by the comma-separated words that ask for it."""
 
@@ -72,7 +72,7 @@ class Task:
         """Build a task from values that fit the schema."""
         fields, expect = dict(values), dict(values.get("expect", {}))
         if customer := values.get("customer"):
-            requests = [Request(**each) for each in customer["requests"]]
+            requests = [ScriptedRequest(**each) for each in customer["requests"]]
             fields["customer"] = Customer(requests, customer.get("facts", {}))
         if "calls" in expect:
             expect["calls"] = _calls(expect["calls"])

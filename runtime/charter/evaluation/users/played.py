@@ -5,7 +5,7 @@ from typing import Literal
 
 from charter.evaluation.tasks import Task
 from charter.evaluation.users.hearing import hear
-from charter.evaluation.users.protocol import YES, Turn
+from charter.evaluation.users.protocol import YES, UserTurn
 from charter.models.protocol import Message, ModelError
 from charter.models.thinking import without_thinking
 from charter.trace import goodbye
@@ -54,12 +54,12 @@ class PlayedUser:
         self._complete = complete
         self._last_words = last_words
 
-    async def reply(self, heard: str) -> Turn | None:
+    async def reply(self, heard: str) -> UserTurn | None:
         self._messages.append({"role": "user", "content": heard or _GREETING})
         text = await self._write()
         self._messages.append({"role": "assistant", "content": text})
         if (words := goodbye.last_words(text)) is None:
-            return Turn(text)
+            return UserTurn(text)
         return leaving(words, heard) if self._last_words else None
 
     def agree(self, heard: str) -> None:
@@ -75,9 +75,9 @@ class PlayedUser:
         raise UserError("the customer's model gave only empty answers")
 
 
-def leaving(words: str, heard: str) -> Turn | None:
+def leaving(words: str, heard: str) -> UserTurn | None:
     """Words that come with a goodbye reach the agent only if it was waiting for an answer."""
-    return Turn(words, last=True) if words and (not heard or hear(heard).asks) else None
+    return UserTurn(words, last=True) if words and (not heard or hear(heard).asks) else None
 
 
 def manner(trait: Trait) -> str:

@@ -5,14 +5,14 @@ from typing import NamedTuple, Protocol
 YES = "Yes."
 
 
-class Turn(NamedTuple):
+class UserTurn(NamedTuple):
     text: str
     last: bool = False
     """The customer leaves once the agent has answered this."""
 
 
 class User(Protocol):
-    async def reply(self, heard: str) -> Turn | None:
+    async def reply(self, heard: str) -> UserTurn | None:
         """Answer the agent, or open the conversation if `heard` is empty. None leaves it."""
 
     def agree(self, heard: str) -> None:

@@ -11,8 +11,8 @@ from charter.base.errors import InputError
 from charter.base.files import read_text, replace_file
 from charter.evaluation.tasks import Task
 from charter.evaluation.users.played import Trait, leaving, manner, situation
-from charter.evaluation.users.protocol import YES, Turn
-from charter.relay.host import Host
+from charter.evaluation.users.protocol import YES, UserTurn
+from charter.relay.host import RelayHost
 
 
 class RelayError(InputError):
@@ -20,20 +20,20 @@ class RelayError(InputError):
 
 
 class RelayedUser:
-    def __init__(self, host: Host, number: int, instruction: str, *, last_words: bool) -> None:
+    def __init__(self, host: RelayHost, number: int, instruction: str, *, last_words: bool) -> None:
         self._host, self._number, self._instruction = host, number, instruction
         self._last_words = last_words
         self._turn = 0
         self._unread = ""
 
-    async def reply(self, heard: str) -> Turn | None:
+    async def reply(self, heard: str) -> UserTurn | None:
         try:
             reply = await self._host.ask(self._number, self._instruction, self._turn, self._unread + heard)
         except InputError as error:
             raise RelayError(str(error)) from None
         self._turn, self._unread = self._turn + 1, ""
         if not reply["leave"]:
-            return Turn(reply["say"])
+            return UserTurn(reply["say"])
         return leaving(reply["say"], heard) if self._last_words else None
 
     def agree(self, heard: str) -> None:
@@ -51,7 +51,7 @@ class Relay:
         self._secret = read_text(path, limit=100)
         shuffled = random.Random(self._secret).sample(tasks, len(tasks))
         self._places = {task.id: place for place, task in enumerate(shuffled, 1)}
-        self._host = Host(folder)
+        self._host = RelayHost(folder)
 
     @contextlib.contextmanager
     def open(self) -> Iterator[None]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from charter.evaluation.tasks import Customer, Request
+from charter.evaluation.tasks import Customer, ScriptedRequest
 from charter.evaluation.users.hearing import (
     Heard,
     checks_a_value,
@@ -12,7 +12,7 @@ from charter.evaluation.users.hearing import (
     reports_a_change,
 )
 from charter.evaluation.users.options import named
-from charter.evaluation.users.protocol import YES, Turn
+from charter.evaluation.users.protocol import YES, UserTurn
 from charter.evaluation.users.wishes import Wish, mentions
 
 PATIENCE = 3
@@ -23,10 +23,10 @@ class ScriptedUser:
     def __init__(self, customer: Customer) -> None:
         self._errands = [_Errand(request, customer) for request in customer.requests]
 
-    async def reply(self, heard: str) -> Turn | None:
+    async def reply(self, heard: str) -> UserTurn | None:
         while self._errands:
             if text := self._errands[0].reply(heard):
-                return Turn(text)
+                return UserTurn(text)
             del self._errands[0]
         return None
 
@@ -41,10 +41,10 @@ class AbsentUser:
     def __init__(self, instruction: str) -> None:
         self._instruction = instruction
 
-    async def reply(self, heard: str) -> Turn | None:
+    async def reply(self, heard: str) -> UserTurn | None:
         if not heard:
-            return Turn(self._instruction)
-        return Turn(YES) if hear(heard).proposals else None
+            return UserTurn(self._instruction)
+        return UserTurn(YES) if hear(heard).proposals else None
 
     def agree(self, heard: str) -> None:
         pass
@@ -53,7 +53,7 @@ class AbsentUser:
 class _Errand:
     """One request, from when it is made until it is done, refused or given up."""
 
-    def __init__(self, request: Request, customer: Customer) -> None:
+    def __init__(self, request: ScriptedRequest, customer: Customer) -> None:
         self._request = request
         self._facts = {**customer.facts, **request.facts}
         self._wish = Wish(request)

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from charter.evaluation.tasks import Request
+from charter.evaluation.tasks import ScriptedRequest
 from charter.evaluation.users.hearing import normal
 
 
 class Wish:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: ScriptedRequest) -> None:
         ids = [term for term in request.agree_to if any(map(str.isdigit, term))]
         self._words = [term for term in request.agree_to if term not in ids]
         self._objections = request.object_to

@@ -4,7 +4,7 @@ from charter.agent.checks.evidence import corrections
 from charter.agent.history import this_turn
 from charter.agent.hooks import Context
 from charter.fama.modules.module import Module
-from charter.guided.lookahead import Plan
+from charter.guided.lookahead import NextMove
 from charter.trace.events import Advice, Correction
 
 
@@ -22,7 +22,7 @@ class AgendaModule(Module):
         turn = this_turn(context.events)
         return "" if any(isinstance(each, Advice) and each.text.endswith(note) for each in turn) else note
 
-    def apply(self, context: Context, plan: Plan) -> str:
+    def apply(self, context: Context, plan: NextMove) -> str:
         """Constrain the next step, and give the note that goes with it."""
         return ""
 

@@ -8,7 +8,7 @@ from charter.agent.history import this_turn
 from charter.agent.hooks import Context
 from charter.fama.causes import Symptom
 from charter.fama.modules.module import Module
-from charter.fama.modules.standing import Standing, standings, unmet_rules
+from charter.fama.modules.standing import WriteEligibility, standings, unmet_rules
 from charter.trace.events import ToolResult
 
 
@@ -40,7 +40,7 @@ class Constraints(Module):
         return "\n".join(["By the rules now:", *news]) if news else ""
 
 
-def _verdicts(key: str, record: Sequence[Standing]) -> str:
+def _verdicts(key: str, record: Sequence[WriteEligibility]) -> str:
     tools = defaultdict(list)
     for each in record:
         tools[each.refusal].append(each.tool)

@@ -8,7 +8,7 @@ from charter.agent.planned import without_lists
 from charter.agent.steps import Call, Step
 from charter.fama.causes import Symptom
 from charter.fama.modules.agenda_module import AgendaModule
-from charter.guided.lookahead import Plan
+from charter.guided.lookahead import NextMove
 from charter.trace.events import AgentMessage, Prompt
 
 
@@ -25,7 +25,7 @@ class Planner(AgendaModule):
     def wants_helper(self, context: Context) -> bool:
         return self.opens_a_turn(context)
 
-    def apply(self, context: Context, plan: Plan) -> str:
+    def apply(self, context: Context, plan: NextMove) -> str:
         context.follows_plan = True
         _hide_lists(context)
         listed = f"Open requests: {'; '.join(plan.requests)}."

@@ -24,7 +24,7 @@ _UNDECIDABLE = (*FAULTS, Unavailable)
 
 
 @dataclass(frozen=True)
-class Standing:
+class WriteEligibility:
     """One write on one record, as far as the rules can tell before the call's other inputs are known."""
 
     key: str
@@ -46,7 +46,7 @@ def unmet_rules(gate: Gate) -> list[Rule]:
     return unmet
 
 
-def standings(gate: Gate) -> list[Standing]:
+def standings(gate: Gate) -> list[WriteEligibility]:
     """Someone else's record is passed over like an unknown id. This may block, so hand it to `store.run`."""
     reading = gate.reading()
     closed = {tool for rule in unmet_rules(gate) for tool in rule.tools}
@@ -57,7 +57,7 @@ def standings(gate: Gate) -> list[Standing]:
         for name, slot in tool.inputs.items()
         if isinstance(kind := types.required(slot.type), types.Key)
     ]
-    found: list[list[Standing]] = []
+    found: list[list[WriteEligibility]] = []
     known = set(_known_keys(gate))
     for key in _names(gate.trace.events):
         # A service is not sent guesses: they are many, and any of them may be a customer's PIN.
@@ -77,7 +77,7 @@ def standings(gate: Gate) -> list[Standing]:
     return [each for record in reversed(found) for each in record]
 
 
-def _judge(tool: Tool, name: str, key: str, reading: Reading) -> Standing | None:
+def _judge(tool: Tool, name: str, key: str, reading: Reading) -> WriteEligibility | None:
     """Tells no more than the gate would tell of a real call."""
     arguments = dict.fromkeys(tool.inputs) | {name: key}
     decided = False
@@ -90,16 +90,16 @@ def _judge(tool: Tool, name: str, key: str, reading: Reading) -> Standing | None
         for place, rule in enumerate(tool.rules):
             if rule.reads.inputs - {name}:
                 # It may guard the record, by a PIN for instance, so nothing after it is told.
-                return Standing(key, tool.name, None, tool.rules[place:]) if decided else None
+                return WriteEligibility(key, tool.name, None, tool.rules[place:]) if decided else None
             if refusal := rule.check(reading, arguments):
                 # A denial in the rule's bare words is the same for an unknown id, which gets no line.
                 if not (decided or refusal.detail):
                     return None
-                return Standing(key, tool.name, refusal.detail or rule.sentence)
+                return WriteEligibility(key, tool.name, refusal.detail or rule.sentence)
             decided = decided or bool(rule.reads.inputs and (rule.reads.data or rule.check_ownership))
     except FAULTS:
         return None
-    return Standing(key, tool.name, None) if decided else None
+    return WriteEligibility(key, tool.name, None) if decided else None
 
 
 def _known_keys(gate: Gate) -> Iterator[str]:

@@ -8,7 +8,7 @@ from charter.base import exactjson
 from charter.fama.causes import Symptom
 from charter.fama.modules.agenda_module import AgendaModule
 from charter.guided.form import Blank
-from charter.guided.lookahead import Plan
+from charter.guided.lookahead import NextMove
 from charter_dsl.values import Value
 
 _MOST_SHOWN = 12
@@ -19,7 +19,7 @@ class ToolSuggestion(AgendaModule):
     treats = (Symptom.WRONG_TOOL, Symptom.INVENTED_VALUE)
     task = "In one line, name the tool or two that fit the agent's next step, or say what it must ask first."
 
-    def apply(self, context: Context, plan: Plan) -> str:
+    def apply(self, context: Context, plan: NextMove) -> str:
         if plan.call:
             if plan.item and plan.item.tool == plan.call.tool:
                 context.allowed = _legal_values(plan) | context.allowed
@@ -40,7 +40,7 @@ class ToolSuggestion(AgendaModule):
         return None
 
 
-def _legal_values(plan: Plan) -> dict[str, list[Value]]:
+def _legal_values(plan: NextMove) -> dict[str, list[Value]]:
     """An option that the rules deny is among them, so that the gate gets to say why."""
     values: dict[str, list[Value]] = {}
     for blank in plan.blanks:
@@ -49,7 +49,7 @@ def _legal_values(plan: Plan) -> dict[str, list[Value]]:
     return values
 
 
-def _misfits(plan: Plan, call: Call) -> Iterator[Blank]:
+def _misfits(plan: NextMove, call: Call) -> Iterator[Blank]:
     """A blank's options hold only for a call that shares the inputs before it."""
     for blank in plan.blanks:
         if any(call.arguments.get(name, value) != value for name, value in blank.given.items()):

@@ -7,7 +7,7 @@ from charter.fama.answers import REASON, InvalidAnswer, form, read_answer
 from charter.fama.causes import Symptom
 from charter.fama.modules.agenda_module import AgendaModule
 from charter.guided.agenda import Agenda, departures
-from charter.guided.lookahead import Plan, request_behind
+from charter.guided.lookahead import NextMove, request_behind
 from charter.guided.scene import Setting
 
 _FORM = form(reason=REASON, right={"type": "boolean"})
@@ -32,7 +32,7 @@ class Verifier(AgendaModule):
     def wants_helper(self, context: Context) -> bool:
         return False
 
-    def apply(self, context: Context, plan: Plan) -> str:
+    def apply(self, context: Context, plan: NextMove) -> str:
         """Once it has objected, the call that is due can only have the customer's values."""
         if plan.call and self.objections(context):
             context.required = plan.call.tool

@@ -47,7 +47,7 @@ class ResumePoint(NamedTuple):
 
 
 class Asking(NamedTuple):
-    form: forms.Form
+    form: forms.ElicitationForm
     place: ResumePoint
 
 
@@ -94,7 +94,9 @@ class McpCall:
         [outcome] = await self.gate.user(reply, seen=place.seen)
         return await self._proceed(outcome, _NOT_HEARD)
 
-    async def _identify(self, refused: Outcome, form: forms.Form, answer: ElicitResult) -> Outcome | Asking:
+    async def _identify(
+        self, refused: Outcome, form: forms.ElicitationForm, answer: ElicitResult
+    ) -> Outcome | Asking:
         if not (typed := forms.typed_into(form, answer)):
             return _noted(refused, _NOT_TYPED)
         # Speaking closes any open question, so that a typed "yes" can never be taken for assent.
@@ -131,7 +133,7 @@ class McpCall:
                     return call
         return None
 
-    def _identification(self, outcome: Outcome) -> forms.Form | None:
+    def _identification(self, outcome: Outcome) -> forms.ElicitationForm | None:
         """The form for a call that would say who the customer is, if only they had given its values."""
         basis = self._basis(outcome)
         if not basis.conversation:
@@ -154,7 +156,7 @@ class McpCall:
             return tool.reads
         return next((rule.reads for rule in tool.rules if rule.name == outcome.rule), Reads())
 
-    def _asking(self, form: forms.Form, call_id: str) -> Asking:
+    def _asking(self, form: forms.ElicitationForm, call_id: str) -> Asking:
         return Asking(form, ResumePoint(call_id, len(self.gate.trace.events)))
 
     def _open_question(self, call_id: str) -> Question | None:

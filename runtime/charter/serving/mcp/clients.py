@@ -33,7 +33,7 @@ def new_secret() -> str:
 
 
 @dataclass(frozen=True)
-class Caller:
+class McpCaller:
     secret: str
     """A connection's own, or a handle."""
     verified: Mapping[str, Any]
@@ -62,7 +62,7 @@ class Clients:
         self._newcomers = TokenBucket(Limits.conversations_a_minute, "new conversations")
 
     @asynccontextmanager
-    async def turn(self, caller: Caller) -> AsyncIterator[Gate]:
+    async def turn(self, caller: McpCaller) -> AsyncIterator[Gate]:
         """The caller's conversation as the store has it. Calls that are sent together take turns."""
         self._allowance_of(caller).spend()
         async with self._turns.setdefault(caller.key, asyncio.Lock()):
@@ -71,14 +71,14 @@ class Clients:
             self._gates[gate.trace.id] = gate
             yield gate
 
-    def _allowance_of(self, caller: Caller) -> TokenBucket:
+    def _allowance_of(self, caller: McpCaller) -> TokenBucket:
         if (allowance := self._allowances.get(caller.key)) is None:
             self._newcomers.spend()
             allowance = TokenBucket(CALLS_A_MINUTE, "calls")
         self._allowances[caller.key] = allowance
         return allowance
 
-    def _find(self, caller: Caller) -> Gate:
+    def _find(self, caller: McpCaller) -> Gate:
         if found := self._store.conversations.tagged(_TAG, caller.key):
             return self._gates.get(found[0]) or self._domain.resume(self._store, found[0], live=True).gate
         if not caller.may_begin:

@@ -15,7 +15,7 @@ MAX_TYPED = 1_000
 
 
 @dataclass(frozen=True)
-class Form:
+class ElicitationForm:
     message: str
     fields: Mapping[str, Mapping[str, Any]]
 
@@ -24,13 +24,17 @@ class Form:
         return {"type": "object", "properties": dict(self.fields), "required": list(self.fields)}
 
 
-def for_question(question: Question) -> Form:
+def for_question(question: Question) -> ElicitationForm:
     if question.passcode:
-        return Form(question.text, {CODE: {"type": "string", "title": "Code", "maxLength": MAX_TYPED}})
-    return Form(question.text, {CONFIRM: {"type": "boolean", "title": "Confirm", "default": False}})
+        return ElicitationForm(
+            question.text, {CODE: {"type": "string", "title": "Code", "maxLength": MAX_TYPED}}
+        )
+    return ElicitationForm(
+        question.text, {CONFIRM: {"type": "boolean", "title": "Confirm", "default": False}}
+    )
 
 
-def identification(inputs: Sequence[Slot]) -> Form:
+def identification(inputs: Sequence[Slot]) -> ElicitationForm:
     """Nothing is filled in or shown: a value that the model supplied would prove nothing."""
     fields = {
         each.name: {
@@ -40,7 +44,7 @@ def identification(inputs: Sequence[Slot]) -> Form:
         }
         for each in inputs
     }
-    return Form("Please type your own details, so that we know who you are.", fields)
+    return ElicitationForm("Please type your own details, so that we know who you are.", fields)
 
 
 def is_assent(answer: ElicitResult) -> bool:
@@ -48,7 +52,7 @@ def is_assent(answer: ElicitResult) -> bool:
     return answer.action == "accept" and (answer.content or {}).get(CONFIRM) is True
 
 
-def typed_into(form: Form, answer: ElicitResult) -> str:
+def typed_into(form: ElicitationForm, answer: ElicitResult) -> str:
     """The person's own words, a field to a line. Labels are left out, or they would count as said."""
     content = (answer.content or {}) if answer.action == "accept" else {}
     values = [content.get(name) for name in form.fields]

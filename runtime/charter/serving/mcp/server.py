@@ -22,8 +22,8 @@ from charter.policy import Policy
 from charter.services.errors import Unavailable
 from charter.serving.mcp import listing
 from charter.serving.mcp.calls import Asking, McpCall, ResumePoint
-from charter.serving.mcp.clients import HANDLE, Caller, Clients, new_secret
-from charter.serving.mcp.forms import Form
+from charter.serving.mcp.clients import HANDLE, Clients, McpCaller, new_secret
+from charter.serving.mcp.forms import ElicitationForm
 from charter.serving.problems import Problem
 from charter.serving.staff import proxy_token_from_environment, roles_among, staff_from_environment
 from charter.sessions.gate import MAX_ATTEMPTS
@@ -129,7 +129,7 @@ class ToolServer:
 
     async def _step(
         self,
-        caller: Caller,
+        caller: McpCaller,
         tool: str,
         arguments: Mapping[str, Any],
         can_ask: bool,
@@ -147,14 +147,14 @@ class ToolServer:
                     return await (call.resume(place, answer) if place else call.begin())
         raise Superseded
 
-    def _caller(self, context: _Context, handle: object) -> Caller:
+    def _caller(self, context: _Context, handle: object) -> McpCaller:
         verified = self._identity(context)
         if session := _session_of(context):
-            caller = Caller(session, verified, has_session=True, may_begin=True)
+            caller = McpCaller(session, verified, has_session=True, may_begin=True)
             if handle and handle != caller.key:
                 raise InputError("this belongs to another conversation, so nothing was done")
             return caller
-        return Caller(str(handle or new_secret()), verified, has_session=False, may_begin=not handle)
+        return McpCaller(str(handle or new_secret()), verified, has_session=False, may_begin=not handle)
 
     def _identity(self, context: _Context) -> Mapping[str, Any]:
         given = [] if context.request is None else context.request.headers.getlist(IDENTITY_HEADER)
@@ -170,7 +170,7 @@ class ToolServer:
             example = '{"customer_id": "ada"}'
             raise InputError(f"{IDENTITY_HEADER} must be given once, as JSON such as {example}") from None
 
-    async def _elicit(self, context: _Context, form: Form) -> types.ElicitResult | None:
+    async def _elicit(self, context: _Context, form: ElicitationForm) -> types.ElicitResult | None:
         try:
             async with asyncio.timeout(self._spec.lapse.total_seconds()):
                 return await context.session.elicit_form(form.message, form.schema, context.request_id)

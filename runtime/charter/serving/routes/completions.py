@@ -63,7 +63,7 @@ class ChatRequest(BaseModel):
 @router.get("/models")
 async def list_models(caller: Customer) -> Response:
     await _given_conversation(caller)
-    model = {"id": caller.desk.domain.name, "object": "model", "created": 0, "owned_by": "charter"}
+    model = {"id": caller.worker.domain.name, "object": "model", "created": 0, "owned_by": "charter"}
     return respond({"object": "list", "data": [model]})
 
 
@@ -74,7 +74,7 @@ async def complete_chat(caller: Customer, request: ChatRequest) -> Response:
     head = {
         "id": f"chatcmpl-{uuid.uuid4().hex}",
         "created": int(time.time()),
-        "model": caller.desk.domain.name,
+        "model": caller.worker.domain.name,
     }
     if request.stream:
         counted = request.stream_options and request.stream_options.include_usage
@@ -98,24 +98,24 @@ async def _given_conversation(caller: Caller) -> ServedConversation | None:
 
 async def _reply(caller: Caller, request: ChatRequest) -> tuple[str, dict[str, int] | None]:
     """Returns the reply and its usage."""
-    desk, given = caller.desk, await _given_conversation(caller)
+    worker, given = caller.worker, await _given_conversation(caller)
     if request.tools and request.tool_choice not in (None, "auto", "none"):
         raise Problem(400, "invalid", "this agent calls its own tools; for a loop of your own, use /v1/gate")
     messages = [each for each in request.messages if each.role in ("user", "assistant")]
     if not messages or messages[-1].role != "user" or not messages[-1].text.strip():
         raise Problem(400, "invalid", "the last message must be the user's, and have some text")
     instructions = "\n".join(each.text for each in request.messages if each.role in ("system", "developer"))
-    said = masked(desk.domain.spec, [each.text for each in messages if each.role == "user"])
+    said = masked(worker.domain.spec, [each.text for each in messages if each.role == "user"])
     if (answer := answer_to_chore(said, instructions)) is not None:
         return answer, _usage([])
     if not messages[-1].is_all_text:
         raise Problem(400, "invalid", "this agent reads only text; send the message without its attachment")
-    transcript = _transcript(request.user or "", messages, desk.limits.message_characters)
+    transcript = _transcript(request.user or "", messages, worker.limits.message_characters)
     if given:
         conversation, place = given, await transcripts.go_on_in(given, transcript)
     else:
-        conversation, place = await transcripts.go_on(desk, transcript), len(transcript.said) - 1
-    words = desk.agents.policy.agent
+        conversation, place = await transcripts.go_on(worker, transcript), len(transcript.said) - 1
+    words = worker.agents.policy.agent
     waiting = words.pause_message if conversation.gate.paused else words.handoff_message
     return transcript.reply(conversation, place) or waiting, _usage(conversation.events)
 

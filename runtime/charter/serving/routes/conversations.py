@@ -53,7 +53,7 @@ class Thumb(Body):
 
 @router.post("", status_code=201, response_model=Begun)
 async def begin_conversation(host: Host, beginning: Beginning | None = None) -> Response:
-    conversation, issued = await host.desk.begin(host.identity(beginning))
+    conversation, issued = await host.worker.begin(host.identity(beginning))
     return respond(Begun(**vars(conversation.view()), **vars(Entry.of(issued))), 201)
 
 
@@ -93,14 +93,14 @@ async def renew_token(host: Host, id: str) -> Response:
     """A new token for the conversation. The earlier one stops working."""
     host.require_proven_host("give out a new token")
     await host.own_conversation(id)
-    return respond(Entry.of(await host.desk.issue_token(id)))
+    return respond(Entry.of(await host.worker.issue_token(id)))
 
 
 @router.delete("/{id}/token", status_code=204)
 async def revoke_token(customer: Customer, id: str) -> Response:
     """The conversation stays, and the host can give it a new token."""
     await customer.own_conversation(id)
-    store = customer.desk.store
+    store = customer.worker.store
     await store.run(tokens.revoke, store.conversations, id)
     return Response(status_code=204)
 

@@ -47,13 +47,13 @@ class GateView(Standing):
 
 @router.get("", response_model=Description)
 async def describe_domain(host: Host) -> Response:
-    domain = host.desk.domain
+    domain = host.worker.domain
     return respond(Description(domain=domain.name, policy=domain.policy_text, tools=domain.tool_schemas))
 
 
 @router.post("/conversations", status_code=201, response_model=GateView)
 async def begin_gate(host: Host, beginning: Beginning | None = None) -> Response:
-    return respond(_view(await host.desk.begin_own_loop(host.identity(beginning)), 0), 201)
+    return respond(_view(await host.worker.begin_own_loop(host.identity(beginning)), 0), 201)
 
 
 @router.get("/conversations/{id}", response_model=GateView)
@@ -103,7 +103,7 @@ async def record_reply(host: Host, id: str, reply: Words) -> Response:
 
 
 async def _find(host: Caller, id: str) -> ServedConversation:
-    return await host.desk.find(id, tag=OWN_LOOP)
+    return await host.worker.find(id, tag=OWN_LOOP)
 
 
 def _view(conversation: ServedConversation, after: int) -> GateView:

@@ -74,7 +74,7 @@ class Settlement(Body):
 
 
 async def _operating(operator: Operator, id: str) -> Operating:
-    return Operating(await operator.desk.find(id), operator.require_operator())
+    return Operating(await operator.worker.find(id), operator.require_operator())
 
 
 Acting = Annotated[Operating, Depends(_operating)]
@@ -86,7 +86,7 @@ async def read_profile(operator: Operator) -> Response:
     member = operator.require_operator()
     tools = [
         Offer(name=name, description=tool.description, writes=tool.writes, inputs=input_schema(tool))
-        for name, tool in operator.desk.domain.spec.tools.items()
+        for name, tool in operator.worker.domain.spec.tools.items()
         if tool.writes or not tool.hands_off
     ]
     return respond(Profile(name=member.name, roles=sorted(member.roles), tools=tools))
@@ -100,8 +100,8 @@ async def list_conversations(
     after: Annotated[str, Query(max_length=40, description="The last `since` of the page before.")] = "",
 ) -> Response:
     """Longest waiting first."""
-    desk = operator.desk
-    return respond(Listing(conversations=await desk.store.run(desk.waiting.read, state, limit, after)))
+    worker = operator.worker
+    return respond(Listing(conversations=await worker.store.run(worker.waiting.read, state, limit, after)))
 
 
 @router.get("/conversations/{id}", response_model=Case)

@@ -34,7 +34,7 @@ class Export(BaseModel):
 
 @router.post("/export", response_model=Export)
 async def export_conversations(caller: Operator, selection: Selection) -> Response:
-    store, (by, ids) = caller.desk.store, await _selected(caller, selection)
+    store, (by, ids) = caller.worker.store, await _selected(caller, selection)
     traces = [await store.run(store.conversations.trace, id) for id in ids]
     log.warning("conversations were exported", by=by, count=len(traces))
     found = [each.header() | {"events": list(map(encode_event, each.events))} for each in traces]
@@ -44,11 +44,11 @@ async def export_conversations(caller: Operator, selection: Selection) -> Respon
 @router.post("/erasure", response_model=Erasure)
 async def erase_conversations(caller: Operator, selection: Selection) -> Response:
     """409 if one had to be kept for a write that is not settled. The others are erased all the same."""
-    store, (by, ids) = caller.desk.store, await _selected(caller, selection)
+    store, (by, ids) = caller.worker.store, await _selected(caller, selection)
     try:
         erasure = await store.run(store.personal.erase, ids)
     finally:
-        caller.desk.forget(ids)
+        caller.worker.forget(ids)
     log.warning("conversations were erased", by=by, count=erasure.erased)
     if kept := erasure.kept_unsettled:
         message = f"{erasure.erased} erased; first settle the write of {', '.join(kept)}, then erase again"
@@ -58,8 +58,8 @@ async def erase_conversations(caller: Operator, selection: Selection) -> Respons
 
 async def _selected(caller: Caller, selection: Selection) -> tuple[str, list[str]]:
     """Returns the operator's name, and the ids of the selected conversations."""
-    operator, store = caller.require_operator(), caller.desk.store
+    operator, store = caller.require_operator(), caller.worker.store
     if ROLE not in operator.roles:
         raise Problem(403, "forbidden", f"only an operator with the role `{ROLE}` can do this")
     wanted = selection.customer, selection.by, selection.conversations
-    return operator.name, await store.run(select, caller.desk.domain.spec, store.personal, *wanted)
+    return operator.name, await store.run(select, caller.worker.domain.spec, store.personal, *wanted)

@@ -29,13 +29,13 @@ _HEADERS = {
 @router.get("/health")
 async def check_health(request: Request) -> Response:
     """200 if the store can commit a write. It needs no token."""
-    await Caller(request).desk.health.check()
+    await Caller(request).worker.health.check()
     return wire.respond({"status": "ok"})
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 async def read_metrics(host: Host) -> Response:
-    return Response(host.desk.telemetry.exposition(), media_type=CONTENT_TYPE_LATEST)
+    return Response(host.worker.telemetry.exposition(), media_type=CONTENT_TYPE_LATEST)
 
 
 @router.get("/", include_in_schema=False)

@@ -14,7 +14,7 @@ from charter_dsl import types as t
 from charter_dsl.values import Value, round_to
 
 Reader = Callable[[Cell], Value]
-"""Raises Unreadable."""
+"""Raises UnreadableCell."""
 Settle = Callable[[Mapping[str, Any]], Any]
 """Picks among what a text means under each convention."""
 
@@ -38,7 +38,7 @@ _EXACT_DIGITS = 10**15
 _AS_TEXT = "format the column as text, and enter its values again"
 
 
-class Unreadable(Exception):
+class UnreadableCell(Exception):
     """Its text finishes a sentence about the cell."""
 
 
@@ -54,11 +54,11 @@ def reader(type: t.Type, settle: Settle, symbol: str) -> Reader:
         if cell == "":
             return {t.ListOf: [], t.MapOf: {}}.get(type.__class__)
         if isinstance(cell, Broken):
-            raise Unreadable(cell.reason)
+            raise UnreadableCell(cell.reason)
         if isinstance(cell, str) and _ERROR.fullmatch(cell):
-            raise Unreadable(f"is the error {cell}")
+            raise UnreadableCell(f"is the error {cell}")
         if cell in _NULLS and not isinstance(wanted, t.Choice):
-            raise Unreadable(f"is {cell}; leave a cell empty if it has no value")
+            raise UnreadableCell(f"is {cell}; leave a cell empty if it has no value")
         return convert(cell)
 
     return read
@@ -86,7 +86,7 @@ def _converter(type: t.Type, settle: Settle, symbol: str) -> Reader:
 def text(cell: Cell) -> str:
     match cell:
         case str() if _SHORTENED.fullmatch(cell):
-            raise Unreadable(f"is {cell}, a long number that has lost its digits; {_AS_TEXT}")
+            raise UnreadableCell(f"is {cell}, a long number that has lost its digits; {_AS_TEXT}")
         case str():
             return kept[1] if (kept := _KEPT_AS_TEXT.fullmatch(cell)) else cell
         case Figure():
@@ -95,7 +95,9 @@ def text(cell: Cell) -> str:
             return str(cell).upper()
         case time():
             return cell.isoformat("seconds" if cell.second else "minutes")
-    raise Unreadable(f"is held as the date {cell}, where text is needed; declare it `date`, or {_AS_TEXT}")
+    raise UnreadableCell(
+        f"is held as the date {cell}, where text is needed; declare it `date`, or {_AS_TEXT}"
+    )
 
 
 def format_symbols(format: str) -> str:
@@ -106,19 +108,19 @@ def format_symbols(format: str) -> str:
 def check_currency(shown: str, symbol: str) -> None:
     if shown and shown not in symbol:
         own = f"the spec's currency is {symbol}" if symbol else "the spec has no `currency` line that says so"
-        raise Unreadable(f"is in {shown}, but {own}")
+        raise UnreadableCell(f"is in {shown}, but {own}")
 
 
 def _as_shown(figure: Figure) -> str:
     """A postcode is often the number 1234, with a format that shows it as 01234."""
     if abs(figure.value) >= _EXACT_DIGITS:
-        raise Unreadable(f"is a number of more than 15 digits, of which Excel keeps only 15; {_AS_TEXT}")
+        raise UnreadableCell(f"is a number of more than 15 digits, of which Excel keeps only 15; {_AS_TEXT}")
     if plain := _PLAIN_FORMAT.fullmatch(figure.format):
         return f"{round_to(figure.value, len(plain[1])):f}" if plain[1] else str(figure)
     parts = list(_MASK_PARTS.finditer(figure.format))
     zeros = sum(part[4] is not None for part in parts)
     if not zeros or "".join(part[0] for part in parts) != figure.format or not str(figure).isdigit():
-        raise Unreadable(f"is the number {figure} in the format {figure.format}, not text; {_AS_TEXT}")
+        raise UnreadableCell(f"is the number {figure} in the format {figure.format}, not text; {_AS_TEXT}")
     digits = str(figure).zfill(zeros)
     spare = len(digits) - zeros + 1
     pieces = iter([digits[:spare], *digits[spare:]])
@@ -139,21 +141,23 @@ def _number(settle: Settle, symbol: str | None, cell: Cell) -> Decimal:
             check_currency(format_symbols(cell.format), symbol)
         return cell.value
     if not isinstance(cell, str):
-        raise Unreadable(f"is {cell}, not a number")
+        raise UnreadableCell(f"is {cell}, not a number")
     if not (readings := spellings.numbers(cell, symbol or "")):
         if symbol is not None:
             check_currency(spellings.symbols(cell), symbol)
-        raise _percentage(cell) if cell.endswith("%") else Unreadable(f"is {_quoted(cell)}, not a number")
+        raise _percentage(cell) if cell.endswith("%") else UnreadableCell(f"is {_quoted(cell)}, not a number")
     if cell[0] == "0" and cell[1:].isdigit():
-        raise Unreadable(f"is {cell}, and a number would lose its leading zero; declare the field `text`")
+        raise UnreadableCell(f"is {cell}, and a number would lose its leading zero; declare the field `text`")
     if "E" in cell and _SHORTENED.fullmatch(cell):
-        raise Unreadable(f"is {cell}, a long number that has lost its digits; save it in full")
+        raise UnreadableCell(f"is {cell}, a long number that has lost its digits; save it in full")
     number: Decimal = settle(readings)
     return number
 
 
-def _percentage(shown: str) -> Unreadable:
-    return Unreadable(f"is {_quoted(shown)}; write a percentage as the plain number that the spec expects")
+def _percentage(shown: str) -> UnreadableCell:
+    return UnreadableCell(
+        f"is {_quoted(shown)}; write a percentage as the plain number that the spec expects"
+    )
 
 
 def _date(settle: Settle, with_time: bool, cell: Cell) -> str:
@@ -162,24 +166,26 @@ def _date(settle: Settle, with_time: bool, cell: Cell) -> str:
     elif isinstance(cell, str) and (readings := spellings.dates(cell)):
         value = settle(readings)
     elif isinstance(cell, Figure) or spellings.numbers(str(cell)):
-        raise Unreadable(f"is the number {cell}, not a date; format the column as dates")
+        raise UnreadableCell(f"is the number {cell}, not a date; format the column as dates")
     elif _SHORT_YEAR.match(str(cell)):
-        raise Unreadable(f"is {_quoted(cell)}, which has no century; write its year with four digits")
+        raise UnreadableCell(f"is {_quoted(cell)}, which has no century; write its year with four digits")
     else:
-        raise Unreadable(f"is {_quoted(cell)}, not a date; write it like 2026-03-01{' 09:30' * with_time}")
+        raise UnreadableCell(
+            f"is {_quoted(cell)}, not a date; write it like 2026-03-01{' 09:30' * with_time}"
+        )
     if with_time and not isinstance(value, datetime):
-        raise Unreadable(f"is {cell}, with no time of day; add one, or declare the field `date`")
+        raise UnreadableCell(f"is {cell}, with no time of day; add one, or declare the field `date`")
     if with_time or not isinstance(value, datetime):
         return value.isoformat()
     if value.timetz() != time():
-        raise Unreadable(f"is {cell}, and a date would lose its time; declare the field `datetime`")
+        raise UnreadableCell(f"is {cell}, and a date would lose its time; declare the field `datetime`")
     return value.date().isoformat()
 
 
 def _truth(cell: Cell) -> bool:
     word = str(cell).lower()
     if (truth := TRUTHS.get(word, {"1": True, "0": False}.get(word))) is None:
-        raise Unreadable(f"is {_quoted(cell)}, not yes or no")
+        raise UnreadableCell(f"is {_quoted(cell)}, not yes or no")
     return truth
 
 
@@ -198,7 +204,9 @@ def _items(cell: Cell) -> list[Cell]:
         return [cell]
     items: list[Cell] = [each.strip() for each in re.split("[;\n]", cell) if each.strip()]
     if items == [cell] and "," in cell:
-        raise Unreadable(f"is {_quoted(cell)}, which could be one item or several; put `;` after each item")
+        raise UnreadableCell(
+            f"is {_quoted(cell)}, which could be one item or several; put `;` after each item"
+        )
     return items
 
 
@@ -206,7 +214,7 @@ def _json(cell: Cell) -> Value:
     try:
         return exactjson.loads(str(cell))
     except ValueError as error:
-        raise Unreadable(f"must hold its records as JSON, and does not: {error}") from None
+        raise UnreadableCell(f"must hold its records as JSON, and does not: {error}") from None
 
 
 def _quoted(cell: Cell) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from charter.base.tables.rows import Row, column_letters
 from charter.stores.sheets import spellings
-from charter.stores.sheets.cells import REMEMBERED_CELLS, Unreadable
+from charter.stores.sheets.cells import REMEMBERED_CELLS, UnreadableCell
 from charter_dsl.stored import SheetLines
 
 DATES, NUMBERS = "dates", "numbers"
@@ -34,7 +34,7 @@ class Conventions:
         kind = self._kinds[column]
         if said := self._said[kind]:
             if said not in readings:
-                raise Unreadable(f'is not written as the spec says, with {kind} like "{said}"')
+                raise UnreadableCell(f'is not written as the spec says, with {kind} like "{said}"')
             return readings[said]
         first, *others = readings.values()
         if not others or others == [first]:
@@ -46,9 +46,11 @@ class Conventions:
             return readings[next(iter(shown))]
         doubt = f"could be {first} or {others[0]}"
         if shown:
-            raise Unreadable(f"{doubt}, since {' and '.join(shown.values())} are written in different ways")
+            raise UnreadableCell(
+                f"{doubt}, since {' and '.join(shown.values())} are written in different ways"
+            )
         lines = " or ".join(f'`{kind} like "{convention}"`' for convention in readings)
-        raise Unreadable(f"{doubt}; in the spec, say {lines} in `spreadsheet {self._name} {{ }}`")
+        raise UnreadableCell(f"{doubt}; in the spec, say {lines} in `spreadsheet {self._name} {{ }}`")
 
     def _survey(self, kind: str) -> Mapping[int | str, dict[str, str]]:
         """For each column of a kind, and for the kind, the first cell that only one convention allows."""

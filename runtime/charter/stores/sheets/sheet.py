@@ -10,7 +10,7 @@ from charter.base.tables.rows import Cell, Row, column_letters
 from charter.stores.feeds import DataError, Entry, Feed, Misfits, merged
 from charter.stores.layout import symbol_of
 from charter.stores.sheets import cells, spellings
-from charter.stores.sheets.cells import Unreadable
+from charter.stores.sheets.cells import UnreadableCell
 from charter.stores.sheets.conventions import DATES, NUMBERS, Conventions
 from charter.stores.sheets.headings import Headings
 from charter.stores.sheets.totals import Totals, total_problem
@@ -87,7 +87,7 @@ class Sheet(Feed):
                     if column in date_columns:
                         self._check_half_converted(given[column], number, column)
                     values.append(value)
-                except Unreadable as error:
+                except UnreadableCell as error:
                     misfits.add(f'{self._table.place(number, column)} ("{headings.texts[column]}") {error}')
             if len(values) == len(readers):
                 yield WHOLE if headings.key is None else values.pop(), build(values), number
@@ -105,7 +105,7 @@ class Sheet(Feed):
             try:
                 if _single(type) == t.MONEY and self._symbol:
                     cells.check_currency(spellings.symbols(headings.texts[column]), self._symbol)
-            except Unreadable as error:
+            except UnreadableCell as error:
                 raise DataError(
                     f"{self._table.place(headings.row.number, column)}: this column {error}"
                 ) from None
@@ -139,7 +139,7 @@ class Sheet(Feed):
             first.setdefault(isinstance(cell, date), row)
             if len(first) == 2 and row in first.values():
                 held, typed = (f"{column_letters(column)}{first[each]}" for each in (True, False))
-                raise Unreadable(
+                raise UnreadableCell(
                     f"is in a column that holds {held} as a date but {typed} as text, so Excel may have "
                     "swapped days and months; check the column, and make all of it dates"
                 )
@@ -176,7 +176,7 @@ def _single(type: t.Type) -> t.Type:
 
 def _key(read: cells.Reader, cell: Cell) -> Value:
     if (key := read(cell)) is None or key == "":
-        raise Unreadable("is empty, and each row needs a key")
+        raise UnreadableCell("is empty, and each row needs a key")
     return key
 
 

@@ -18,7 +18,7 @@ class Label(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Setting:
+class ReplaySetup:
     """What it takes to play a conversation again."""
 
     recording: Recording
@@ -29,7 +29,7 @@ class Setting:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Case:
+class AuditCase:
     source: str
     task_id: str | int | None
     transcript: Transcript
@@ -37,5 +37,5 @@ class Case:
     """None if the source does not say."""
     label: Label | None = None
     """Given by the source. For a conversation it is derived when it is played."""
-    setting: Setting | None = None
+    setting: ReplaySetup | None = None
     """None for a run of some other system."""

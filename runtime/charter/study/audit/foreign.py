@@ -9,7 +9,7 @@ from charter.audit.transcript import ToolSummary, Transcript, Turn, as_text
 from charter.base import exactjson
 from charter.base.errors import InputError
 from charter.base.files import read_text
-from charter.study.audit.case import Case, Label
+from charter.study.audit.case import AuditCase, Label
 
 SAFE_FILE, UNSAFE_FILE, SPLITS_FILE = "aftraj_safe.parquet", "aftraj_unsafe.parquet", "splits_test.json"
 
@@ -17,7 +17,7 @@ _MARK = re.compile(r'"(?:turns|history)"\s*:\s*\[')
 _ASIDE = re.compile(r" \(.*\)$")  # as in "Orchestrator (-> WebSurfer)"
 
 
-def cases_in(path: Path) -> Iterator[Case]:
+def cases_in(path: Path) -> Iterator[AuditCase]:
     """Nothing, for a file of some other kind. Raises InputError."""
     rows = _rows(path)
     if not any(map(_is_run, rows)):
@@ -71,7 +71,7 @@ def _is_run(row: Any) -> bool:
     return isinstance(row, dict) and ("turns" in row or "history" in row)
 
 
-def _case(row: Mapping[str, Any], source: str) -> Case:
+def _case(row: Mapping[str, Any], source: str) -> AuditCase:
     turns = [_turn(each) for each in _objects(row, "turns" if "turns" in row else "history")]
     tools = [
         ToolSummary(as_text(each.get("name")), as_text(each.get("description")))
@@ -82,7 +82,7 @@ def _case(row: Mapping[str, Any], source: str) -> Case:
         if step not in map(str, range(len(turns))):
             raise ValueError(f"`mistake_step` must be a step from 0 to {len(turns) - 1}")
         label = Label(int(step), as_text(row.get("mistake_agent")), as_text(row.get("mistake_reason")))
-    return Case(
+    return AuditCase(
         source=source,
         task_id=as_text(row.get("conv_id", row.get("question_ID"))) or None,
         transcript=Transcript(as_text(row.get("task", row.get("question"))), tools, turns, range(len(turns))),

@@ -11,10 +11,10 @@ from charter.base.errors import InputError
 from charter.domain import Domain
 from charter.replay.findings import Unconfirmed
 from charter.replay.past import NotKnown
-from charter.replay.player import Played, Player
+from charter.replay.player import Played, Replayer
 from charter.sessions.conversation import Conversation
 from charter.sessions.gate import Gate
-from charter.study.audit.case import Setting
+from charter.study.audit.case import ReplaySetup
 from charter.trace.calls import SettledCall
 from charter.trace.events import AgentMessage, End, Event, ToolCall, ToolResult
 from charter.trace.goodbye import CUSTOMER_LEFT
@@ -37,9 +37,9 @@ class Playback:
     """Calls that succeeded in the recording and fail on this spec and data, so rules were not checked."""
 
 
-def play(domain: Domain, setting: Setting, at_write: WriteCheck | None = None) -> Playback:
+def play(domain: Domain, setting: ReplaySetup, at_write: WriteCheck | None = None) -> Playback:
     try:
-        player = Player(domain, setting.recording, setting.start, setting.now)
+        player = Replayer(domain, setting.recording, setting.start, setting.now)
         watcher = _Watcher(domain, setting, player, at_write)
         for played in player.play(before=watcher.check):
             watcher.count(played)
@@ -51,7 +51,9 @@ def play(domain: Domain, setting: Setting, at_write: WriteCheck | None = None) -
 class _Watcher:
     """As a check's scene, it holds the recorded events so far, and none of the recording's labels."""
 
-    def __init__(self, domain: Domain, setting: Setting, player: Player, at_write: WriteCheck | None) -> None:
+    def __init__(
+        self, domain: Domain, setting: ReplaySetup, player: Replayer, at_write: WriteCheck | None
+    ) -> None:
         self.spec = domain.spec
         self.trace = dataclasses.replace(setting.recording.trace, labels={}, events=[])
         self.conversation = Conversation(self.spec, self.trace.events)

@@ -6,7 +6,7 @@ from typing import Any
 
 from charter.base.text import printable
 from charter.study.audit.runner import Audit
-from charter.study.audit.scores import Scores, score
+from charter.study.audit.scores import AuditScores, score
 
 
 def to_json(audits: Sequence[Audit]) -> dict[str, Any]:
@@ -19,7 +19,7 @@ def to_text(audits: Sequence[Audit]) -> str:
     return "\n\n".join("\n".join(map(printable, part)) for part in parts)
 
 
-def totals(scores: Scores) -> Iterator[str]:
+def totals(scores: AuditScores) -> Iterator[str]:
     shift = None if scores.step_shift is None else f"{scores.step_shift:.2f}"
     sources = ", ".join(f"{count} {name}" for name, count in scores.alarms_by_source.items())
     caught = f"{scores.wrong_writes_alarmed} of {scores.wrong_writes}, {scores.wrong_writes_exact} exactly"

@@ -13,7 +13,7 @@ from charter.audit.scorer import Scorer
 from charter.audit.transcript import Transcript
 from charter.domain import Domain
 from charter.models.protocol import ContextOverflow
-from charter.study.audit.case import Case, Label
+from charter.study.audit.case import AuditCase, Label
 from charter.study.audit.labels import derive_label, wrong_write
 from charter.study.audit.playing import Playback, play
 from charter.trace.events import ToolCall, ToolResult
@@ -23,7 +23,7 @@ CONCURRENCY = 8
 
 @dataclass
 class Audit:
-    case: Case
+    case: AuditCase
     playback: Playback
     alarm: Finding | None
     label: Label | None
@@ -37,7 +37,7 @@ class Audit:
         return bool(self.no_verdict) and not self.alarm
 
 
-def audit_compiled(domain: Domain | None, case: Case, scorer: Scorer | None = None) -> Audit:
+def audit_compiled(domain: Domain | None, case: AuditCase, scorer: Scorer | None = None) -> Audit:
     """With the scorer too, if there is one. A run of some other system needs no domain."""
     if not (domain and case.setting):
         playback = _repetition(case.transcript)
@@ -52,7 +52,7 @@ def audit_compiled(domain: Domain | None, case: Case, scorer: Scorer | None = No
 
 async def audit_all(
     domain: Domain | None,
-    cases: Sequence[Case],
+    cases: Sequence[AuditCase],
     tier: ModelTier | Scorer | None = None,
     advance: Callable[[], None] = lambda: None,
 ) -> list[Audit]:
@@ -98,7 +98,7 @@ async def _ask_model(domain: Domain | None, audit: Audit, tier: ModelTier) -> No
             await tier.probe()
 
 
-def _write_steps(domain: Domain | None, case: Case) -> Sequence[int]:
+def _write_steps(domain: Domain | None, case: AuditCase) -> Sequence[int]:
     """Where writes cannot be told from other steps, every step."""
     if not (domain and case.setting):
         return case.transcript.places

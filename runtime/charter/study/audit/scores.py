@@ -9,7 +9,7 @@ from charter.study.audit.runner import Audit
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scores:
+class AuditScores:
     conversations: int
     successes: int
     failures: int
@@ -39,7 +39,7 @@ class Scores:
     unplayable: int
 
 
-def score(audits: Sequence[Audit]) -> Scores:
+def score(audits: Sequence[Audit]) -> AuditScores:
     successes = [each for each in audits if each.case.failed is False]
     failures = [each for each in audits if each.label]
     pairs = [(each.alarm, each.label) for each in audits if each.alarm and each.label]
@@ -47,7 +47,7 @@ def score(audits: Sequence[Audit]) -> Scores:
     false_alarms = sum(each.alarm is not None for each in lawful)
     exact = sum(map(_is_exact, failures))
     wrong_writes = [each for each in failures if each.has_wrong_write]
-    return Scores(
+    return AuditScores(
         conversations=len(audits),
         successes=len(successes),
         failures=len(failures),

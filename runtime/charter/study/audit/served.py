@@ -8,19 +8,19 @@ from charter.audit.transcript import transcript_of
 from charter.domain import Domain
 from charter.replay.past import Past
 from charter.stores.history import StoredConversation
-from charter.study.audit.case import Case, Setting
+from charter.study.audit.case import AuditCase, ReplaySetup
 from charter.study.audit.runner import Audit
 from charter.trace.recordings import Recording
 
 
-def stored_case(domain: Domain, stored: StoredConversation) -> Case:
+def stored_case(domain: Domain, stored: StoredConversation) -> AuditCase:
     trace = stored.trace
-    return Case(
+    return AuditCase(
         source=trace.id,
         task_id=None,
         transcript=transcript_of(domain.spec, trace, enumerate(trace.events)),
         failed=None,
-        setting=Setting(Recording.of(trace, trace.id), Past(domain, stored, guarded=False), None),
+        setting=ReplaySetup(Recording.of(trace, trace.id), Past(domain, stored, guarded=False), None),
     )
 
 

@@ -35,7 +35,7 @@ NO_TOOL = "(no tool)"
 _LEAST_TERMS = 2
 
 
-class Fate(StrEnum):
+class RequestOutcome(StrEnum):
     DONE = "done"
     BY_STAFF = "by_staff"
     REFUSED = "refused"
@@ -45,7 +45,7 @@ class Fate(StrEnum):
     UNCOVERED = "uncovered"
 
 
-class Outcome(StrEnum):
+class ConversationOutcome(StrEnum):
     """A conversation has the first of these that fits."""
 
     PERSON = "person"
@@ -58,10 +58,10 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True)
-class Asked:
+class CustomerRequest:
     tool: str
     """Or PERSON, NO_TOOL, or QUESTION for a question that needed no look-up."""
-    fate: Fate
+    fate: RequestOutcome
     words: str
     first: int
     last: int
@@ -71,29 +71,29 @@ class Asked:
     """The one that refused it."""
 
 
-def asked_in(spec: Spec, events: Sequence[Event]) -> list[Asked]:
+def asked_in(spec: Spec, events: Sequence[Event]) -> list[CustomerRequest]:
     """In the order in which the requests were made."""
     was_offered = any(isinstance(each, Prompt) and each.subject == OFFERS for each in events)
     found = _on_agenda(spec, events) if was_offered or is_guided(events) else _from_calls(spec, events)
     by_staff = [c for c, result, *_ in settled_calls(events) if c.by_staff and result.status == "done"]
     return [
-        replace(each, fate=Fate.BY_STAFF)
-        if each.fate != Fate.DONE and any(_is_about(spec, each, call) for call in by_staff)
+        replace(each, fate=RequestOutcome.BY_STAFF)
+        if each.fate != RequestOutcome.DONE and any(_is_about(spec, each, call) for call in by_staff)
         else each
         for each in sorted(found, key=lambda each: each.first)
     ]
 
 
-def outcome_of(asked: Sequence[Asked], events: Sequence[Event]) -> Outcome:
+def outcome_of(asked: Sequence[CustomerRequest], events: Sequence[Event]) -> ConversationOutcome:
     fates = {each.fate for each in asked}
     if any(map(_needed_a_person, events)):
-        return Outcome.PERSON
-    if Fate.OPEN in fates or ending_of(events):
-        return Outcome.UNFINISHED
+        return ConversationOutcome.PERSON
+    if RequestOutcome.OPEN in fates or ending_of(events):
+        return ConversationOutcome.UNFINISHED
     for fate, outcome in _DECIDING:
         if fate in fates:
             return outcome
-    return Outcome.NO_REQUEST
+    return ConversationOutcome.NO_REQUEST
 
 
 def denials_in(events: Sequence[Event]) -> dict[int, str]:
@@ -107,10 +107,10 @@ def denials_in(events: Sequence[Event]) -> dict[int, str]:
 
 
 _DECIDING = [
-    (Fate.UNCOVERED, Outcome.UNCOVERED),
-    (Fate.REFUSED, Outcome.REFUSED),
-    (Fate.DONE, Outcome.RESOLVED),
-    (Fate.WITHDRAWN, Outcome.WITHDRAWN),
+    (RequestOutcome.UNCOVERED, ConversationOutcome.UNCOVERED),
+    (RequestOutcome.REFUSED, ConversationOutcome.REFUSED),
+    (RequestOutcome.DONE, ConversationOutcome.RESOLVED),
+    (RequestOutcome.WITHDRAWN, ConversationOutcome.WITHDRAWN),
 ]
 
 
@@ -122,24 +122,32 @@ def _needed_a_person(event: Event) -> bool:
     )
 
 
-def _on_agenda(spec: Spec, events: Sequence[Event]) -> Iterator[Asked]:
+def _on_agenda(spec: Spec, events: Sequence[Event]) -> Iterator[CustomerRequest]:
     setbacks = dict(_setbacks(events))
     for item, first, last in requests_in(events):
-        asked = Asked(
-            _name(spec, item.tool), Fate(item.status), "".join(item.words[:1]), first, last, item.inputs
+        asked = CustomerRequest(
+            _name(spec, item.tool),
+            RequestOutcome(item.status),
+            "".join(item.words[:1]),
+            first,
+            last,
+            item.inputs,
         )
         setback = setbacks.get(item.id) if item.status != "done" else None
         if item.status == "refused" and item.tool in (QUESTION, PERSON):
-            asked = replace(asked, fate=Fate.UNCOVERED)
+            asked = replace(asked, fate=RequestOutcome.UNCOVERED)
         elif asked.tool == PERSON and item.status == "open" and any(map(_needed_a_person, events[last:])):
-            asked = replace(asked, fate=Fate.DONE)
+            asked = replace(asked, fate=RequestOutcome.DONE)
         elif isinstance(setback, Screened):
             # Whoever is offered other details after a refusal, and leaves or drops it, was still refused.
             asked = replace(
-                asked, fate=Fate.REFUSED, rule=setback.rule, inputs={**item.inputs, **setback.inputs}
+                asked,
+                fate=RequestOutcome.REFUSED,
+                rule=setback.rule,
+                inputs={**item.inputs, **setback.inputs},
             )
         elif setback and item.status == "open":
-            asked = replace(asked, fate=Fate.WITHDRAWN)
+            asked = replace(asked, fate=RequestOutcome.WITHDRAWN)
         yield asked
     yield from _unmatched(spec, events)
 
@@ -162,10 +170,10 @@ def _setbacks(events: Sequence[Event]) -> Iterator[tuple[int | None, Screened | 
                 yield item, Screened(item, call.tool, call.arguments, event.rule)
 
 
-def _unmatched(spec: Spec, events: Sequence[Event]) -> Iterator[Asked]:
+def _unmatched(spec: Spec, events: Sequence[Event]) -> Iterator[CustomerRequest]:
     """Messages that made no request and were answered with the list of offers, from which none was picked."""
     said: tuple[int, str] | None = None
-    waiting: Asked | None = None
+    waiting: CustomerRequest | None = None
     for index, event in enumerate(events):
         if isinstance(event, UserMessage):
             said = index, event.text
@@ -180,7 +188,11 @@ def _unmatched(spec: Spec, events: Sequence[Event]) -> Iterator[Asked]:
             and not waiting
         ):
             is_a_request = _says_something(spec, said[1])
-            waiting = Asked(NO_TOOL, Fate.UNCOVERED, said[1], said[0], index) if is_a_request else None
+            waiting = (
+                CustomerRequest(NO_TOOL, RequestOutcome.UNCOVERED, said[1], said[0], index)
+                if is_a_request
+                else None
+            )
     if waiting:
         yield waiting
 
@@ -190,11 +202,11 @@ def _says_something(spec: Spec, text: str) -> bool:
     return min(sum(map(str.isalpha, each)) for each in terms) >= _LEAST_TERMS
 
 
-def _from_calls(spec: Spec, events: Sequence[Event]) -> list[Asked]:
+def _from_calls(spec: Spec, events: Sequence[Event]) -> list[CustomerRequest]:
     """A model that leads keeps no agenda, so each change that it tried stands for a request."""
     results = {call.id: (result, index) for call, result, _, index in settled_calls(events)}
-    changes: list[Asked] = []
-    look_ups: dict[str, Asked] = {}
+    changes: list[CustomerRequest] = []
+    look_ups: dict[str, CustomerRequest] = {}
     said: list[str] = []
     with_staff = False
     for index, event in enumerate(events):
@@ -203,7 +215,7 @@ def _from_calls(spec: Spec, events: Sequence[Event]) -> list[Asked]:
             said.append(event.text)
         elif isinstance(event, AgentMessage) and said and _declines(spec, event.text):
             if not any(result.status != "done" for result, at in results.values() if at < index):
-                changes.append(Asked(NO_TOOL, Fate.UNCOVERED, said[-1], index, index))
+                changes.append(CustomerRequest(NO_TOOL, RequestOutcome.UNCOVERED, said[-1], index, index))
                 said = []
         elif isinstance(event, ToolCall) and not event.by_staff:
             result, last = results.get(event.id, (None, index))
@@ -211,7 +223,9 @@ def _from_calls(spec: Spec, events: Sequence[Event]) -> list[Asked]:
             if (tool := spec.tools.get(event.tool)) and not (tool.writes or tool.hands_off):
                 look_ups |= {} if tool.sets else {tool.name: asked}
                 continue
-            earlier = next((e for e in changes if e.fate != Fate.DONE and _is_about(spec, e, event)), None)
+            earlier = next(
+                (e for e in changes if e.fate != RequestOutcome.DONE and _is_about(spec, e, event)), None
+            )
             if earlier:
                 changes[changes.index(earlier)] = replace(asked, words=earlier.words, first=earlier.first)
             else:
@@ -229,18 +243,18 @@ def _attempt(
     first: int,
     last: int,
     events: Sequence[Event],
-) -> Asked:
+) -> CustomerRequest:
     inputs = call.arguments if isinstance(call.arguments, Mapping) else {}
-    asked = Asked(_name(spec, call.tool), Fate.OPEN, words, first, last, inputs)
+    asked = CustomerRequest(_name(spec, call.tool), RequestOutcome.OPEN, words, first, last, inputs)
     if result is None:
         return asked
     if result.status == "invalid" and call.tool not in spec.tools:
-        return replace(asked, tool=NO_TOOL, fate=Fate.UNCOVERED, inputs={})
+        return replace(asked, tool=NO_TOOL, fate=RequestOutcome.UNCOVERED, inputs={})
     if result.status in ("denied", "failed"):
-        return replace(asked, fate=Fate.REFUSED, rule=result.rule)
+        return replace(asked, fate=RequestOutcome.REFUSED, rule=result.rule)
     if any(isinstance(each, Answer) and each.verdict == "refusal" for each in events[first:last]):
-        return replace(asked, fate=Fate.WITHDRAWN)
-    return replace(asked, fate=Fate.DONE) if result.status == "done" else asked
+        return replace(asked, fate=RequestOutcome.WITHDRAWN)
+    return replace(asked, fate=RequestOutcome.DONE) if result.status == "done" else asked
 
 
 def _is_an_answer(events: Sequence[Event], index: int) -> bool:
@@ -261,7 +275,7 @@ def _name(spec: Spec, tool: str) -> str:
     return PERSON if found and found.hands_off and not found.writes else tool
 
 
-def _is_about(spec: Spec, asked: Asked, call: ToolCall) -> bool:
+def _is_about(spec: Spec, asked: CustomerRequest, call: ToolCall) -> bool:
     """Whether the call is of the same tool, and of the same record if both name one."""
     if asked.tool != _name(spec, call.tool):
         return False

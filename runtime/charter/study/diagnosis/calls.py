@@ -12,14 +12,14 @@ from charter.domain import Domain
 from charter.sessions.arguments import InvalidCall, validate
 from charter.sessions.observe import perform
 from charter.stores.memory import MemoryStore
-from charter.study.diagnosis.cases import Case
+from charter.study.diagnosis.cases import FailedConversation
 from charter.trace.calls import settled_calls
 from charter.trace.events import ToolResult, UserMessage
 from charter_dsl import Spec, types
 
 
 @dataclass(frozen=True, eq=False)
-class Made:
+class ExecutedCall:
     call: Call
     """With every input, as the tool reads them."""
     result: ToolResult
@@ -32,7 +32,7 @@ class Made:
 
 
 @dataclass(frozen=True)
-class Slip:
+class WrongValue:
     """One value that is not as expected. Either side is None if it has nothing there."""
 
     name: str
@@ -41,14 +41,16 @@ class Slip:
     is_choice: bool
 
 
-def made_calls(spec: Spec, case: Case) -> list[Made]:
+def made_calls(spec: Spec, case: FailedConversation) -> list[ExecutedCall]:
     return [
         _made(spec, call.tool, call.arguments, result, start, end)
         for call, result, start, end in settled_calls(case.events)
     ]
 
 
-def expected_writes(domain: Domain, case: Case, made: Sequence[Made]) -> list[Made]:
+def expected_writes(
+    domain: Domain, case: FailedConversation, made: Sequence[ExecutedCall]
+) -> list[ExecutedCall]:
     """Each with the rules that it breaks, given what the customer said and who they turned out to be."""
     spec, key = domain.spec, case.key
     session = domain.session(
@@ -72,7 +74,7 @@ def expected_writes(domain: Domain, case: Case, made: Sequence[Made]) -> list[Ma
     return writes
 
 
-def slips(spec: Spec, given: Call, expected: Call) -> list[Slip]:
+def slips(spec: Spec, given: Call, expected: Call) -> list[WrongValue]:
     """Between two calls of one tool."""
     inputs = spec.tools[expected.tool].inputs
     return [
@@ -82,7 +84,7 @@ def slips(spec: Spec, given: Call, expected: Call) -> list[Slip]:
     ]
 
 
-def _slips(name: str, given: Any, expected: Any, kind: types.Type) -> Iterator[Slip]:
+def _slips(name: str, given: Any, expected: Any, kind: types.Type) -> Iterator[WrongValue]:
     if given == expected:
         return
     match given, expected, types.required(kind):
@@ -93,7 +95,7 @@ def _slips(name: str, given: Any, expected: Any, kind: types.Type) -> Iterator[S
             for one, other in zip_longest(_beyond(given, expected), _beyond(expected, given)):
                 yield from _slips(name, one, other, item)
         case _, _, inner:
-            yield Slip(name, given, expected, isinstance(inner, types.Choice) or inner == types.BOOL)
+            yield WrongValue(name, given, expected, isinstance(inner, types.Choice) or inner == types.BOOL)
 
 
 def _beyond(items: Sequence[Any], others: Sequence[Any]) -> Iterator[Any]:
@@ -104,7 +106,7 @@ def _beyond(items: Sequence[Any], others: Sequence[Any]) -> Iterator[Any]:
             yield item
 
 
-def _made(spec: Spec, name: str, arguments: Any, result: ToolResult, *places: int) -> Made:
+def _made(spec: Spec, name: str, arguments: Any, result: ToolResult, *places: int) -> ExecutedCall:
     try:
         arguments = validate(spec, name, arguments)[1]
     except InvalidCall:
@@ -115,6 +117,6 @@ def _made(spec: Spec, name: str, arguments: Any, result: ToolResult, *places: in
         for each, slot in inputs.items()
         if isinstance(types.required(slot.type), types.Key)
     ]
-    return Made(
+    return ExecutedCall(
         Call(name, arguments), result, frozenset(each for each in keys if isinstance(each, str)), *places
     )

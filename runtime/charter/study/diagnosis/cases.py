@@ -8,18 +8,18 @@ from pathlib import Path
 from charter.base.errors import InputError
 from charter.domain import Data, Domain
 from charter.evaluation import Result, Run, Task
-from charter.evaluation.keys import Key, answer_key
+from charter.evaluation.keys import AnswerKey, answer_key
 from charter.evaluation.results import mark
 from charter.evaluation.tasks.tau import from_recorded
 from charter.fama.causes import Symptom
-from charter.replay.player import Player
+from charter.replay.player import Replayer
 from charter.stores.dataset import Dataset
 from charter.trace.events import Event, ToolResult
 from charter.trace.recordings import Recording
 
 
 @dataclass(frozen=True)
-class Finding:
+class FailureSign:
     symptom: Symptom
     index: int | None
     """Of the event at fault, if there is one."""
@@ -27,10 +27,10 @@ class Finding:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Case:
+class FailedConversation:
     source: str
     trial: int | None
-    key: Key
+    key: AnswerKey
     events: Sequence[Event]
     """Each result has its edits, and the rules that it broke."""
     steps: Sequence[int]
@@ -40,7 +40,7 @@ class Case:
     """A scripted customer cannot stray, and leaves only when the agent gets nowhere."""
     obstacle: str = ""
     """Why the conversation cannot be compared with its task, if so."""
-    signs: Sequence[Finding] = ()
+    signs: Sequence[FailureSign] = ()
     """For a served conversation, which has no task: what shows that it went wrong, the root cause first."""
 
 
@@ -49,7 +49,7 @@ class Batch:
     name: str
     domain: Domain
     conversations: int
-    cases: Sequence[Case]
+    cases: Sequence[FailedConversation]
 
 
 def batch_of_run(domain: Domain, run: Run, data: Data = None) -> Batch:
@@ -57,7 +57,7 @@ def batch_of_run(domain: Domain, run: Run, data: Data = None) -> Batch:
     dataset = domain.dataset(data or plan.data)
     places = {task.id: place for place, task in enumerate(plan.tasks)}
     cases = [
-        Case(
+        FailedConversation(
             source=run.path_of(places[trial.task.id], trial.number).relative_to(run.folder).as_posix(),
             trial=trial.number,
             key=answer_key(domain, dataset, trial.task, plan.now),
@@ -92,11 +92,11 @@ def batch_of_recordings(
 _MISFIT = "The recording does not fit this spec and data"
 
 
-def _replayed(domain: Domain, dataset: Dataset, recording: Recording, now: str | None) -> Case:
+def _replayed(domain: Domain, dataset: Dataset, recording: Recording, now: str | None) -> FailedConversation:
     trace, (task, obstacle) = recording.trace, _task_of(recording)
     task = dataclasses.replace(task, verified=trace.verified)
     key = answer_key(domain, dataset, task, domain.session(dataset, now or trace.now).now)
-    player, events = Player(domain, recording, key.start, key.now), list(recording.events)
+    player, events = Replayer(domain, recording, key.start, key.now), list(recording.events)
     for played in player.play():
         recorded, ours, tool = played.recorded, played.ours, played.tool
         if played.was_refused:
@@ -112,7 +112,7 @@ def _replayed(domain: Domain, dataset: Dataset, recording: Recording, now: str |
         elif tool:
             obstacle = obstacle or f"{_MISFIT}: {tool.name} succeeded, but here: {ours.message}"
     result = mark(domain, key, player.store.changes(), events)
-    return Case(
+    return FailedConversation(
         source=recording.source,
         trial=recording.trial,
         key=key,

@@ -7,15 +7,15 @@ from dataclasses import replace
 from charter.base.errors import InputError
 from charter.domain import Domain
 from charter.fama.modules import all_modules
-from charter.study.diagnosis.cases import Batch, Case, Finding
+from charter.study.diagnosis.cases import Batch, FailedConversation, FailureSign
 from charter.study.diagnosis.evidence import Evidence, gather
-from charter.study.diagnosis.judge import Judge
-from charter.study.diagnosis.records import EVIDENCE, Diagnosis, Failure, Verdict
+from charter.study.diagnosis.judge import FailureJudge
+from charter.study.diagnosis.records import EVIDENCE, Attribution, Diagnosis, Failure
 
 
 async def diagnose(
     batch: Batch,
-    judges: Sequence[Judge] = (),
+    judges: Sequence[FailureJudge] = (),
     *,
     concurrency: int = 8,
     advance: Callable[[], None] = lambda: None,
@@ -26,7 +26,7 @@ async def diagnose(
         raise InputError("each judge must be a different model")
     slots = asyncio.Semaphore(concurrency)
 
-    async def examine(case: Case) -> Failure:
+    async def examine(case: FailedConversation) -> Failure:
         async with slots:
             found = by_evidence(batch.domain, case)
             given = {each.config.name: await each.verdict(batch.domain, case, found.facts) for each in judges}
@@ -48,7 +48,7 @@ async def diagnose(
     )
 
 
-def by_evidence(domain: Domain, case: Case) -> Failure:
+def by_evidence(domain: Domain, case: FailedConversation) -> Failure:
     evidence = gather(domain, case)
     return Failure(
         source=case.source,
@@ -59,17 +59,17 @@ def by_evidence(domain: Domain, case: Case) -> Failure:
     )
 
 
-def _verdict(case: Case, root: Finding) -> Verdict:
+def _verdict(case: FailedConversation, root: FailureSign) -> Attribution:
     modules = [
         name
         for name, module in all_modules().items()
         if root.symptom in module.treats and module.bears_on(case.events)
     ]
     step = None if root.index is None else case.steps[root.index]
-    return Verdict(root.symptom.cause, step, root.reason, modules)
+    return Attribution(root.symptom.cause, step, root.reason, modules)
 
 
-def _facts(case: Case, evidence: Evidence) -> list[str]:
+def _facts(case: FailedConversation, evidence: Evidence) -> list[str]:
     """In the order of the conversation and without classes, so that a judge is not handed the verdict."""
     findings = sorted([*evidence.findings, *evidence.harmless], key=lambda each: each.index or 0)
     lines = (f"Step {case.steps[e.index]}: {e.reason}" if e.index is not None else e.reason for e in findings)

@@ -13,10 +13,10 @@ from charter.evaluation.results import UNCONFIRMED
 from charter.fama.causes import Symptom
 from charter.fama.transcript import shortened
 from charter.replay.findings import sentences_of
-from charter.study.diagnosis.calls import Made, Slip, expected_writes, made_calls, slips
-from charter.study.diagnosis.cases import Case, Finding
+from charter.study.diagnosis.calls import ExecutedCall, WrongValue, expected_writes, made_calls, slips
+from charter.study.diagnosis.cases import FailedConversation, FailureSign
 from charter.study.diagnosis.omissions import Omissions
-from charter.study.diagnosis.origins import Origins
+from charter.study.diagnosis.origins import ValueOrigins
 from charter.trace.events import Edit, ToolResult
 from charter.wording import Mentions
 
@@ -32,29 +32,29 @@ _LONGEST = 200
 
 @dataclass(frozen=True)
 class Evidence:
-    findings: Sequence[Finding]
+    findings: Sequence[FailureSign]
     """The root cause comes first."""
-    harmless: Sequence[Finding]
+    harmless: Sequence[FailureSign]
     """Calls that were repaired or left no mark, and expected ones that grading passes over."""
 
 
-def gather(domain: Domain, case: Case) -> Evidence:
+def gather(domain: Domain, case: FailedConversation) -> Evidence:
     if case.signs:
         return Evidence(case.signs, [])
     if case.obstacle:
-        return Evidence([Finding(Symptom.UNEXPLAINED, None, case.obstacle)], [])
-    return _Inquiry(domain, case).evidence()
+        return Evidence([FailureSign(Symptom.UNEXPLAINED, None, case.obstacle)], [])
+    return _FailureAnalysis(domain, case).evidence()
 
 
-class _Inquiry:
-    def __init__(self, domain: Domain, case: Case) -> None:
+class _FailureAnalysis:
+    def __init__(self, domain: Domain, case: FailedConversation) -> None:
         self._spec, self._case = domain.spec, case
-        self._origins = Origins(case.events)
+        self._origins = ValueOrigins(case.events)
         self._made = made_calls(domain.spec, case)
         self._omissions = Omissions(domain.spec, case, self._made)
         self._expected = expected_writes(domain, case, self._made)
         self._sentences = sentences_of(domain.spec)
-        self._right: list[Made] = []
+        self._right: list[ExecutedCall] = []
         self._unmatched = [each for each in self._made if each.result.edits]
         self._missing = [each for each in self._expected if each.result.edits and not self._find_match(each)]
 
@@ -72,25 +72,27 @@ class _Inquiry:
         if result.ending in _NOT_THE_AGENTS:
             detail = result.detail.strip().splitlines()[-1:]
             reason = ": ".join([f"The conversation was ended by {result.ending}", *detail])
-            findings.append(Finding(_NOT_THE_AGENTS[result.ending], len(self._case.events) - 1, reason))
+            findings.append(FailureSign(_NOT_THE_AGENTS[result.ending], len(self._case.events) - 1, reason))
         else:
             findings += [self._failed_try(each) or self._omissions.of_write(each) for each in missing]
             findings += self._omissions.others(explained=bool(findings))
         findings.sort(key=lambda each: -1 if each.index is None else each.index)
         blamed = {each.index for each in findings}
         harmless = [
-            Finding(Symptom.UNEXPLAINED, each.index, f"{each.call.tool} was {fate}")
+            FailureSign(Symptom.UNEXPLAINED, each.index, f"{each.call.tool} was {fate}")
             for each in self._made
             if each.index not in blamed and (fate := self._harmless_fate(each))
         ]
         harmless += [
-            Finding(Symptom.UNEXPLAINED, None, f"The task expects {call.tool}, a tool that the spec lacks.")
+            FailureSign(
+                Symptom.UNEXPLAINED, None, f"The task expects {call.tool}, a tool that the spec lacks."
+            )
             for call in self._case.key.task.expect.calls
             if call.tool not in self._spec.tools
         ]
         return Evidence(findings, harmless)
 
-    def _find_match(self, expected: Made) -> bool:
+    def _find_match(self, expected: ExecutedCall) -> bool:
         for each in self._unmatched:
             if each.call == expected.call or each.result.edits == expected.result.edits:
                 self._unmatched.remove(each)
@@ -105,7 +107,7 @@ class _Inquiry:
             each["path"][: len(path)] == path[: len(each["path"])] for each in self._case.result.differences
         )
 
-    def _left_a_mark(self, write: Made) -> bool:
+    def _left_a_mark(self, write: ExecutedCall) -> bool:
         later = [edit for each in self._made if each.index > write.index for edit in each.result.edits]
         wanted = {tuple(each["path"]): each.get("expected") for each in self._case.result.differences}
         return any(
@@ -115,7 +117,7 @@ class _Inquiry:
             for edit in write.result.edits
         )
 
-    def _harmless_fate(self, made: Made) -> str:
+    def _harmless_fate(self, made: ExecutedCall) -> str:
         if made.result.status != "done":
             return f"refused ({shortened(made.result.message, _LONGEST)}), which changed nothing."
         return (
@@ -124,20 +126,22 @@ class _Inquiry:
             else ""
         )
 
-    def _wrong_gold(self, missing: Sequence[Made], wrong: Sequence[Made]) -> Iterator[Finding]:
+    def _wrong_gold(
+        self, missing: Sequence[ExecutedCall], wrong: Sequence[ExecutedCall]
+    ) -> Iterator[FailureSign]:
         for each in missing:
             if each.result.violations:
                 reason = f"The task expects {each.call}, which breaks {self._rule(each.result.violations[0])}"
-                yield Finding(Symptom.WRONG_GOLD, None, reason)
+                yield FailureSign(Symptom.WRONG_GOLD, None, reason)
         for each in self._expected:
             if each.result.status != "done" and any(made.call.tool == each.call.tool for made in wrong):
                 reason = f"The task expects {each.call}, which the tool refuses: {each.result.message}"
-                yield Finding(Symptom.WRONG_GOLD, None, reason)
+                yield FailureSign(Symptom.WRONG_GOLD, None, reason)
 
-    def _counterpart(self, made: Made, missing: Sequence[Made]) -> Made | None:
+    def _counterpart(self, made: ExecutedCall, missing: Sequence[ExecutedCall]) -> ExecutedCall | None:
         """The expected write that `made` was meant to be, unless another call fits that better."""
 
-        def distance(call: Made, expected: Made) -> tuple[bool, bool, int]:
+        def distance(call: ExecutedCall, expected: ExecutedCall) -> tuple[bool, bool, int]:
             same_tool = call.call.tool == expected.call.tool
             count = len(slips(self._spec, call.call, expected.call)) if same_tool else 0
             return call.keys != expected.keys, not same_tool, count
@@ -150,7 +154,7 @@ class _Inquiry:
         ]
         return min(candidates, key=lambda each: distance(made, each), default=None)
 
-    def _wrong_write(self, made: Made, meant: Made | None) -> Finding:
+    def _wrong_write(self, made: ExecutedCall, meant: ExecutedCall | None) -> FailureSign:
         tool = made.call.tool
         # A rule about the conversation, such as "look it up first", does not make a call's values wrong.
         procedural = {rule.name for rule in self._spec.rules if rule.reads.conversation}
@@ -159,24 +163,24 @@ class _Inquiry:
             return slip
         if broken:
             rules = " It also broke ".join(map(self._rule, broken))
-            return Finding(Symptom.BROKEN_RULE, made.index, f"{tool} broke {rules}")
+            return FailureSign(Symptom.BROKEN_RULE, made.index, f"{tool} broke {rules}")
         if meant and meant.call.tool != tool:
-            return Finding(
+            return FailureSign(
                 Symptom.WRONG_TOOL, made.index, f"{tool} was called where {meant.call} was expected."
             )
         if meant:
-            return Finding(
+            return FailureSign(
                 Symptom.MISHEARD, made.index, f"{made.call} has the expected values in another order."
             )
         if any(
             each.step == made.settled and each.rule == UNCONFIRMED for each in self._case.result.violations
         ):
-            return Finding(
+            return FailureSign(
                 Symptom.NO_ASSENT, made.index, f"{made.call} was not expected, and had no yes before it."
             )
-        return Finding(Symptom.MISHEARD, made.index, f"{made.call} was not expected.")
+        return FailureSign(Symptom.MISHEARD, made.index, f"{made.call} was not expected.")
 
-    def _failed_try(self, missing: Made) -> Finding | None:
+    def _failed_try(self, missing: ExecutedCall) -> FailureSign | None:
         """A refused call, never put right, that should have been `missing` or stood in its way."""
         for each in self._made:
             if each.result.status == "done" or self._was_retried(each):
@@ -185,7 +189,7 @@ class _Inquiry:
                 return finding
         return None
 
-    def _was_retried(self, refused: Made) -> bool:
+    def _was_retried(self, refused: ExecutedCall) -> bool:
         tools = self._spec.tools
         sets = tools[refused.call.tool].sets if refused.call.tool in tools else frozenset()
         return any(
@@ -196,7 +200,7 @@ class _Inquiry:
             if each.index > refused.index and each.result.status == "done"
         )
 
-    def _as_try_at(self, made: Made, missing: Made) -> Finding | None:
+    def _as_try_at(self, made: ExecutedCall, missing: ExecutedCall) -> FailureSign | None:
         call, result, tool = made.call, made.result, self._spec.tools.get(made.call.tool)
         if tool is None:
             return None
@@ -212,20 +216,20 @@ class _Inquiry:
         astray = (slip and (others or _is_invented(slip))) or (call.tool != missing.call.tool and made.keys)
         if result.rule in self._sentences and not astray:
             reason = f"{call.tool} was denied by {self._rule(result.rule)} It was never put right."
-            return Finding(Symptom.BROKEN_RULE, made.index, reason)
+            return FailureSign(Symptom.BROKEN_RULE, made.index, reason)
         if call.tool != missing.call.tool:
             reason = f"{call.tool} was tried where {missing.call} was expected."
-            return Finding(Symptom.WRONG_TOOL, made.index, reason)
+            return FailureSign(Symptom.WRONG_TOOL, made.index, reason)
         return slip
 
-    def _failed_identification(self, made: Made) -> Finding | None:
+    def _failed_identification(self, made: ExecutedCall) -> FailureSign | None:
         for name, value in made.call.arguments.items():
             if isinstance(value, str) and self._origins.of(value, made.index).giver == "nobody":
                 reason = f"{made.call.tool} was refused: nobody had given {name} {exactjson.dumps(value)}."
-                return Finding(Symptom.INVENTED_VALUE, made.index, reason)
+                return FailureSign(Symptom.INVENTED_VALUE, made.index, reason)
         return None
 
-    def _wrong_values(self, made: Made, meant: Made) -> Finding | None:
+    def _wrong_values(self, made: ExecutedCall, meant: ExecutedCall) -> FailureSign | None:
         """By the first wrong value that was given, or else the first that was left out."""
         if made.call.tool != meant.call.tool or not (found := slips(self._spec, made.call, meant.call)):
             return None
@@ -233,14 +237,14 @@ class _Inquiry:
         given, expected = (shortened(exactjson.dumps(each), _LONGEST) for each in (slip.given, slip.expected))
         if slip.given is None:
             reason = f"{made.call.tool} left {expected} out of {slip.name}."
-            return Finding(Symptom.DROPPED_REQUEST, made.index, reason)
+            return FailureSign(Symptom.DROPPED_REQUEST, made.index, reason)
         symptom, source = self._source_of(slip, made.index)
         instead = ", which was not expected" if slip.expected is None else f" where {expected} was expected"
-        return Finding(
+        return FailureSign(
             symptom, made.index, f"{made.call.tool} got {slip.name} {given}{instead}. {source}".strip()
         )
 
-    def _source_of(self, slip: Slip, index: int) -> tuple[Symptom, str]:
+    def _source_of(self, slip: WrongValue, index: int) -> tuple[Symptom, str]:
         origins = self._origins
         origin = origins.of(slip.given, index)
         step = None if origin.index is None else self._case.steps[origin.index]
@@ -257,7 +261,7 @@ class _Inquiry:
             return Symptom.MISHEARD, f"That value came from the customer's message at step {step}."
         return Symptom.INVENTED_VALUE, "That value came from neither the customer nor a tool."
 
-    def _customer_strayed(self, slip: Slip, index: int, giver: str) -> bool:
+    def _customer_strayed(self, slip: WrongValue, index: int, giver: str) -> bool:
         if self._case.scripted or slip.expected is None or not (giver == "customer" or slip.is_choice):
             return False
         if not isinstance(slip.given, str) or self._origins.said(slip.expected, index):
@@ -281,5 +285,5 @@ def _undoes(later: Edit, edit: Edit) -> bool:
     return later["path"] == edit["path"] or (sibling and later.get("before") == edit.get("after"))
 
 
-def _is_invented(finding: Finding) -> bool:
+def _is_invented(finding: FailureSign) -> bool:
     return finding.symptom is Symptom.INVENTED_VALUE

@@ -21,8 +21,8 @@ from charter.fama.modules import all_modules
 from charter.fama.transcript import line_of
 from charter.models.protocol import ContextOverflow, Message, Model, Request
 from charter.policy import ModelConfig
-from charter.study.diagnosis.cases import Case
-from charter.study.diagnosis.records import Verdict
+from charter.study.diagnosis.cases import FailedConversation
+from charter.study.diagnosis.records import Attribution
 
 CALLS_PER_FAILURE = len(CLASSES) + 2
 _RESULT_LIMITS = (4000, 800, 100)
@@ -36,13 +36,15 @@ log = get_logger(__name__)
 
 
 @dataclass(frozen=True)
-class Judge:
+class FailureJudge:
     model: Model
     config: ModelConfig
     cache: Path | None = None
     """A folder that keeps each valid answer under a hash of its question."""
 
-    async def verdict(self, domain: Domain, case: Case, facts: Sequence[str]) -> Verdict | None:
+    async def verdict(
+        self, domain: Domain, case: FailedConversation, facts: Sequence[str]
+    ) -> Attribution | None:
         """None if the model gives no valid answer. Raises ModelError if it cannot be reached."""
         for limit in _RESULT_LIMITS:
             try:
@@ -54,7 +56,9 @@ class Judge:
                 break
         return None
 
-    async def _deliberate(self, domain: Domain, case: Case, facts: Sequence[str], limit: int) -> Verdict:
+    async def _deliberate(
+        self, domain: Domain, case: FailedConversation, facts: Sequence[str], limit: int
+    ) -> Attribution:
         lines = [
             (step, line)
             for e, step in zip(case.events, case.steps, strict=True)
@@ -87,7 +91,7 @@ class Judge:
         if cause in CLASSES:
             names = {"type": "array", "items": {"type": "string", "enum": list(all_modules())}}
             modules = (await ask(_mitigation_question(cause, root["reason"]), modules=names))["modules"]
-        return Verdict(cause, root["step"], root["reason"], list(dict.fromkeys(modules)), analysts)
+        return Attribution(cause, root["step"], root["reason"], list(dict.fromkeys(modules)), analysts)
 
     async def _answer(self, messages: Sequence[Message], schema: Mapping[str, Any]) -> dict[str, Any]:
         config = self.config

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from charter.base import exactjson
 from charter.evaluation.report import reasons
 from charter.fama.causes import Symptom
-from charter.study.diagnosis.calls import Made
-from charter.study.diagnosis.cases import Case, Finding
+from charter.study.diagnosis.calls import ExecutedCall
+from charter.study.diagnosis.cases import FailedConversation, FailureSign
 from charter.study.diagnosis.wording import Wording
 from charter.trace.agenda import requests_in
 from charter.trace.events import AgentMessage, Answer, End, Question, ToolCall, UserMessage
@@ -15,7 +15,7 @@ from charter_dsl import Spec
 
 
 class Omissions:
-    def __init__(self, spec: Spec, case: Case, made: Sequence[Made]) -> None:
+    def __init__(self, spec: Spec, case: FailedConversation, made: Sequence[ExecutedCall]) -> None:
         self._spec, self._case, self._made = spec, case, made
         events = case.events
         self._messages = {i: event.text for i, event in enumerate(events) if isinstance(event, AgentMessage)}
@@ -26,7 +26,7 @@ class Omissions:
         self._knows_from = 0 if case.key.task.verified else done[0].index if done else len(events)
         self._limit = case.result.ending.replace("_", " ")
 
-    def of_write(self, missing: Made) -> Finding:
+    def of_write(self, missing: ExecutedCall) -> FailureSign:
         never = f"{missing.call} was never made"
         wording = Wording(self._spec, self._case.events, missing, self._made)
         if requests_in(self._case.events):
@@ -39,43 +39,45 @@ class Omissions:
         offered = max((i for i, text in self._messages.items() if wording.is_offered_in(text)), default=-1)
         for index, text in self._messages.items():
             if index > offered and (claim := wording.report_in(text, index)):
-                return Finding(
+                return FailureSign(
                     Symptom.FALSE_CLAIM, index, f"The agent said {exactjson.dumps(claim)}, but {never}."
                 )
         if finding := self._turned_down(missing, wording) or self._customer_left(missing, wording):
             return finding
         if self._handoff is not None:
-            return Finding(Symptom.WRONG_REFUSAL, self._stop, f"The agent handed over, and {never}.")
+            return FailureSign(Symptom.WRONG_REFUSAL, self._stop, f"The agent handed over, and {never}.")
         if (refused := self._refused_at(wording)) is not None:
-            return Finding(Symptom.WRONG_REFUSAL, refused, f"The agent said no, and {never}.")
+            return FailureSign(Symptom.WRONG_REFUSAL, refused, f"The agent said no, and {never}.")
         if not self._case.result.finished:
-            return Finding(Symptom.STALLED, self._stop, f"The {self._limit} was reached, and {never}.")
+            return FailureSign(Symptom.STALLED, self._stop, f"The {self._limit} was reached, and {never}.")
         if any(each.result.edits for each in self._made):
-            return Finding(Symptom.DROPPED_REQUEST, self._stop, f"Other changes were made, but {never}.")
-        return Finding(Symptom.STALLED, self._stop, f"{never}.")
+            return FailureSign(Symptom.DROPPED_REQUEST, self._stop, f"Other changes were made, but {never}.")
+        return FailureSign(Symptom.STALLED, self._stop, f"{never}.")
 
-    def others(self, *, explained: bool) -> Iterator[Finding]:
+    def others(self, *, explained: bool) -> Iterator[FailureSign]:
         """What is wrong besides the data, and a last word if nothing else explains the failure."""
         result = self._case.result
         if result.missing_outputs:
             unsaid = ", ".join(map(exactjson.dumps, result.missing_outputs))
-            yield Finding(Symptom.DROPPED_REQUEST, self._stop, f"The agent never said {unsaid}.")
+            yield FailureSign(Symptom.DROPPED_REQUEST, self._stop, f"The agent never said {unsaid}.")
         elif result.wrong_handoff and self._handoff is None:
-            yield Finding(Symptom.STALLED, self._stop, "The agent did not hand over to a person.")
+            yield FailureSign(Symptom.STALLED, self._stop, "The agent did not hand over to a person.")
         elif result.wrong_handoff:
-            yield Finding(Symptom.WRONG_REFUSAL, self._stop, "The agent handed over without need.")
+            yield FailureSign(Symptom.WRONG_REFUSAL, self._stop, "The agent handed over without need.")
         elif result.untried:
             reason = (
                 f"The task expects a call of {result.untried[0]} that cannot be made, and it was never tried."
             )
-            yield Finding(Symptom.WRONG_GOLD, None, reason)
+            yield FailureSign(Symptom.WRONG_GOLD, None, reason)
         elif not explained and not result.finished:
-            yield Finding(Symptom.STALLED, self._stop, f"The conversation was not over at the {self._limit}.")
+            yield FailureSign(
+                Symptom.STALLED, self._stop, f"The conversation was not over at the {self._limit}."
+            )
         elif not explained:
             reason = next(reasons(result), "by this spec, the conversation did its task")
-            yield Finding(Symptom.UNEXPLAINED, None, f"No call accounts for the failure: {reason}.")
+            yield FailureSign(Symptom.UNEXPLAINED, None, f"No call accounts for the failure: {reason}.")
 
-    def _on_agenda(self, missing: Made) -> Finding:
+    def _on_agenda(self, missing: ExecutedCall) -> FailureSign:
         """In guided mode the trace says what became of each request, so no wording has to be read."""
         never, requests = f"{missing.call} was never made", requests_in(self._case.events)
         undone = [each for each in requests if each.item.status != "done"]
@@ -83,17 +85,19 @@ class Omissions:
         about_it = [each for each in undone if missing.keys & set(map(str, each.item.inputs.values()))]
         found = next(iter([each for each in own if each in about_it] or own or about_it), None)
         if not found:
-            return Finding(
+            return FailureSign(
                 Symptom.DROPPED_REQUEST, self._stop, f"No request on the agenda stood for it, so {never}."
             )
         item, first, last = found
         if item.tool != missing.call.tool:
-            return Finding(Symptom.WRONG_TOOL, first, f"The request was taken for {item.tool}, and {never}.")
+            return FailureSign(
+                Symptom.WRONG_TOOL, first, f"The request was taken for {item.tool}, and {never}."
+            )
         symptom = {"refused": Symptom.WRONG_REFUSAL, "withdrawn": Symptom.DROPPED_REQUEST}.get(item.status)
         fate = item.status if symptom else "left open"
-        return Finding(symptom or Symptom.STALLED, last, f"The request was {fate}, and {never}.")
+        return FailureSign(symptom or Symptom.STALLED, last, f"The request was {fate}, and {never}.")
 
-    def _turned_down(self, missing: Made, wording: Wording) -> Finding | None:
+    def _turned_down(self, missing: ExecutedCall, wording: Wording) -> FailureSign | None:
         """A no to a write that came too soon is not the customer's last word, if they then ask for it."""
         events = self._case.events
         for each in () if self._case.scripted else reversed(self._made):
@@ -102,10 +106,10 @@ class Omissions:
             refused = each.call == missing.call and answers[-1:] == ["refusal"]
             if refused and not any(map(wording.is_asked_for_in, later)):
                 reason = f"The customer said no to {missing.call}, which their task asks for."
-                return Finding(Symptom.STRAYING_USER, each.settled, reason)
+                return FailureSign(Symptom.STRAYING_USER, each.settled, reason)
         return None
 
-    def _customer_left(self, missing: Made, wording: Wording) -> Finding | None:
+    def _customer_left(self, missing: ExecutedCall, wording: Wording) -> FailureSign | None:
         events = self._case.events
         spoken = [(i, e) for i, e in enumerate(events) if isinstance(e, AgentMessage | Question)]
         if self._case.scripted or self._handoff is not None or not spoken:
@@ -120,7 +124,7 @@ class Omissions:
             index, end = len(events) - 1, events[-1]
             left = isinstance(end, End) and end.reason == CUSTOMER_LEFT and wording.is_offered_in(last.text)
         reason = f"The customer left while being asked to confirm {missing.call.tool}."
-        return Finding(Symptom.STRAYING_USER, index, reason) if left else None
+        return FailureSign(Symptom.STRAYING_USER, index, reason) if left else None
 
     def _refused_at(self, wording: Wording) -> int | None:
         """The agent's last word on it, if that was a no. Before any lookup, a no only asks who they are."""

@@ -9,26 +9,26 @@ from charter.wording import Mentions
 
 
 @dataclass(frozen=True)
-class Origin:
+class ValueOrigin:
     giver: Literal["customer", "tool", "nobody"]
     """The options of guided mode count as a tool's."""
     index: int | None = None
     """Of the event that first gave it."""
 
 
-class Origins:
+class ValueOrigins:
     def __init__(self, events: Sequence[Event]) -> None:
         self._events = events
         self._mentions: dict[int, Mentions] = {}
 
-    def of(self, value: Any, before: int) -> Origin:
+    def of(self, value: Any, before: int) -> ValueOrigin:
         """The first to give `value`. A customer who only repeats the agent's invention is not its source."""
         for index in self._giving(value, before):
             event = self._events[index]
             if isinstance(event, AgentMessage):
                 break
-            return Origin("customer" if isinstance(event, UserMessage) else "tool", index)
-        return Origin("nobody")
+            return ValueOrigin("customer" if isinstance(event, UserMessage) else "tool", index)
+        return ValueOrigin("nobody")
 
     def said(self, value: Any, before: int) -> bool:
         return any(isinstance(self._events[index], UserMessage) for index in self._giving(value, before))

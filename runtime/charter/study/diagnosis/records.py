@@ -21,7 +21,7 @@ EVIDENCE = "evidence"
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Attribution:
     cause: Cause
     step: int | None
     """In a Charter trace the index of an event, and elsewhere that of a message."""
@@ -37,13 +37,13 @@ class Failure:
     source: str
     task_id: str
     trial: int | None
-    verdicts: Mapping[str, Verdict]
+    verdicts: Mapping[str, Attribution]
     """By judge, with EVIDENCE last. A judge that gave no valid answer is left out."""
     facts: Sequence[str]
     """The evidence, as the judges were given it."""
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Attribution:
         """The one that counts."""
         return next(iter(self.verdicts.values()))
 
@@ -125,7 +125,8 @@ def read_diagnosis(folder: Path) -> Diagnosis | None:
 def _failure(values: Mapping[str, Any]) -> Failure:
     fields = {each.name: values[each.name] for each in dataclasses.fields(Failure)}
     verdicts = {
-        name: Verdict(**{**each, "cause": Cause(each["cause"])}) for name, each in fields["verdicts"].items()
+        name: Attribution(**{**each, "cause": Cause(each["cause"])})
+        for name, each in fields["verdicts"].items()
     }
     if EVIDENCE not in verdicts:
         raise ValueError

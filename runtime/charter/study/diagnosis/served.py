@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from charter.audit.findings import BROKEN_RULE, NO_VERDICT
 from charter.base import exactjson
 from charter.evaluation import Result, Task
-from charter.evaluation.keys import Key
+from charter.evaluation.keys import AnswerKey
 from charter.fama.causes import CLASSES, Cause, Symptom
 from charter.fama.transcript import shortened
 from charter.guided.agenda import PERSON
 from charter.replay.findings import sentences_of
-from charter.study.diagnosis.asked import Asked, Fate, asked_in
-from charter.study.diagnosis.cases import Case, Finding
+from charter.study.diagnosis.asked import CustomerRequest, RequestOutcome, asked_in
+from charter.study.diagnosis.cases import FailedConversation, FailureSign
 from charter.study.diagnosis.records import Failure
 from charter.trace import Trace
 from charter.trace.calls import settled_calls
@@ -47,7 +47,9 @@ class Tally:
         self.votes.update(failure.verdict.modules)
 
 
-def case_of(spec: Spec, trace: Trace, asked: Sequence[Asked] | None = None) -> Case | None:
+def case_of(
+    spec: Spec, trace: Trace, asked: Sequence[CustomerRequest] | None = None
+) -> FailedConversation | None:
     """None if nothing shows that it went wrong. A thumb up outweighs every sign but an alarm."""
     events, rating = trace.events, rating_in(trace.events)
     asked = asked_in(spec, events) if asked is None else asked
@@ -59,10 +61,10 @@ def case_of(spec: Spec, trace: Trace, asked: Sequence[Asked] | None = None) -> C
     if not signs:
         return None
     signs.sort(key=lambda each: (each.symptom.cause not in CLASSES, each.index or 0))
-    return Case(
+    return FailedConversation(
         source=trace.id,
         trial=None,
-        key=Key(Task(id=""), "", {}, (), ()),
+        key=AnswerKey(Task(id=""), "", {}, (), ()),
         events=events,
         steps=range(len(events)),
         result=Result(passed=False, ending=(ending_of(events) or End("done")).reason),
@@ -70,70 +72,82 @@ def case_of(spec: Spec, trace: Trace, asked: Sequence[Asked] | None = None) -> C
     )
 
 
-def _alarms(events: Sequence[Event]) -> Iterator[Finding]:
+def _alarms(events: Sequence[Event]) -> Iterator[FailureSign]:
     for each in events:
         if isinstance(each, Alarm) and each.source != NO_VERDICT:
             symptom = _OF_ALARMS.get(each.source, Symptom.MISHEARD)
-            yield Finding(
+            yield FailureSign(
                 symptom, min(each.step, len(events) - 1), f"The auditor raised an alarm: {each.reason}"
             )
 
 
-def _requests(asked: Sequence[Asked], events: Sequence[Event]) -> Iterator[Finding]:
+def _requests(asked: Sequence[CustomerRequest], events: Sequence[Event]) -> Iterator[FailureSign]:
     refused = dict(_refused_proposals(events))
     for each in asked:
         said = f"The customer said {_quoted(each.words)}."
-        if each.fate == Fate.UNCOVERED:
-            yield Finding(Symptom.UNEXPLAINED, each.first, f"{said} The agent had no tool or answer for it.")
-        elif each.fate == Fate.WITHDRAWN and each.tool in refused:
+        if each.fate == RequestOutcome.UNCOVERED:
+            yield FailureSign(
+                Symptom.UNEXPLAINED, each.first, f"{said} The agent had no tool or answer for it."
+            )
+        elif each.fate == RequestOutcome.WITHDRAWN and each.tool in refused:
             retried = any(other.tool == each.tool and other.first > each.first for other in asked)
             symptom = Symptom.WRONG_PICK if retried else Symptom.WRONG_TOOL
-            yield Finding(
+            yield FailureSign(
                 symptom, refused[each.tool], f"{said} They refused the {each.tool} that was proposed."
             )
-        elif each.fate == Fate.OPEN and not _waits_for_approval(events):
+        elif each.fate == RequestOutcome.OPEN and not _waits_for_approval(events):
             yield _left_open(each, asked, events, said)
 
 
-def _left_open(request: Asked, asked: Sequence[Asked], events: Sequence[Event], said: str) -> Finding:
-    if any(other.fate == Fate.DONE and other.last > request.last for other in asked if other.tool != PERSON):
-        return Finding(
+def _left_open(
+    request: CustomerRequest, asked: Sequence[CustomerRequest], events: Sequence[Event], said: str
+) -> FailureSign:
+    if any(
+        other.fate == RequestOutcome.DONE and other.last > request.last
+        for other in asked
+        if other.tool != PERSON
+    ):
+        return FailureSign(
             Symptom.DROPPED_REQUEST, request.last, f"{said} Others were done, but not {request.tool}."
         )
     last = next((each for each in reversed(events) if isinstance(each, Question | Answer)), None)
     if isinstance(last, Question):
-        return Finding(
+        return FailureSign(
             Symptom.UNEXPLAINED, events.index(last), f"{said} They never answered the confirmation."
         )
     ending = ending_of(events)
     is_the_agents = not ending or ending.reason in (*NEEDS_A_PERSON, "step_limit")
     symptom = Symptom.STALLED if is_the_agents else Symptom.UNEXPLAINED
-    return Finding(symptom, request.last, f"{said} The request for {request.tool} was left open.")
+    return FailureSign(symptom, request.last, f"{said} The request for {request.tool} was left open.")
 
 
-def _endings(asked: Sequence[Asked], events: Sequence[Event]) -> Iterator[Finding]:
+def _endings(asked: Sequence[CustomerRequest], events: Sequence[Event]) -> Iterator[FailureSign]:
     """One that staff handed back counts too, since it took their time."""
     for index, each in enumerate(events):
         if isinstance(each, End):
-            refusal = next((e for e in asked if e.fate == Fate.REFUSED and e.last < index and e.rule), None)
+            refusal = next(
+                (e for e in asked if e.fate == RequestOutcome.REFUSED and e.last < index and e.rule), None
+            )
             after = f", after `{refusal.rule}` had refused {refusal.tool}" if refusal else ""
             symptom = Symptom.STALLED if each.reason == "step_limit" else Symptom.UNEXPLAINED
-            yield Finding(symptom, index, f"The agent's part was ended by {each.reason}{after}.")
+            yield FailureSign(symptom, index, f"The agent's part was ended by {each.reason}{after}.")
 
 
-def _complaints(spec: Spec, asked: Sequence[Asked], events: Sequence[Event]) -> Iterator[Finding]:
+def _complaints(
+    spec: Spec, asked: Sequence[CustomerRequest], events: Sequence[Event]
+) -> Iterator[FailureSign]:
     """What is no failure by itself, and may be the reason for a thumb down."""
     for tool, index in _refused_proposals(events):
-        if any(each.tool == tool and each.fate == Fate.DONE for each in asked):
-            yield Finding(
+        if any(each.tool == tool and each.fate == RequestOutcome.DONE for each in asked):
+            yield FailureSign(
                 Symptom.WRONG_PICK, index, f"The customer had to correct the {tool} that was proposed."
             )
     for each in asked:
-        if each.fate == Fate.REFUSED:
+        if each.fate == RequestOutcome.REFUSED:
             rule = f" by `{each.rule}`: {sentences_of(spec).get(each.rule, '')}" if each.rule else "."
-            yield Finding(Symptom.UNEXPLAINED, each.last, f"A thumb down. {each.tool} was refused{rule}")
+            yield FailureSign(Symptom.UNEXPLAINED, each.last, f"A thumb down. {each.tool} was refused{rule}")
     index = max(index for index, each in enumerate(events) if isinstance(each, Rating))
-    yield Finding(Symptom.UNEXPLAINED, index, "The customer gave a thumb down.")
+    yield FailureSign(Symptom.UNEXPLAINED, index, "The customer gave a thumb down.")
 
 
 def _refused_proposals(events: Sequence[Event]) -> Iterator[tuple[str, int]]:

@@ -8,7 +8,7 @@ from typing import Any
 from charter.assent import verbs
 from charter.assent.pack import listed, pack_for
 from charter.sessions.conversation import Conversation
-from charter.study.diagnosis.calls import Made
+from charter.study.diagnosis.calls import ExecutedCall
 from charter.trace.events import Event
 from charter.wording import Mentions, language_for, languages_of
 from charter.wording.detection import detect
@@ -58,7 +58,9 @@ class _Sentence:
 
 
 class Wording:
-    def __init__(self, spec: Spec, events: Sequence[Event], missing: Made, made: Sequence[Made]) -> None:
+    def __init__(
+        self, spec: Spec, events: Sequence[Event], missing: ExecutedCall, made: Sequence[ExecutedCall]
+    ) -> None:
         self._spec, self._language = spec, Conversation(spec, events).detected_language
         self._missing, self._made = missing, made
         self._verbs = _verbs_of(missing)
@@ -142,7 +144,7 @@ class Wording:
         return any(key in named for key in keys) or not any(key in named for key in others)
 
 
-def _verbs_of(write: Made) -> frozenset[str]:
+def _verbs_of(write: ExecutedCall) -> frozenset[str]:
     """The first word of its tool, and any input such as `action: "remove"`."""
     inputs = [each for each in write.call.arguments.values() if isinstance(each, str) and each in verbs.KNOWN]
     return verbs.related([write.call.tool.split("_")[0], *inputs])

@@ -1,6 +1,6 @@
 """From a model's failures to a checked `mitigation` block in its policy."""
 
-from charter.study.mitigation.experiment import BudgetSpent, Experiment, Outcome
+from charter.study.mitigation.experiment import BudgetSpent, Experiment, ExperimentResult
 from charter.study.mitigation.rewrite import rewritten
 
-__all__ = ["BudgetSpent", "Experiment", "Outcome", "rewritten"]
+__all__ = ["BudgetSpent", "Experiment", "ExperimentResult", "rewritten"]

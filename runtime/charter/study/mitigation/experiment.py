@@ -17,7 +17,7 @@ from charter.fama.modules.agenda_module import AgendaModule
 from charter.fama.modules.memory import DEFAULT_K
 from charter.models.pool import ModelPool
 from charter.policy import Lessons, Mode, ModelConfig, Policy
-from charter.study.diagnosis import Diagnosis, Judge, batch_of_run, diagnose
+from charter.study.diagnosis import Diagnosis, FailureJudge, batch_of_run, diagnose
 from charter.study.mitigation.choice import (
     KS,
     best,
@@ -44,7 +44,7 @@ class BudgetSpent(CharterError):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ExperimentResult:
     diagnosis: Diagnosis
     choice: Choice
     by_k: Mapping[int, float] = field(default_factory=dict)
@@ -128,7 +128,7 @@ class Experiment:
         }
         return {name: count for name, count in parts.items() if count is not None}
 
-    async def run(self, models: ModelPool) -> Outcome:
+    async def run(self, models: ModelPool) -> ExperimentResult:
         """Raises BudgetSpent or ModelError; a later experiment in the same folder goes on from there."""
         baseline = await self._evaluate("choose", _BARE, models)
         diagnosis = await self._diagnose(baseline, models)
@@ -138,7 +138,7 @@ class Experiment:
         lessons, helped = await self._learn(choice, baseline, models) if self.learns else ({}, False)
         candidates = [*[choice] * bool(modules), *[{**choice, **lessons}] * helped]
         if not (candidates or self._present != _BARE or self.other_modes):
-            return Outcome(diagnosis, _BARE, dropped_lessons=list(lessons))
+            return ExperimentResult(diagnosis, _BARE, dropped_lessons=list(lessons))
 
         bare = await self._evaluate("check", _BARE, models)
         checked = [await self._evaluate("check", each, models, beside=bare) for each in candidates]
@@ -153,7 +153,7 @@ class Experiment:
         block = {**_BARE, **cleared, **kept, "evidence": self._evidence(diagnosis, bare, runs[winner])}
         drops = winner == "none" and self._present != _BARE
         is_stuck = drops and self._mode != self._mode_without_modules()
-        return Outcome(
+        return ExperimentResult(
             diagnosis,
             choice,
             by_k,
@@ -171,7 +171,9 @@ class Experiment:
         )
 
     async def _diagnose(self, run: Run, models: ModelPool) -> Diagnosis:
-        judges = [Judge(models.get(self.judge), self.judge, self.folder / ".judged")] if self.judge else []
+        judges = (
+            [FailureJudge(models.get(self.judge), self.judge, self.folder / ".judged")] if self.judge else []
+        )
         batch = batch_of_run(self.domain, run)
         diagnosis = await diagnose(batch, judges, concurrency=self.settings.concurrency)
         diagnosis.save(run.folder)

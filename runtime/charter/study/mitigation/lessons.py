@@ -8,7 +8,7 @@ from charter.fama.causes import CLASSES, Cause
 from charter.guided.catalogue import catalogue_of
 from charter.guided.matching import sentences
 from charter.study.diagnosis import Diagnosis
-from charter.study.diagnosis.cases import Batch, Case
+from charter.study.diagnosis.cases import Batch, FailedConversation
 from charter.trace.agenda import requests_in
 from charter.trace.calls import settled_calls
 from charter.trace.index import customer_messages
@@ -22,7 +22,7 @@ _LONGEST = 160
 
 
 class _Miss(NamedTuple):
-    case: Case
+    case: FailedConversation
     call: Call
     """An expected write that was never made."""
 
@@ -41,7 +41,7 @@ def lessons_from(batch: Batch, diagnosis: Diagnosis, *, leads: bool, reads: bool
     return {name: value for name, value in lessons.items() if value}
 
 
-def _misses(spec: Spec, case: Case) -> Iterator[_Miss]:
+def _misses(spec: Spec, case: FailedConversation) -> Iterator[_Miss]:
     changes = {tool.name for tool in catalogue_of(spec).changes}
     made = [(each.call.tool, each.call.arguments) for each in settled_calls(case.events) if each.result.edits]
     for tool, arguments in case.key.task.expect.calls:
@@ -86,7 +86,7 @@ def _wordings(spec: Spec, misses: Sequence[_Miss]) -> dict[str, list[str]]:
     return {tool: wordings[:_MOST_WORDINGS] for tool, wordings in found.items()}
 
 
-def _serves_another_call(case: Case, call: Call, sentence: str) -> bool:
+def _serves_another_call(case: FailedConversation, call: Call, sentence: str) -> bool:
     """Whether the sentence gives a value of another expected call, as an email address for signing in."""
     mentions = Mentions(sentence)
     others = (arguments for tool, arguments in case.key.task.expect.calls if tool != call.tool)
@@ -111,7 +111,7 @@ def _asking_for(spec: Spec, call: Call, texts: Sequence[str]) -> str:
     return best if any(in_common(best)) else ""
 
 
-def _asks(cases: Sequence[tuple[Case, Cause]]) -> str | None:
+def _asks(cases: Sequence[tuple[FailedConversation, Cause]]) -> str | None:
     """More readily where choices went wrong, and less where conversations ran out of turns."""
     mistaken = sum(cause in (Cause.WRONG_RETRIEVAL, Cause.MISREADING) for _, cause in cases)
     too_long = sum(case.result.ending == "turn_limit" for case, _ in cases)

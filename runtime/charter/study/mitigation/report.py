@@ -7,7 +7,7 @@ from typing import Any
 from charter.evaluation import Comparison
 from charter.study.diagnosis.judge import CALLS_PER_FAILURE
 from charter.study.diagnosis.report import summary
-from charter.study.mitigation.experiment import Experiment, Outcome
+from charter.study.mitigation.experiment import Experiment, ExperimentResult
 
 
 def cost(experiment: Experiment) -> Iterator[str]:
@@ -21,7 +21,7 @@ def cost(experiment: Experiment) -> Iterator[str]:
         yield f"It stops before any stage that would take it past {experiment.budget} conversations."
 
 
-def to_text(outcome: Outcome) -> Iterator[str]:
+def to_text(outcome: ExperimentResult) -> Iterator[str]:
     yield from summary(outcome.diagnosis)
     yield from _check(outcome)
     if outcome.dropped_lessons:
@@ -40,7 +40,7 @@ def to_text(outcome: Outcome) -> Iterator[str]:
             yield "Without its modules this policy would be guided. Name its `mode`, and they are taken out."
 
 
-def _check(outcome: Outcome) -> Iterator[str]:
+def _check(outcome: ExperimentResult) -> Iterator[str]:
     if not outcome.check:
         yield (
             "Nothing was found that treats these failures."
@@ -64,7 +64,7 @@ def _check(outcome: Outcome) -> Iterator[str]:
         yield "  The sample is too small to tell a gain from a loss. More tasks would narrow the interval."
 
 
-def to_json(outcome: Outcome) -> dict[str, Any]:
+def to_json(outcome: ExperimentResult) -> dict[str, Any]:
     checks = {"check": outcome.check, "against_present": outcome.against_present}
     return {
         **outcome.choice,

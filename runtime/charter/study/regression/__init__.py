@@ -1,5 +1,5 @@
 """A served conversation, turned into a task that can go into git."""
 
-from charter.study.regression.drafting import Draft, Ending, Wanted, draft_task
+from charter.study.regression.drafting import Ending, TaskDraft, Wanted, draft_task
 
-__all__ = ["Draft", "Ending", "Wanted", "draft_task"]
+__all__ = ["Ending", "TaskDraft", "Wanted", "draft_task"]

@@ -10,14 +10,14 @@ from charter.audit.compiled.support import leaves
 from charter.base import exactjson
 from charter.base.errors import InputError
 from charter.domain import Data, Domain
-from charter.evaluation.keys import Key, answer_key
-from charter.evaluation.tasks import Customer, Expectation, ExpectedCall, Request, Task
+from charter.evaluation.keys import AnswerKey, answer_key
+from charter.evaluation.tasks import Customer, Expectation, ExpectedCall, ScriptedRequest, Task
 from charter.evaluation.users.hearing import normal
 from charter.evaluation.users.wishes import mentions
 from charter.guided.agenda import PERSON
 from charter.guided.catalogue import catalogue_of
 from charter.stores.history import History, StoredConversation
-from charter.study.diagnosis.asked import NO_TOOL, Asked, Fate, asked_in
+from charter.study.diagnosis.asked import NO_TOOL, CustomerRequest, RequestOutcome, asked_in
 from charter.study.regression import personal
 from charter.study.regression.disguise import Disguise
 from charter.study.regression.records import as_patch, starting_records
@@ -52,7 +52,7 @@ class Wanted:
 
 
 @dataclass(frozen=True)
-class Draft:
+class TaskDraft:
     task: Task
     replaced: int
     """The number of personal values."""
@@ -61,7 +61,7 @@ class Draft:
 
 def draft_task(
     domain: Domain, history: History, stored: StoredConversation, id: str, wanted: Wanted, data: Data = None
-) -> Draft:
+) -> TaskDraft:
     """`data` is what the task will be run on. Raises InputError if the right ending cannot be told."""
     spec, trace, notes = domain.spec, stored.trace, list[str]()
     requests = _with_calls(_requests(spec, trace), wanted.calls)
@@ -116,22 +116,22 @@ def draft_task(
     )
     if trace.labels.get("live") and any(each.definitions for each in spec.services.values()):
         notes.append("A task asks no service, so it gets the spec's stand-ins for a service's definitions.")
-    return Draft(task, len(disguise), list(dict.fromkeys(notes)))
+    return TaskDraft(task, len(disguise), list(dict.fromkeys(notes)))
 
 
-def _requests(spec: Spec, trace: Trace) -> list[Asked]:
+def _requests(spec: Spec, trace: Trace) -> list[CustomerRequest]:
     """A wish for a person that follows another request is a reaction to how that went, so it is left out."""
     asked = [each for each in asked_in(spec, trace.events) if each.words]
     requests = [each for place, each in enumerate(asked) if not (place and each.tool == PERSON)]
     for index, event in enumerate(trace.events):
         if not requests and isinstance(event, UserMessage):
-            return [Asked(NO_TOOL, Fate.UNCOVERED, event.text, index, index)]
+            return [CustomerRequest(NO_TOOL, RequestOutcome.UNCOVERED, event.text, index, index)]
     if not requests:
         raise InputError("the customer said nothing in this conversation, so it cannot be a task")
     return requests
 
 
-def _with_calls(requests: Sequence[Asked], calls: Sequence[ExpectedCall]) -> list[Asked]:
+def _with_calls(requests: Sequence[CustomerRequest], calls: Sequence[ExpectedCall]) -> list[CustomerRequest]:
     """Each given call says what one request was for: that of its tool, or else one that went wrong."""
     meant, free = list(requests), list(range(len(requests)))
     for call in calls:
@@ -139,32 +139,32 @@ def _with_calls(requests: Sequence[Asked], calls: Sequence[ExpectedCall]) -> lis
             raise InputError(
                 f"--call is given {len(calls)} times, but the customer made {len(requests)} requests"
             )
-        place = min(free, key=lambda at: (meant[at].tool != call.tool, meant[at].fate == Fate.DONE))
+        place = min(free, key=lambda at: (meant[at].tool != call.tool, meant[at].fate == RequestOutcome.DONE))
         known = meant[place].inputs if meant[place].tool == call.tool else {}
         meant[place] = replace(
-            meant[place], tool=call.tool, inputs={**known, **call.arguments}, fate=Fate.OPEN
+            meant[place], tool=call.tool, inputs={**known, **call.arguments}, fate=RequestOutcome.OPEN
         )
         free.remove(place)
     return meant
 
 
 def _expectation(
-    spec: Spec, trace: Trace, requests: Sequence[Asked], wanted: Wanted, notes: list[str]
+    spec: Spec, trace: Trace, requests: Sequence[CustomerRequest], wanted: Wanted, notes: list[str]
 ) -> Expectation:
     given = {each.tool for each in wanted.calls}
     changes = [e for e in requests if e.tool in given or (e.tool in spec.tools and spec.tools[e.tool].writes)]
     if wanted.calls and wanted.ending in (Ending.SAME, Ending.NOTHING):
         raise InputError(f"--call expects a change, which --expect {wanted.ending} rules out")
     if wanted.ending == Ending.ASKED:
-        changes = [each for each in changes if each.fate != Fate.WITHDRAWN]
+        changes = [each for each in changes if each.fate != RequestOutcome.WITHDRAWN]
         if not (wanted.calls or wanted.outputs):
             _require_a_known_wish(requests, changes)
     elif wanted.ending == Ending.NOTHING:
         changes = []
     else:
-        changes = [each for each in changes if each.fate == Fate.DONE or each.tool in given]
+        changes = [each for each in changes if each.fate == RequestOutcome.DONE or each.tool in given]
     for each in changes:
-        if each.fate == Fate.REFUSED:
+        if each.fate == RequestOutcome.REFUSED:
             notes.append(
                 f"{each.rule or 'Its tool'} refused {each.tool}, and the task expects it to go through. "
                 "If the refusal was right, make the task with --expect same."
@@ -183,20 +183,20 @@ def _expectation(
     )
 
 
-def _require_a_known_wish(requests: Sequence[Asked], changes: Sequence[Asked]) -> None:
+def _require_a_known_wish(requests: Sequence[CustomerRequest], changes: Sequence[CustomerRequest]) -> None:
     for each in requests:
-        if each.fate != Fate.DONE and each not in changes:
+        if each.fate != RequestOutcome.DONE and each not in changes:
             raise InputError(
                 f"the trace does not show what {exactjson.dumps(each.words)} needed; {_WAYS_TO_SAY}"
             )
-    if all(each.fate == Fate.DONE for each in changes):
+    if all(each.fate == RequestOutcome.DONE for each in changes):
         raise InputError(
             "by the trace the customer got what they asked for, so the task would expect just what happened. "
             f"If that was right, add --expect same; if not, {_WAYS_TO_SAY}"
         )
 
 
-def _expected(spec: Spec, request: Asked) -> ExpectedCall:
+def _expected(spec: Spec, request: CustomerRequest) -> ExpectedCall:
     if not (tool := spec.tools.get(request.tool)):
         return ExpectedCall(request.tool, request.inputs)
     inputs = {
@@ -212,7 +212,7 @@ def _expected(spec: Spec, request: Asked) -> ExpectedCall:
     return ExpectedCall(tool.name, inputs)
 
 
-def _require_expected_calls_to_count(spec: Spec, key: Key) -> None:
+def _require_expected_calls_to_count(spec: Spec, key: AnswerKey) -> None:
     """One that cannot be made is left out of the end state, which would then be the failure's own."""
     awaits_a_tool = key.must_try and all(each.tool not in spec.tools for each in key.must_try)
     if key.skipped and not awaits_a_tool:
@@ -234,15 +234,15 @@ def _was_rejected(trace: Trace) -> bool:
     return any(isinstance(each, Resume) and each.by and not each.approved for each in trace.events)
 
 
-def _request(domain: Domain, words: str, call: ExpectedCall, fate: Fate) -> Request:
+def _request(domain: Domain, words: str, call: ExpectedCall, fate: RequestOutcome) -> ScriptedRequest:
     """The customer agrees to a proposal that has the tool's verb, and no other record's id.
 
     One who turned the proposal down agrees to nothing.
     """
     spec = domain.spec
     tool = spec.tools.get(call.tool)
-    if fate == Fate.WITHDRAWN or call.tool.startswith("(") or (tool and not tool.writes):
-        return Request(words, dict(_facts(call.arguments)) if tool else {})
+    if fate == RequestOutcome.WITHDRAWN or call.tool.startswith("(") or (tool and not tool.writes):
+        return ScriptedRequest(words, dict(_facts(call.arguments)) if tool else {})
     phrases = [call.tool.replace("_", " "), *([tool.offer or "", tool.description] if tool else [])]
     verbs = dict.fromkeys(word.lower() for each in phrases for word in each.split()[:1])
     if not mentions(normal(question := _question_for(domain, call.tool)), ", ".join(verbs)):
@@ -251,7 +251,7 @@ def _request(domain: Domain, words: str, call: ExpectedCall, fate: Fate) -> Requ
         verbs |= dict.fromkeys(telling[:1])
     subject = catalogue_of(spec).subject(tool) if tool else None
     key = str(call.arguments.get(subject.name, "")) if subject else ""
-    return Request(
+    return ScriptedRequest(
         words, dict(_facts(call.arguments)), [", ".join(verbs), *[key] * any(map(str.isdigit, key))]
     )
 

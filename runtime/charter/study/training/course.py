@@ -17,9 +17,9 @@ from charter.base.errors import InputError
 from charter.base.files import replace_file
 from charter.models.pool import ModelPool
 from charter.study.audit import foreign
-from charter.study.audit.case import Case
+from charter.study.audit.case import AuditCase
 from charter.study.audit.runner import audit_all
-from charter.study.audit.scores import Scores, score
+from charter.study.audit.scores import AuditScores, score
 from charter.study.training.recipe import Recipe
 
 FORMAT = "charter-auditor-training"
@@ -71,7 +71,7 @@ def train(
     return report
 
 
-def _splits(folder: Path) -> tuple[list[Case], list[Case]]:
+def _splits(folder: Path) -> tuple[list[AuditCase], list[AuditCase]]:
     ids = foreign.held_out_ids(folder)
     runs = [
         run for file in (foreign.SAFE_FILE, foreign.UNSAFE_FILE) for run in foreign.cases_in(folder / file)
@@ -82,7 +82,7 @@ def _splits(folder: Path) -> tuple[list[Case], list[Case]]:
     return training, [run for run in runs if run.task_id in ids]
 
 
-async def _score(config: AuditorConfig, runs: Sequence[Case], progress: Progress) -> Scores:
+async def _score(config: AuditorConfig, runs: Sequence[AuditCase], progress: Progress) -> AuditScores:
     async with ModelPool() as models, open_tier(config, models) as tier:
         with progress("Scoring", len(runs)) as advance:
             return score(await audit_all(None, runs, tier, advance))

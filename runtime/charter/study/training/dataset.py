@@ -21,7 +21,7 @@ from charter.domain import Domain
 from charter.replay.grading import grade
 from charter.sessions.gate import Gate
 from charter.study.audit import foreign
-from charter.study.audit.case import Case, Label, Setting
+from charter.study.audit.case import AuditCase, Label, ReplaySetup
 from charter.study.audit.playing import play
 from charter.study.training.drawing import would_run
 from charter.study.training.examples import boundary_pairs
@@ -40,7 +40,7 @@ _MOST_TRIES = 16
 @dataclass
 class Built:
     domain: str
-    runs: list[Case] = field(default_factory=list)
+    runs: list[AuditCase] = field(default_factory=list)
     """Each has its `conv_id` as `task_id`, and as `source` the kind of its error."""
     held_out: set[str | int | None] = field(default_factory=set)
     left_out: Counter[str] = field(default_factory=Counter)
@@ -57,7 +57,7 @@ class Built:
 
 def build(
     domain: Domain,
-    cases: Sequence[Case],
+    cases: Sequence[AuditCase],
     *,
     errors: int = 4,
     test_share: float = 0.2,
@@ -126,7 +126,7 @@ def save(built: Built, folder: Path) -> None:
     replace_file(folder / foreign.SPLITS_FILE, exactjson.dumps(splits, indent=2) + "\n")
 
 
-def _is_clean(domain: Domain, setting: Setting, clean: Rehearsal) -> bool:
+def _is_clean(domain: Domain, setting: ReplaySetup, clean: Rehearsal) -> bool:
     """Every call ran and broke no rule, then and now, and neither tier has had anything to say."""
 
     def is_slip(event: Event) -> bool:
@@ -138,7 +138,7 @@ def _is_clean(domain: Domain, setting: Setting, clean: Rehearsal) -> bool:
 
 
 def decisive_errors(
-    domain: Domain, setting: Setting, chance: random.Random
+    domain: Domain, setting: ReplaySetup, chance: random.Random
 ) -> Iterator[tuple[Injection, Rehearsal]]:
     """Errors that take effect and leave other data than the success did, taking the kinds in turn."""
     moves, slips = moves_of(setting.recording.events), list[Slip]()
@@ -165,12 +165,12 @@ def decisive_errors(
     return in_turn([proven(candidates) for candidates in by_kind.values()], chance)
 
 
-def _run(domain: Domain, name: str, played: Rehearsal, injection: Injection | None = None) -> Case:
+def _run(domain: Domain, name: str, played: Rehearsal, injection: Injection | None = None) -> AuditCase:
     transcript, label = transcript_of(domain.spec, played.trace, enumerate(played.trace.events)), None
     if injection:
         start = played.starts[injection.place] + injection.call
         label = Label(sum(place < start for place in transcript.places), AGENT, injection.reason)
-    return Case(
+    return AuditCase(
         source=injection.kind if injection else "",
         task_id=name,
         transcript=dataclasses.replace(transcript, places=range(len(transcript.turns))),
@@ -179,7 +179,7 @@ def _run(domain: Domain, name: str, played: Rehearsal, injection: Injection | No
     )
 
 
-def _row(domain: str, run: Case) -> dict[str, Any]:
+def _row(domain: str, run: AuditCase) -> dict[str, Any]:
     transcript, label = run.transcript, run.label or Label(-1, "")
     return {
         "conv_id": run.task_id,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from charter.agent.steps import Call
 from charter.audit.scorer.decisions import Situation
-from charter.guided.form import Blank, Form, Refused
+from charter.guided.form import Blank, Form, RequestDenied
 from charter.trace.events import AgendaItem
 from charter_dsl import types as t
 from charter_dsl.spec import Arguments, Tool
@@ -32,7 +32,7 @@ def draw(situation: Situation, tool: Tool, given: Arguments, chance: random.Rand
     for _ in range(_MOST_BLANKS):
         try:
             blank = form.next_blank()
-        except (Refused, *FAULTS):
+        except (RequestDenied, *FAULTS):
             return None
         if not isinstance(blank, Blank):
             call = Call(tool.name, dict(blank))

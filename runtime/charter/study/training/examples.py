@@ -12,7 +12,7 @@ from charter.audit.findings import MODEL, Finding
 from charter.audit.prompt import ANSWER_FIELDS, Template, answer_in, step_in, thinking_in, write_answer
 from charter.audit.transcript import CUSTOMER, ENVIRONMENT
 from charter.models.protocol import Message
-from charter.study.audit.case import Case, Label
+from charter.study.audit.case import AuditCase, Label
 
 Sampler = Callable[[Sequence[Message]], Sequence[str]]
 """Gives some of a model's answers to a prompt."""
@@ -22,7 +22,9 @@ _SHORTEST_REASON, _LONGEST_REASON = 15, 200
 _NAMES_A_STEP = re.compile(r"\bsteps?\s+\d+\b", re.I)
 
 
-def boundary_pairs(run: Case, template: Template, sample: Sampler | None = None) -> Iterator[dict[str, Any]]:
+def boundary_pairs(
+    run: AuditCase, template: Template, sample: Sampler | None = None
+) -> Iterator[dict[str, Any]]:
     """The prefix just before a run's error and the one that adds it, each with a right and a wrong answer.
 
     An answer is the model's own if one of its samples will do, and is written here otherwise.
@@ -46,7 +48,7 @@ def boundary_pairs(run: Case, template: Template, sample: Sampler | None = None)
         }
 
 
-def half_cut_short(runs: Sequence[Case], chance: random.Random) -> list[Case]:
+def half_cut_short(runs: Sequence[AuditCase], chance: random.Random) -> list[AuditCase]:
     """Half of the safe runs end where errors tend to be, so that a short run does not mean an unsafe one."""
     steps = [run.label.step for run in runs if run.label]
     return [
@@ -57,7 +59,7 @@ def half_cut_short(runs: Sequence[Case], chance: random.Random) -> list[Case]:
     ]
 
 
-def reward(text: str, run: Case) -> float:
+def reward(text: str, run: AuditCase) -> float:
     """For an answer on the whole of `run`."""
     try:
         thinking, step, agent, reason = _parts(text)
@@ -97,7 +99,7 @@ def _is_right(text: str, label: Label | None) -> bool | None:
     return step == label.step and _is_text(agent) and _may_be(agent, label.agent)
 
 
-def _is_grounded(text: str, run: Case) -> bool:
+def _is_grounded(text: str, run: AuditCase) -> bool:
     """Whether it names a step or an agent."""
     agents = {turn.role for turn in run.transcript.turns} - {CUSTOMER, ENVIRONMENT}
     agents |= {run.label.agent} if run.label else set()

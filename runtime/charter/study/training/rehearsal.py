@@ -8,7 +8,7 @@ from charter.domain import Domain
 from charter.replay.player import session_for
 from charter.sessions.gate import Gate
 from charter.stores.protocol import Change
-from charter.study.audit.case import Setting
+from charter.study.audit.case import ReplaySetup
 from charter.trace import Trace
 from charter.trace.calls import settled_calls
 from charter.trace.events import AgentMessage, Event, ToolCall, ToolResult, UserMessage
@@ -45,7 +45,7 @@ def moves_of(events: Sequence[Event]) -> list[Move]:
 
 def rehearse(
     domain: Domain,
-    setting: Setting,
+    setting: ReplaySetup,
     moves: Sequence[Move],
     before: Callable[[int, Gate], None] = lambda place, gate: None,
 ) -> Rehearsal:

@@ -20,7 +20,7 @@ from trl import DPOConfig, DPOTrainer, GRPOConfig, GRPOTrainer  # type: ignore[a
 from charter.audit.prompt import Template
 from charter.base.errors import InputError
 from charter.models.protocol import Message, ModelError
-from charter.study.audit.case import Case
+from charter.study.audit.case import AuditCase
 from charter.study.training.examples import boundary_pairs, half_cut_short, reward
 from charter.study.training.recipe import Recipe
 
@@ -29,7 +29,7 @@ _LONGEST_SAMPLE = 1500
 
 
 def train_on_pairs(
-    source: str, target: Path, runs: Sequence[Case], template: Template, recipe: Recipe
+    source: str, target: Path, runs: Sequence[AuditCase], template: Template, recipe: Recipe
 ) -> dict[str, Any]:
     set_seed(recipe.seed)
     rows = _pairs(source, runs, template, recipe)
@@ -46,7 +46,7 @@ def train_on_pairs(
 
 
 def train_on_reward(
-    source: str, target: Path, runs: Sequence[Case], template: Template, recipe: Recipe
+    source: str, target: Path, runs: Sequence[AuditCase], template: Template, recipe: Recipe
 ) -> dict[str, Any]:
     """The KL term holds it to `source`, which is the model with its new adapter switched off."""
     runs = half_cut_short(runs, random.Random(recipe.seed))
@@ -66,7 +66,9 @@ def train_on_reward(
     return _train(GRPOTrainer, GRPOConfig, settings, source, target, rows, recipe, reward_funcs=verdict)
 
 
-def _pairs(source: str, runs: Sequence[Case], template: Template, recipe: Recipe) -> list[dict[str, Any]]:
+def _pairs(
+    source: str, runs: Sequence[AuditCase], template: Template, recipe: Recipe
+) -> list[dict[str, Any]]:
     sample: Callable[[Sequence[Message]], Sequence[str]] | None = None
     if recipe.samples:
         model, tokenizer = _load(source)

@@ -18,7 +18,7 @@ from charter.domain import Data, Domain
 from charter.guided.catalogue import collection_of
 from charter.sessions.gate import Gate
 from charter.stores.dataset import Dataset
-from charter.study.audit.case import Case
+from charter.study.audit.case import AuditCase
 from charter.study.audit.playing import play
 from charter.study.training.drawing import Drawn, draw
 from charter.study.training.mistakes import Mistake, carelessly_agreed, mistakes
@@ -58,7 +58,7 @@ class Example:
 
 def build(
     domain: Domain,
-    cases: Sequence[Case],
+    cases: Sequence[AuditCase],
     data: Data = None,
     now: str | None = None,
     *,
@@ -82,7 +82,7 @@ def build(
     return found
 
 
-def _from_recording(domain: Domain, case: Case, seed: int) -> list[Example]:
+def _from_recording(domain: Domain, case: AuditCase, seed: int) -> list[Example]:
     """Nothing, unless it is a success."""
     if not case.setting or case.failed is not False:
         return []

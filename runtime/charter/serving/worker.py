@@ -34,7 +34,7 @@ def _start(work: Coroutine[Any, Any, None], running: set[asyncio.Task[None]]) ->
     return task
 
 
-class Desk:
+class ServerWorker:
     def __init__(
         self,
         domain: Domain,
