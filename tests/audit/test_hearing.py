@@ -65,8 +65,7 @@ def test_a_price_speaks_for_the_replacement_and_not_for_another_item(retail):
 
 
 def test_the_words_of_another_request_are_no_evidence_and_its_tool_is_no_rival(retail):
-    words = "Return the jacket from #W1002 to my Visa. Cancel #W1001, the mugs were a mistake."
-    found = contests(retail, words, options={"Visa": "credit card"})
-    assert not any(each.is_contradicted for each in over("item_ids", found))
+    found = contests(retail, "Cancel #W1001, ordered by mistake. Return the jacket, it is no longer needed.")
+    assert [each.is_contradicted for each in over("reason", found)] == [False]
     tools = {each.rival.value for each in over("", found)}
-    assert tools and "cancel_pending_order" not in tools
+    assert tools and "return_delivered_order_items" not in tools
