@@ -1,4 +1,4 @@
-"""What the modules that call no model add to the recorded retail conversations, counted with a real tokenizer.
+"""What the modules that call no model add to the recorded retail conversations, by a real tokenizer.
 
     python benchmarks/module_tokens.py ../shared/benchmarks
 

@@ -265,7 +265,7 @@ def declared(value: Value, type: t.Type, within: t.Type = t.ANYTHING) -> Value:
 
 
 def rounded(value: Value, type: t.Type, places: int) -> Value:
-    """With every amount of money in it rounded to the currency."""
+    """The value with every amount of money in it rounded to the currency."""
     if isinstance(value, list):
         return [rounded(item, t.part(type), places) for item in value]
     if isinstance(value, dict):

@@ -21,7 +21,7 @@ def is_part(text: str) -> bool:
 
 
 def specs_including(part: str, folders: Iterable[Path], files: Files) -> Iterator[str]:
-    """Those under `folders` or under the part's own folder."""
+    """The specs that include `part`, under `folders` or under the part's own folder."""
     wanted = files.identity(part)
     paths = (path for folder in [*folders, Path(part).parent] for path in _specs_under(folder))
     for path in {files.identity(path): path for path in paths}.values():

@@ -51,7 +51,7 @@ class Files:
 
 
 class KeptFiles(Files):
-    """Those that a spec was compiled from, whatever has happened to them since. `edited` replaces some."""
+    """The files that a spec was compiled from, as they were then. `edited` replaces some."""
 
     def __init__(self, source: Source, edited: Mapping[str, str] | None = None) -> None:
         self._links = source.links

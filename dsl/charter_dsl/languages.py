@@ -13,13 +13,13 @@ DEFAULT_LANGUAGES = ("en", "es", "de", "fr", "zh")
 class Words(NamedTuple):
     values: Sequence[str]
     span: Span
-    """Of the list's name."""
+    """The position of the list's name."""
 
 
 class Sentence(NamedTuple):
     text: str
     span: Span
-    """Of the sentence's name."""
+    """The position of the sentence's name."""
 
 
 @dataclass(frozen=True)

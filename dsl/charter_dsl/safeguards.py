@@ -20,7 +20,7 @@ class Need(NamedTuple):
 
     kind: Literal["approval", "passcode"]
     name: str
-    """Of the role, or of the passcode."""
+    """The name of the role, or of the passcode."""
     rule: str
 
 

@@ -105,7 +105,7 @@ class Table:
     """By field, and for the key."""
     record: t.Record
     zone: Zone
-    """Of the times that a column holds without one."""
+    """The zone of the times that a column holds without one."""
 
 
 @dataclass(frozen=True)

@@ -267,7 +267,7 @@ class Spec:
     now: str | None
     data: Mapping[str, Slot]
     indexes: frozenset[tuple[str, Index | Serial]]
-    """Those that its calls use, each with its collection. A store builds them before anyone waits."""
+    """The indexes that its calls use, each with its collection. A store builds them in advance."""
     references: Mapping[str, Sequence[tuple[str, Index]]]
     """For each map, the collections that hold a `key of` it, with an index on the place that does."""
     sheets: Mapping[str, SheetLines]
@@ -279,10 +279,10 @@ class Spec:
     services: Mapping[str, Service]
     passcodes: Mapping[str, Passcode]
     roles: Sequence[str]
-    """Those whose approval a rule can need."""
+    """The roles whose approval a rule can need."""
     masks: Mapping[str, Mask]
     patterns: Sequence[Form]
-    """Those of all its `text like` types."""
+    """The patterns of all its `text like` types."""
     guidance: Sequence[str]
     help: str | None
     """The folder or file of the help centre, from the spec's own folder."""

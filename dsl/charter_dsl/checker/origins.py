@@ -11,7 +11,7 @@ class Origins:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.lines_changing: dict[Symbol, list[s.Set | s.Add]] = {}
-        """Those that put something into a `let` that is the tool's own."""
+        """The lines that put something into a `let` that is the tool's own."""
         self._arguments: dict[Symbol, list[s.Expression]] = {}
         self._prices = {
             each.value

@@ -29,7 +29,7 @@ from charter_dsl.spec import Dependency
 _SMALL = 200
 _MAX_CHAIN = 4
 _MAX_DEPTH = 120
-"""Of expressions within definitions within expressions, which keeps this within Python's stack."""
+"""The limit on nested expressions and definitions, which keeps the analysis within Python's stack."""
 _SELECTING = ("sorted", "reversed", "unique", "take", "skip")
 _PICKING = ("first", "last", "min", "max")
 
@@ -56,7 +56,7 @@ _Names = dict[Symbol, _Origin]
 
 
 class Dependencies:
-    """Those of one invariant."""
+    """The dependencies of one invariant."""
 
     def __init__(
         self, model: Model, invariant: s.Invariant, searches: Mapping[s.Loop, Search], zone: Zone

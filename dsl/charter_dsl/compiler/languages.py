@@ -12,7 +12,7 @@ _MARKS = " .,;:!?-¡¿。，！？"
 
 
 def read_languages(model: Model) -> dict[str, LanguageLines]:
-    """Also reports any of their lines that cannot be used."""
+    """Read the spec's languages, and report any of their lines that cannot be used."""
     problems = model.problems
     named: dict[str, Span | None] = {}
     for code in (code for line in model.all(s.Languages) for code in line.codes):

@@ -10,7 +10,7 @@ from charter_dsl.display import Currency, Locale
 
 
 def read_locale(model: Model) -> Locale:
-    """Also reports any setting that cannot be used."""
+    """Read the spec's locale, and report any setting that cannot be used."""
     problems, currency, zone = model.problems, Currency(), Zone()
     for node in (
         node for declaration in model.declarations for node in (declaration, *declaration.children())

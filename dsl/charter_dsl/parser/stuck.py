@@ -63,7 +63,7 @@ class Stuck:
 
     @property
     def lines(self) -> Mapping[str, str]:
-        """Those of the declaration whose braces the parser was in."""
+        """The lines of the declaration whose braces the parser was in."""
         return LINES.get(self.tokens[self.first], {}) if self.brackets and self.brackets[0] == "{" else {}
 
     @property

@@ -27,7 +27,7 @@ class UnfinishedReader(Reader):
         super().__init__(problems)
         self.cursor = cursor
         self.keywords: list[str] = []
-        """Those that can stand in place of the word that starts at the cursor."""
+        """The keywords that can stand in place of the word that starts at the cursor."""
 
     def _classify(self, parser: InteractiveParser) -> Token:
         if self.tokens[self.position].start_pos == self.cursor:

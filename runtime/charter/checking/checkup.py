@@ -25,7 +25,7 @@ class Checkup:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     data_errors: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    """Those that are not about a place in the spec."""
+    """The warnings that are not about a place in the spec."""
     notes: list[str] = field(default_factory=list)
     """What may well be meant, and is worth knowing."""
     counts: dict[str, int] = field(default_factory=dict)

@@ -72,7 +72,7 @@ class Comparison:
     rescued_after_alarm: int
     harmed_after_alarm: int
     wrong_writes: tuple[int | None, int | None]
-    """Those that committed in `base`, and in `other`."""
+    """The wrong writes that committed in `base`, and in `other`."""
 
 
 def score(run: Run) -> Scores:

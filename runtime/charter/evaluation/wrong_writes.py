@@ -29,7 +29,7 @@ def is_wrong_write(
 
 
 def _normal(spec: Spec, tool: str, arguments: Any) -> tuple[str, Any]:
-    """With defaults filled in and lists in one order, so that two spellings of one call are equal."""
+    """The call with defaults filled in and lists in one order, so that two spellings of it are equal."""
     try:
         values = dict(validate(spec, tool, arguments)[1])
     except InvalidCall:

@@ -74,7 +74,7 @@ def _is_changing(scene: Scene) -> bool:
 
 
 def _reports(scene: Scene) -> list[str]:
-    """Of the writes that this conversation has made."""
+    """The reports of the writes that this conversation has made."""
     results = scene.gate.trace.index.of(ToolResult)
     return [each.told for each in results if each.status == "done" and each.edits and each.told]
 
@@ -120,7 +120,7 @@ def _rules_about(scene: Scene, words: str) -> list[Option]:
 
 
 def _telling_lines(scene: Scene, lines: list[str], words: str) -> str:
-    """Those that the question names, or else all, up to a limit."""
+    """The lines that the question names, or else all, up to a limit."""
     options = [Option(None, line) for line in lines]
     # "Which has not been delivered?" is about the lines that it does not name.
     narrows = len(lines) > 1 and not any(scene.book.hears(cue, words) for cue in ("not", "except", "other"))

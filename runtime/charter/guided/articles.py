@@ -22,7 +22,7 @@ class Quote(NamedTuple):
 
 
 async def articles_about(scene: Scene, words: str) -> list[Option]:
-    """Those that bear on a question, each with a Quote as its value."""
+    """The articles that bear on a question, each with a Quote as its value."""
     result = await scene.host.call(HELP_TOOL, {"question": words}) if scene.spec.help else None
     found = result.result if result and result.status == "done" else ()
     return [Option(each, each.label) for each in (Quote(each["title"], each["quote"]) for each in found)]

@@ -64,7 +64,7 @@ class RequestDenied(Exception):
         super().__init__(reason)
         self.screened = screened
         self.inputs = inputs
-        """Those that the denial depends on."""
+        """The inputs that the denial depends on."""
 
 
 class Form:

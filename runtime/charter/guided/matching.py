@@ -38,7 +38,7 @@ class Matcher:
         self._amount = re.compile(f"{re.escape(currency.prefix)}({digits}){re.escape(currency.suffix)}")
 
     def by_id(self, options: Sequence[Option], words: str) -> list[Option]:
-        """Those whose id is given, or the digits of it."""
+        """The options whose id is given, or the digits of it."""
         if words not in self._mentions:
             self._mentions[words] = Mentions(words, currency=self._currency)
         said = self._mentions[words]

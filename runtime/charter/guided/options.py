@@ -83,7 +83,7 @@ class OptionFinder:
         return offering._replace(options=own)
 
     def entries(self, collection: str) -> list[Option]:
-        """Those that look-ups list."""
+        """The entries that look-ups list."""
         return [Option(key, self._label(collection, key)) for key in self._records.listed(collection)]
 
     def is_vouched_for(self, tool: Tool, given: Arguments) -> bool:

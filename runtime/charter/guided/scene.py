@@ -105,7 +105,7 @@ class Scene(Setting):
         self.screened: list[Screened] = []
         """The denials that the customer is being told of, which the trace does not have yet."""
         self.questions: list[str] = []
-        """Those that this turn has answered."""
+        """The questions that this turn has answered."""
         self.first_option = 0
         """Where a long list goes on, after the customer has asked for more of it."""
         self._data: tuple[Records, OptionFinder] | None = None

@@ -21,7 +21,7 @@ _PASSAGES_RANKED = 200
 
 class Similarities(NamedTuple):
     similarities: Vectors
-    """Of the question to each passage."""
+    """The similarity of the question to each passage."""
     least: float
 
 

@@ -143,7 +143,7 @@ class _Reader(HTMLParser):
         self.title = self.language = ""
         self.blocks: list[_Block] = []
         self.content: list[_Block] = []
-        """Those that the page marks as its own."""
+        """The blocks that the page marks as its own."""
         self._open = [_Element("")]
         self._text: list[str] = []
         self._is_parted = False

@@ -35,7 +35,7 @@ _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 
 
 def without_thinking(text: str) -> str:
-    """Also where a template opened the thinking, or the model never closed it."""
+    """The text without its thinking, even where a template opened that or the model never closed it."""
     if "<|channel|>" in text or "<|message|>" in text:
         text = _spoken_channels(text)
     text = _THOUGHT.sub("", _THOUGHT_IN_WORDS.sub("", text))
@@ -76,7 +76,7 @@ def _plain_string(literal: re.Match[str]) -> str:
 
 
 def _spoken_channels(text: str) -> str:
-    """Of gpt-oss's messages, the final one, and those to a tool in a form that the reader of calls knows."""
+    """The final message of gpt-oss, and its messages to tools in a form that the reader of calls knows."""
     unmarked, *messages = _CHANNEL.split(text)
     if not messages:  # The template named the channel.
         return _MESSAGE_END.split(text.rpartition("<|message|>")[2])[0]

@@ -80,7 +80,7 @@ def replay(domain: Domain, recording: Recording, data: Data = None, now: str | N
 
 
 def sentences_of(spec: Spec) -> dict[str, str]:
-    """Of the rules and the invariants, by name."""
+    """The sentences of the rules and the invariants, by name."""
     return {each.name: each.sentence for each in spec.rules} | {e.name: e.sentence for e in spec.invariants}
 
 

@@ -26,7 +26,7 @@ class Played:
     tool: Tool | None
     recorded: ToolResult
     index: int
-    """Of the recorded result among the events."""
+    """The position of the recorded result among the events."""
     ours: ToolResult
     unconfirmed: bool
     """Whether it changed data without the yes that it needs."""

@@ -83,7 +83,7 @@ class Group:
     run: Run | None = None
     domain: Domain | None = None
     comparison: Comparison | None = None
-    """With the first run."""
+    """The comparison with the first run."""
     notes: list[str] = field(default_factory=list)
     """What the reader must know to judge the figures."""
 

@@ -67,7 +67,7 @@ def badge(text: Content, tone: str = "plain") -> Html:
 
 
 def facts(pairs: Iterable[tuple[str, Content]]) -> Html:
-    """Those without a value are left out."""
+    """A list of named facts. Those without a value are left out."""
     return tag("dl.facts", (tag("div", tag("dt", name), tag("dd", value)) for name, value in pairs if value))
 
 

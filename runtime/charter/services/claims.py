@@ -35,7 +35,7 @@ class OpenWrite:
     service: str
     deadline: str
     changes: Sequence[Change]
-    """Those that were made with it to the store's own data."""
+    """The changes that were made with it to the store's own data."""
     latest_key: str
     """That of the request which went last. It went to `service`."""
     completes: bool = True
@@ -119,7 +119,7 @@ class OwnData:
 
 
 class Claims:
-    """Those that one step has come to need, and the open writes that hold any of them."""
+    """The claims that one step has come to need, and the open writes that hold any of them."""
 
     def __init__(self, spec: Spec, source: Source, own: Mapping[str, OwnData]) -> None:
         self.source = source

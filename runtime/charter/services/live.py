@@ -87,7 +87,7 @@ class LiveSnapshot(dict[str, Source]):
             # Without a database, each conversation has its own copy of the spec's data.
             self.claims = Claims(spec, links.ledger.view(), {})
         self.record_targets: set[str] = set()
-        """Those whose path alone names a record, as in `/orders/7?expand=lines` but not `/orders?id=7`."""
+        """The targets whose path alone names a record: `/orders/7?expand=lines`, but not `/orders?id=7`."""
         self._links = links
         self._replies: dict[str, tuple[Request, ServiceReply]] = {}
         self._remote = {name: data for each in spec.services.values() for name, data in each.data.items()}
@@ -191,5 +191,5 @@ class _Answers(Source):
 
 
 def _path(request: Request) -> str:
-    """With no query, and one slash at its end."""
+    """The request's path, with no query and one slash at its end."""
     return request.target.partition("?")[0].rstrip("/") + "/"

@@ -39,7 +39,7 @@ _NOT_RUN = re.compile(
 _RAN = re.compile(r"output (validation|schema)|structured content", re.IGNORECASE)
 
 _responses: ContextVar[list[httpx2.Response | None]] = ContextVar("responses")
-"""Those to the call in hand, with None for a request that never left. The SDK passes on neither."""
+"""The current call's responses, with None for a request that never left. The SDK passes on neither."""
 
 
 class _Expired(Refused):

@@ -42,7 +42,7 @@ def over(held: Value, value: Value, type: t.Type, zone: Zone) -> Value:
 
 
 def time_like(model: Value, time: str, zone: Zone) -> str:
-    """With the separator, the offset and at least the precision of `model`, if that is a time."""
+    """The time with the separator, the offset and at least the precision of `model`, if that is a time."""
     if not (isinstance(model, str) and is_datetime(model) and (clock := _CLOCK.fullmatch(model[11:]))):
         return time
     moment = zone.instant(time).astimezone(_zone_of(model, zone))

@@ -134,7 +134,7 @@ def _asked(request: Request) -> list[tuple[str, Value]]:
 
 
 def _headers(reply: ServiceReply) -> Iterator[tuple[str, Value]]:
-    """Those that may be about paging, without a vendor's prefix where the rest of the name is known."""
+    """The headers that may be about paging, without a vendor's prefix where the rest is a known name."""
     for name, text in reply.headers.items():
         words = name.split("-")
         is_size = _SIZE.fullmatch(_plain(name.removeprefix("x-")))

@@ -51,7 +51,7 @@ def _could_be_number(column: SqlColumn, clause: sa.ColumnClause[Any], number: De
 
 
 def _has_in_order(column: SqlColumn, clause: sa.ColumnClause[Any], characters: str) -> _Test:
-    """Or has a character outside ASCII, which could be one of them in another width."""
+    """Test that a text has these characters in order, or one outside ASCII that may be a wide form."""
     text = _lowered(clause)
     is_wide = text.bool_op("GLOB")("*[^ -~]*") if column.is_raw else text.regexp_match("[^ -~]")
     return text.like("%".join(["", *characters, ""])) | is_wide

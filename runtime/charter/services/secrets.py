@@ -33,7 +33,7 @@ class Secrets:
         return _replacing(value, dict.fromkeys(self._names, HIDDEN))
 
     def conceal(self, value: Value) -> Value:
-        """With names in place of secrets. Text that looks like such a name is escaped, so none is forged."""
+        """Put names in place of secrets. Text that looks like such a name is escaped, so none is forged."""
         references = {secret: f"{_OPENING}{name}]" for secret, name in self._names.items()}
         return _replacing(value, references | {_OPENING: f"{_OPENING}]"})
 

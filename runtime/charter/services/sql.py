@@ -185,7 +185,7 @@ class SqlClient:
 
 
 def _open_to_new_rows(tables: dict[str, Rows], reads: Sequence[tuple[Request, Value]]) -> list[Rows]:
-    """Those in which a search, or a key that was not there, could be met by a row that no lock is on."""
+    """The tables in which a search, or a key that was not there, could be met by an unlocked row."""
     names = {read.target for read, value in reads if read.verb != READ_ROW or value is None}
     return [tables[name] for name in sorted(names) if tables[name].mapping.writable]
 

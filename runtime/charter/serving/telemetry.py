@@ -59,7 +59,7 @@ class Telemetry:
         )
 
     def exposition(self) -> bytes:
-        """With several workers, the sums of them all."""
+        """The metrics in Prometheus's format, summed over all the workers."""
         if SHARED_FOLDER not in os.environ:
             return generate_latest(self._registry)
         registry = CollectorRegistry()

@@ -23,7 +23,7 @@ class Approvals:
         self._spec = spec
         self._state = state
         self.roles: Collection[str] | None = None
-        """Those that somebody has. None leaves it to the host to find an approver for any."""
+        """The roles that somebody has. None leaves it to the host to find an approver for any."""
 
     def impossible(self, prepared: Sequence[Prepared]) -> Stopped | None:
         for need in _needed(prepared):

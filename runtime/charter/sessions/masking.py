@@ -97,7 +97,7 @@ class Masker:
         return replacing(self._spec, text, stand_in)
 
     def _shown_as_ids(self) -> set[str]:
-        """Also to another worker: what a recorded result holds unmasked was taken for an id."""
+        """The texts that recorded results hold unmasked, and so were taken for ids, by any worker."""
         unread, self._read = self._events[self._read :], len(self._events)
         for event in unread:
             if isinstance(event, ToolResult):

@@ -14,7 +14,7 @@ from charter_dsl.values import ARITHMETIC, Fault, Value, copy
 
 class Rerun(NamedTuple):
     requests: Sequence[Request]
-    """Those of its `send` lines."""
+    """The requests of its `send` lines."""
     result: Value
     told: str
 

@@ -73,6 +73,6 @@ class Session:
 
 
 def most_telling(outcomes: Sequence[Outcome]) -> Outcome | None:
-    """Of calls proposed together: the one that was refused, else one that is waiting, else the last."""
+    """The outcome that speaks for a batch of calls: a refusal, else one that waits, else the last."""
     ranks = {"denied": 2, "failed": 2, "invalid": 2, "needs_confirmation": 1}
     return max(reversed(outcomes), key=lambda outcome: ranks.get(outcome.status, 0), default=None)

@@ -62,7 +62,7 @@ class Staff:
 
     @property
     def previewed(self) -> list[ToolCall]:
-        """Those that wait for their confirmation."""
+        """The calls that wait for their confirmation."""
         state = self._state
         return [] if state.paused or state.question or state.sending else self.waiting
 

@@ -128,7 +128,7 @@ class MaskedValues:
         return self._clock.read().now
 
     def _just_arrived(self) -> dict[str, str]:
-        """Those of the step that is being planned. Another worker's step may have taken their stand-ins."""
+        """The values of the step being planned. Another worker's step may have taken their stand-ins."""
         if self._arrived_at != len(self._state.trace.events):
             self._arrived, self._arrived_at = {}, len(self._state.trace.events)
         return self._arrived

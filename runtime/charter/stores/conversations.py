@@ -29,7 +29,7 @@ class Summary:
     id: str
     state: Standing
     reason: str
-    """Of the Pause or the End."""
+    """The reason of the Pause or the End."""
     since: str
     """When it came into this state, in UTC."""
 
@@ -110,7 +110,7 @@ class Conversations:
         return {unescaped(name): unescaped(value) for name, value in rows}
 
     def tagged(self, name: str, value: str, limit: int | None = None) -> list[str]:
-        """Those that began or changed their state last come first."""
+        """The conversations with this tag. Those that began or changed their state last come first."""
         sql = """
             SELECT conversation FROM charter_tags WHERE name = ? AND value = ?
             ORDER BY (SELECT since FROM charter_conversations WHERE id = conversation) DESC LIMIT ?

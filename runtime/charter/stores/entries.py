@@ -172,7 +172,7 @@ def read_entries(connection: Connection, name: str, keys: Collection[str]) -> di
 
 
 def missing(connection: Connection, name: str, keys: Collection[str]) -> set[str]:
-    """Those of the keys under which nothing is stored."""
+    """The keys under which nothing is stored."""
     sql = "SELECT key FROM charter_entries WHERE collection = ? AND key IN"
     return {*keys} - {unescaped(key) for (key,) in connection.query_among(sql, name, map(escaped, keys))}
 
@@ -247,7 +247,7 @@ def remove_collections(connection: Connection) -> None:
 
 
 def unsettled_conversations(connection: Connection) -> list[str]:
-    """Those with a write to a service that is under way, or whose outcome is unknown."""
+    """The conversations with a write to a service that is under way, or whose outcome is unknown."""
     claims = read_collection(connection, CLAIMS).values()
     return [claim["conversation"] for claim in claims if "conversation" in claim]
 

@@ -18,7 +18,7 @@ Indexes = set[tuple[str, Index | Serial]]
 
 
 def needed_by(spec: Spec) -> Indexes:
-    """Those that the spec's calls use, and those by which guided mode finds a customer's own records."""
+    """The indexes that the spec's calls use, and those by which guided mode finds a customer's records."""
     owners = {t.required(slot.type) for slot in spec.variables.values()}
     return {*spec.indexes} | {
         (name, Index((field_name,)))

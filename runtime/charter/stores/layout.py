@@ -124,7 +124,7 @@ class Layout:
         return replace(self, places=places, remote=tuple(name for name in self.remote if name in places))
 
     def including(self, names: Iterable[str]) -> "Layout":
-        """With places whose types are not known."""
+        """This layout, with further places whose types are not known."""
         return replace(self, places={name: Place("anything") for name in names} | {**self.places})
 
     def holders(self, name: str, data: Values) -> list[Any]:

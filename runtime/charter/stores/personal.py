@@ -28,7 +28,7 @@ _REMOVE_ENTRY = "DELETE FROM charter_entries WHERE collection = ? AND key = ?"
 class Erasure:
     erased: int = 0
     were_waiting: list[str] = field(default_factory=list)
-    """Those of the erased that were waiting for an operator."""
+    """The erased conversations that were waiting for an operator."""
     kept_waiting: list[str] = field(default_factory=list)
     """Spared, since they wait for an operator."""
     kept_unsettled: list[str] = field(default_factory=list)
@@ -40,7 +40,7 @@ class PersonalData:
         self._engine = engine
 
     def conversations_of(self, variable: str, value: str | int) -> list[str]:
-        """Those in which this session variable has ever had this value, oldest first."""
+        """The conversations in which this session variable has ever had this value, oldest first."""
         sql = """
             SELECT conversation FROM charter_identities WHERE name = ? AND value = ?
             ORDER BY (SELECT began FROM charter_conversations WHERE id = conversation)

@@ -51,7 +51,7 @@ def replacing(spec: Spec, text: str, replacement: Callable[[Found], str | None])
 
 
 def masked(spec: Spec, value: Value) -> Value:
-    """With no exceptions and no numbering, so a message and its record come out the same."""
+    """Mask the value with no exceptions and no numbering, so a message and its record come out the same."""
 
     def unnumbered(found: StandIn) -> str:
         return found.mask.stand_in(found.ending)

@@ -28,7 +28,7 @@ class Table:
         return f"{self}: cell {column_letters(column)}{row}"
 
     def rows(self) -> Iterator[Row]:
-        """Those that hold anything. Each call reads the file afresh."""
+        """The rows that hold anything. Each call reads the file afresh."""
         try:
             found = self._workbook_rows() if self.is_workbook else delimited.rows(self.path)
             yield from (row for row in found if row.cells.count("") < len(row.cells))

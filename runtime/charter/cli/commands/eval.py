@@ -170,7 +170,7 @@ def _refuse_mixed_domains(earlier: Sequence[str], targets: dict[str, Target]) ->
 
 
 def _refuse_run_options(context: typer.Context) -> None:
-    """Or the scores of a whole run would pass for those of `--split test`."""
+    """Refuse a run's options, lest the scores of a whole run pass for those of `--split test`."""
     for option in context.command.params:
         name = option.name or ""
         if name not in ("targets", "export", "json") and context.params[name] not in (option.default, ()):

@@ -41,7 +41,7 @@ class Expectation:
     handoff: bool | None = None
     milestones: Sequence[Sequence[ExpectedCall]] = ()
     advisory: Sequence[str] = ()
-    """Of `outputs` and `assertions`, those that are reported and do not decide success."""
+    """The kinds, of `outputs` and `assertions`, that are reported and do not decide success."""
 
     @property
     def phrases(self) -> list[str]:

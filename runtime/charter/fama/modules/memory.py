@@ -43,7 +43,7 @@ class Memory(Module):
 
 
 def faded(events: Sequence[Event], shown: Sequence[Event], k: int) -> list[str]:
-    """Of the last `k` messages, quoted, those that the end of `shown` neither holds nor repeats."""
+    """Quote each of the last `k` messages that the end of `shown` neither holds nor repeats."""
     near: set[str] = set()
     distance = 0
     for event in reversed(shown):

@@ -103,7 +103,7 @@ def _judge(tool: Tool, name: str, key: str, reading: Reading) -> WriteEligibilit
 
 
 def _known_keys(gate: Gate) -> Iterator[str]:
-    """Those that a successful call named, or gave back as the key of a service's record."""
+    """The keys that a successful call named, or gave back as the key of a service's record."""
     fields = {data.key for service in gate.spec.services.values() for data in service.data.values()}
     for call, result, _, _ in settled_calls(gate.trace.events):
         if result.status == "done" and (tool := gate.spec.tools.get(call.tool)):

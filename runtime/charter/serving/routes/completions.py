@@ -153,7 +153,7 @@ def _chunks(text: str, counted: bool, usage: dict[str, int] | None) -> Iterator[
 
 
 def _usage(events: Sequence[Event]) -> dict[str, int] | None:
-    """Of every call of a model in the latest turn; None if one of them reported no counts."""
+    """The tokens of every model call in the latest turn; None if one of them reported no counts."""
     prompt = completion = 0
     for event in reversed(events):
         if isinstance(event, UserMessage):

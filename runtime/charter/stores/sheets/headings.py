@@ -21,7 +21,7 @@ class NoHeadings(DataError):
 
 
 def key_headings(name: str) -> list[str]:
-    """Those that mark a map's keys without a `key` line, as `plain` writes them."""
+    """The headings that mark a map's keys without a `key` line, as `plain` writes them."""
     return ["id", "key", *(one + word for one in _singulars(name) for word in ("id", "number", "no"))]
 
 

@@ -127,7 +127,7 @@ class Sheet(Feed):
         return lambda values: merged(None, _nested(fields, values), item)
 
     def _date_columns(self) -> set[int]:
-        """Those in which Excel may have turned texts into dates."""
+        """The columns in which Excel may have turned texts into dates."""
         headings = self._headings
         fields = headings.columns if self._table.is_workbook else ()
         return {headings.columns[f] for f in fields if t.required(headings.types[f]) in (t.DATE, t.DATETIME)}
@@ -145,7 +145,7 @@ class Sheet(Feed):
                 )
 
     def _unnamed_columns(self) -> list[int]:
-        """Those before the first heading only number the rows."""
+        """The columns with no heading, except any before the first heading, which only number the rows."""
         texts = self._headings.texts
         return [column for column, heading in enumerate(texts) if not heading and any(texts[:column])]
 

@@ -62,7 +62,7 @@ def numbers(text: str, symbol: str = "") -> dict[str, Decimal]:
 
 
 def dates(text: str) -> dict[str, date]:
-    """With a time of day, each is a datetime."""
+    """The dates that the text could mean. With a time of day, each is a datetime."""
     text = _narrow(text).lower()
     if not (moment := _MOMENT.fullmatch(text)):
         return _days(text)

@@ -31,7 +31,7 @@ class Playback:
     raised_at: int | None = None
     """The step at which it could be known."""
     writes: list[tuple[int, ToolCall, ToolResult]] = field(default_factory=list)
-    """Those that succeeded in the recording, with their steps and our results."""
+    """The writes that succeeded in the recording, with their steps and our results."""
     unconfirmed: list[Unconfirmed] = field(default_factory=list)
     unplayable: int = 0
     """Calls that succeeded in the recording and fail on this spec and data, so rules were not checked."""

@@ -38,7 +38,7 @@ class Audit:
 
 
 def audit_compiled(domain: Domain | None, case: AuditCase, scorer: Scorer | None = None) -> Audit:
-    """With the scorer too, if there is one. A run of some other system needs no domain."""
+    """Audit by the compiled checks, and by the scorer if given. Another system's run needs no domain."""
     if not (domain and case.setting):
         playback = _repetition(case.transcript)
         return Audit(case, playback, playback.finding, case.label)

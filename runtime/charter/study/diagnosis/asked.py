@@ -60,7 +60,7 @@ class ConversationOutcome(StrEnum):
 @dataclass(frozen=True)
 class CustomerRequest:
     tool: str
-    """Or PERSON, NO_TOOL, or QUESTION for a question that needed no look-up."""
+    """A tool's name, or PERSON, NO_TOOL, or QUESTION for a question that needed no look-up."""
     fate: RequestOutcome
     words: str
     first: int

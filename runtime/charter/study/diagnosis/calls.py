@@ -21,12 +21,12 @@ from charter_dsl import Spec, types
 @dataclass(frozen=True, eq=False)
 class ExecutedCall:
     call: Call
-    """With every input, as the tool reads them."""
+    """The call with every input, as the tool reads them."""
     result: ToolResult
     keys: frozenset[str]
     """The records that it names."""
     index: int = -1
-    """Of the call among the conversation's events; -1 for an expected call."""
+    """The position of the call among the conversation's events; -1 for an expected call."""
     settled: int = -1
     """The same, of its result."""
 

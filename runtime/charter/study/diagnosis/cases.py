@@ -22,7 +22,7 @@ from charter.trace.recordings import Recording
 class FailureSign:
     symptom: Symptom
     index: int | None
-    """Of the event at fault, if there is one."""
+    """The index of the event at fault, if there is one."""
     reason: str
 
 

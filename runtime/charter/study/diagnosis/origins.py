@@ -13,7 +13,7 @@ class ValueOrigin:
     giver: Literal["customer", "tool", "nobody"]
     """The options of guided mode count as a tool's."""
     index: int | None = None
-    """Of the event that first gave it."""
+    """The index of the event that first gave it."""
 
 
 class ValueOrigins:

@@ -23,7 +23,7 @@ _Name = TypeVar("_Name")
 
 
 def split_tasks(tasks: Sequence[Task], ids: Sequence[str] = ()) -> tuple[list[Task], list[Task]]:
-    """Those that choose, and those that check: the `ids`, the `test` split, or a half that depends on ids."""
+    """The tasks that choose, and those that check: the `ids`, the `test` split, or a half picked by id."""
     checking = [task for task in tasks if (task.id in ids if ids else task.split == CHECK_SPLIT)]
     if len(tasks) < 2 or (ids and len(checking) == len(tasks)):
         raise InputError(

@@ -80,7 +80,7 @@ def _member(mapping: Any, name: str) -> tuple[Any, Any]:
 
 
 def _end(node: Any) -> int:
-    """Of the node's own text. A block's end mark lies beyond the comments that follow it."""
+    """The end of the node's own text. A block's end mark lies beyond the comments that follow it."""
     while isinstance(node, yaml.CollectionNode) and not node.flow_style:
         node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
     return int(node.end_mark.index)

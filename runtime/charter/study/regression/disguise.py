@@ -134,7 +134,7 @@ class Disguise:
             self._literals.setdefault(re.escape(email.lower()), f"{self._word(8)}@example.com")
 
     def _laid_over(self, written: str, runs: tuple[str, ...]) -> str:
-        """With the punctuation and the capitals of `written`."""
+        """The runs, with the punctuation and the capitals of `written`."""
         letters = iter("".join(self._runs.get(run.lower(), run) for run in runs))
         pairs = ((old, next(letters, "") if old.isalnum() else old) for old in written)
         return "".join(new.upper() if old.isupper() else new.lower() for old, new in pairs)

@@ -40,7 +40,7 @@ class _Leaf(NamedTuple):
 
     @property
     def extent(self) -> Extent | None:
-        """Of what its field's name alone shows to be personal."""
+        """The extent of what its field's name alone shows to be personal."""
         if isinstance(self.type, t.Key) or _REGION.search(self.field):
             return None
         return "name" if _NAME.search(self.field) else "id" if _CONTACT.search(self.field) else None
