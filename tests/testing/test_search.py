@@ -12,8 +12,7 @@ from charter.testing.harness import Harness
     ("change", "cause", "calls"),
     [
         pytest.param(("tab) < 8", "tab) <= 8"), "sound_stays", 10, id="a cap reached by repeating"),
-        # The stay may be one that was booked for the day, and shrinking does not move to another's date.
-        pytest.param(('>= "15:00"', '>= "14:59"'), "afternoon_check_in", 2, id="the clock's time of day"),
+        pytest.param(('>= "15:00"', '>= "14:59"'), "afternoon_check_in", 1, id="the clock's time of day"),
         pytest.param(
             ('time(at) < "20:00"', 'time(at) <= "20:00"'), "spa_open", 1, id="an input's time of day"
         ),

@@ -30,7 +30,7 @@ from charter.testing.script import (
 )
 from charter.testing.search.calls import InstrumentedSpec
 from charter.testing.search.state import Focus, SearchState
-from charter.testing.shrinking import already_verified, replay_until, shrink, size
+from charter.testing.shrinking import Swap, already_verified, replay_until, shrink, size
 from charter.testing.simulation import (
     PropertyFailure,
     Simulation,
@@ -48,6 +48,7 @@ from charter_dsl.values import ARITHMETIC
 DataOrigin = Literal["own", "given", "generated"]
 
 _SWAPS_TRIED = 12
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Harness:
@@ -185,7 +186,7 @@ class Harness:
                 return whole if whole == script else shrink(self.spec, whole, replay)
         return None
 
-    def _swaps(self, customer: str | None, call: ScriptCall) -> Iterator[tuple[str, str]]:
+    def _swaps(self, customer: str | None, call: ScriptCall) -> Iterator[Swap]:
         dictionary = self.instrumented.dictionary
         inputs = self.spec.tools[call.tool].inputs if call.tool in self.spec.tools else {}
         for name, slot in inputs.items():
@@ -196,9 +197,15 @@ class Harness:
                     for held_in, each in dictionary.belongings.get(customer or "", ())
                     if held_in == collection
                 ]
+                others = (own or dictionary.keys[collection])[:_SWAPS_TRIED]
                 yield from (
-                    (key, each) for each in (own or dictionary.keys[collection])[:_SWAPS_TRIED] if each != key
+                    Swap(key, each, self._days_in(collection, each)) for each in others if each != key
                 )
+
+    def _days_in(self, collection: str, key: str) -> list[str]:
+        record = self.sources[collection].get(key)
+        values = record.values() if isinstance(record, dict) else ()
+        return [each for each in values if isinstance(each, str) and _DAY.fullmatch(each)]
 
     @property
     def _own_sources(self) -> Sources:

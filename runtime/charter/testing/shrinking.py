@@ -6,6 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 from itertools import combinations
+from typing import NamedTuple
 
 from charter.base.errors import InputError
 from charter.testing.places import ValuePlace, argument_places, replaced
@@ -28,8 +29,17 @@ from charter_dsl.values import Value
 Reproducer = Callable[[Script], Script | None]
 """A function that replays a script, and gives its steps up to the failure, or None if that is gone."""
 
-Swaps = Callable[[ScriptCall], Iterable[tuple[str, str]]]
-"""Each key that a call names, paired with each other that it could name."""
+
+class Swap(NamedTuple):
+    """A key that a call names, and another that it could name."""
+
+    key: str
+    other: str
+    days: Sequence[str]
+    """The dates in the other record, since a call may be allowed only on one of them."""
+
+
+Swaps = Callable[[ScriptCall], Iterable[Swap]]
 
 _MAX_REPLAYS = 1_500
 _DROPS_TRIED = 4
@@ -155,9 +165,17 @@ def _counted_down(spec: Spec, script: Script) -> Iterator[Script]:
 def _on_other_records(swaps: Swaps, spec: Spec, script: Script) -> Iterator[Script]:
     """The script on another record, which may already be as an earlier call made this one."""
     *earlier, last = [n for n, step in enumerate(script) if isinstance(step, CallStep)] or [0]
-    for one, other in (pair for call in calls_in(script[last:]) for pair in swaps(call)):
-        swapped = tuple(_swapped(step, {one: other, other: one}) for step in script)
+    for key, other, days in (swap for call in calls_in(script[last:]) for swap in swaps(call)):
+        swapped = tuple(_swapped(step, {key: other, other: key}) for step in script)
         yield from (swapped[:position] + swapped[position + 1 :] for position in earlier[-_DROPS_TRIED:])
+        for moved in (_on_day(swapped, day) for day in days):
+            yield from (moved[:position] + moved[position + 1 :] for position in earlier[:_DROPS_TRIED])
+
+
+def _on_day(script: Script, day: str) -> Script:
+    return tuple(
+        ClockStep(day + step.now[len(day) :]) if isinstance(step, ClockStep) else step for step in script
+    )
 
 
 def _swapped(step: ScriptStep, keys: dict[str, str]) -> ScriptStep:
