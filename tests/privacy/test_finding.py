@@ -35,7 +35,9 @@ VISA = "[card *1111]"
         ("credit-4111-1111-1111-1111", f"credit-{VISA}"),
         ("numero4111 1111 1111 1111", f"numero{VISA}"),
         ("4111 1111 1111 1111 5555 5555 5555 4444", f"{VISA} [card *4444]"),
+        ("4111 1121 1111 1111 12/28", f"{VISA} 12/28"),
         ("3782 822463 10005", "[card *0005]"),
+        ("3782-822463-10006", "[card *0006]"),
         ("3056 930902 5904", "[card *5904]"),
         ("2223003122003222 or 6200000000000005", "[card *3222] or [card *0005]"),
         ("ab1234567, AB 1234567 or AB-123 4567", "[passport *67], [passport *67] or [passport *67]"),
@@ -49,7 +51,8 @@ def test_values_are_found_as_people_type_them(wallet, typed, recorded):
 @pytest.mark.parametrize(
     "text",
     [
-        "4111 1111 1111 1112",
+        "4111111111111112",
+        "1111 2222 3333 4445",
         "1234567812345670",  # The check digit is right, but no issuer begins like this.
         "4222222222222",  # As long as a bar code or a phone number.
         "+41 11 11 11 11 11 11 11",

@@ -209,6 +209,16 @@ def test_guided_mode_asks_again_for_a_value_that_is_mistyped_or_gone(wallet):
     assert chat.session.data["travellers"]["ida"]["balance"] == 20
 
 
+def test_a_mistyped_card_is_neither_recorded_nor_charged(wallet):
+    chat = guided(wallet, verified=IDA)
+    chat.say("Please top up.")
+    assert "card" in chat.say("4242 4224 4242 4242")
+    assert chat.session.call("top_up", {"card": "4242 4224 4242 4242", "amount": 20}).status == "invalid"
+    assert not any("4224" in str(each) for each in [*chat.session.trace.events, *chat.model.requests])
+    chat.say(TYPED, "20", "yes")
+    assert chat.session.data["travellers"]["ida"]["card"] == CARD
+
+
 def test_guided_mode_says_each_time_that_a_number_is_unknown(wallet):
     chat = guided(wallet)
     chat.say("Please top up.")

@@ -26,7 +26,7 @@ from charter_dsl.masks import Mask
 from charter_dsl.spec import Slot, Tool
 from charter_dsl.values import Value
 
-_GONE = "is no longer kept, so nothing was done."
+_GONE = "is mistyped or no longer kept, so nothing was done."
 _IN_THE_SESSION = "the session is kept in the trace, so it cannot hold a masked value"
 
 
@@ -147,7 +147,8 @@ class MaskedValues:
             stand_in = next(
                 each for number in count(1) if (each := mask.stand_in(value, number)) not in taken
             )
-        self._just_arrived()[stand_in] = value
+        if not found.is_mistyped:
+            self._just_arrived()[stand_in] = value
         return stand_in
 
     def _stand_ins(self, events: Sequence[Event]) -> set[str]:
@@ -184,7 +185,7 @@ class MaskedValues:
             return value
 
         def is_whole(found: Found) -> str | None:
-            return "" if found.mask == mask else None
+            return "" if found.mask == mask and not found.is_mistyped else None
 
         value = each_text(given, real)
         # A number that was spared as one of the domain's own may be a card all the same.

@@ -9,6 +9,7 @@ SHORTEST = 14
 
 # The commonest first: 16 digits and a security code are likelier than a card of 19.
 _LENGTHS = (16, 15, 14, 19, 18, 17)
+_AS_PRINTED = ([4, 4, 4, 4], [4, 6, 5], [4, 6, 4])
 LONG_RUN = re.compile(rf"[0-9](?:[\s.\-]{{0,3}}[0-9]){{{SHORTEST - 1},}}")
 _GROUP = re.compile(r"[0-9]+")
 _JOINED_BEFORE = re.compile(r"[A-Za-z0-9_]*[A-Za-z_][#\-]?\Z|\+ ?\Z")
@@ -80,10 +81,17 @@ def _card_from(text: str, groups: list[re.Match[str]], *, begins_run: bool) -> l
         if (
             (stands_alone or _is_grouped_like_a_card(ends[: len(card)]))
             and not (is_fraction or (len(card) == 1 and _JOINED_AFTER.match(text, card[0].end())))
-            and is_card("".join(each[0] for each in card))
+            and (is_card("".join(each[0] for each in card)) or _is_mistyped(card))
         ):
             return card
     return []
+
+
+def _is_mistyped(groups: Sequence[re.Match[str]]) -> bool:
+    """Whether it is set out as on a card, and wrong only in its check digit. It gives the real one away."""
+    digits = "".join(each[0] for each in groups)
+    is_as_printed = [len(each[0]) for each in groups] in _AS_PRINTED
+    return is_as_printed and any(is_card(f"{digits[:-1]}{last}") for last in range(10))
 
 
 def _is_grouped_like_a_card(ends: list[int]) -> bool:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from charter.base.text import each_text
-from charter.trace.cards import SHORTEST, find_cards, made_up_card
+from charter.trace.cards import SHORTEST, find_cards, is_card, made_up_card
 from charter_dsl import Spec
 from charter_dsl.masks import CARD, Mask
 from charter_dsl.patterns import bare
@@ -22,6 +22,10 @@ class Found(NamedTuple):
     typed: str
     value: str
     """In its one spelling."""
+
+    @property
+    def is_mistyped(self) -> bool:
+        return self.mask.name == CARD and not is_card(self.value)
 
 
 class StandIn(NamedTuple):
