@@ -21,6 +21,8 @@ from charter_dsl import Spec
 from charter_dsl import types as t
 from charter_dsl.diagnostics import suggest
 
+_NOBODY = "No conversation names that customer. Give their key as your data spells it, and not their name."
+
 command = typer.Typer(
     no_args_is_help=True, help="Load, export or migrate a store's data, and export or erase conversations."
 )
@@ -129,7 +131,7 @@ def export_conversations(
         traces = list(map(database.conversations.trace, ids))
     for trace in traces:
         trace.save(out / f"{trace.id}.jsonl")
-    print(f"Exported {_conversations(len(traces))}" + (f" to {out}." if traces else "."))
+    print(f"Exported {_conversations(len(traces))}" + (f" to {out}." if traces else f".\n{_NOBODY}"))
 
 
 @command.command()
@@ -147,6 +149,8 @@ def erase(
         ids = select(spec, database.personal, customer, by, conversation or [])
         erasure = database.personal.erase(ids, dry_run=dry_run)
     _report(erasure, dry_run)
+    if not ids:
+        print(_NOBODY)
     if erasure.kept_unsettled:
         raise typer.Exit(1)
 
