@@ -210,7 +210,7 @@ def test_the_commands(bookshop, tmp_path, capsys):
     assert {id: len(each.events) for id, each in exported.items()} == {ada.trace.id: 3, nobody.trace.id: 1}
     assert run("erase", *chosen, "--dry-run") == (0, "Would erase 2 conversations.\n")
     assert run("erase", *chosen) == (0, "Erased 2 conversations.\n")
-    assert "No conversation names that customer" in run("erase", *chosen)[1]
+    assert "No conversation names that customer" in run("erase", *chosen[:3])[1]
     assert run("expire", "--retention-days", 30) == (0, "Erased 1 conversation.\n")
     assert b"zebra" not in everything_in(str(path))
     for wrong, advice in ([], "name a customer"), (["--customer", "ada", "--by", "customer"], "customer_id"):
