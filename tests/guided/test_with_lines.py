@@ -4,6 +4,7 @@ import pytest
 
 import charter
 from charter.agent import Hook, SendBack, Stop
+from charter.trace.agenda import requests_in
 from tests.support.reader import GuidedChat, StandInReader
 
 NEW_ADDRESS = {
@@ -64,6 +65,57 @@ def test_of_two_tools_that_sound_alike_the_rules_pick_one(at_shop):
     chat = at_shop()
     chat.say("Please exchange my lamp.", "brass", "1")
     assert chat.agenda == [("modify_pending_order_items", "open")]
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        ("No, please don't cancel it. I will do that on the website.", "withdrawn"),
+        ("I do not want to cancel after all", "withdrawn"),
+        ("Wait, not the whole order.", "withdrawn"),
+        ("I don't want the order any more.", "open"),
+        ("no I want to cancel because it was a slip", "open"),
+        ("Don't cancel it as a mistake, it is no longer needed.", "open"),
+    ],
+)
+def test_turning_a_request_down_is_not_taken_for_an_answer(at_shop, reply, status):
+    chat = at_shop(options={reply: "ordered by mistake"})
+    assert "reason" in chat.say("Please cancel #W1001.")
+    chat.say(reply)
+    assert chat.agenda == [("cancel_pending_order", status)]
+    assert status == "open" or chat.gate.question is None
+
+
+@pytest.mark.parametrize(
+    ("reply", "requests"),
+    [
+        ("What is in #W1001 and #W1003?", 0),
+        ("Can you cancel #W1001 and #W1003?", 2),
+        ("#W1001 and #W1003.", 2),
+    ],
+)
+def test_a_question_about_two_records_chooses_neither(retail, reply, requests):
+    model = StandInReader({"cancel": "Cancel"})
+    chat = GuidedChat(retail, model, verified={"user_id": "nora_lind_101"})
+    assert "Which order" in chat.say("Please cancel an order.")
+    chat.say(reply)
+    items = [each.item for each in requests_in(chat.gate.trace.events)]
+    assert sum("order_id" in each.inputs for each in items) == requests
+
+
+@pytest.mark.parametrize(
+    ("typed", "suite"),
+    [
+        (", Suite 394,", "Suite 394"),
+        (" apt. 394", "apt. 394"),
+        (", Unit 394,", "Unit 394"),
+        (", 394,", "394"),
+    ],
+)
+def test_a_number_keeps_the_word_that_a_model_left_off(at_shop, typed, suite):
+    chat = at_shop(values={"Quarry": {"new_address": NEW_ADDRESS | {"suite": "394"}}})
+    chat.say("Please ship #W1001 elsewhere.", f"9 Quarry Road{typed} Bend, Oregon 97701")
+    assert (chat.proposed["address2"], chat.proposed["zip"]) == (suite, "97701")
 
 
 def test_a_request_that_would_block_another_waits_for_it(at_shop):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from charter.guided.form import Blank
-from charter.guided.matching import sentences
+from charter.guided.matching import is_question, sentences
 from charter.guided.options import Option
 from charter.guided.scene import Scene
 from charter.trace.events import AgendaItem
@@ -25,6 +25,7 @@ class Chooser:
         tool = scene.tool(item)
         # "Cancel my order" says nothing about which order, nor about "ordered by mistake".
         titles = [scene.language.terms(scene.title(each.name)) for each in scene.catalogue.twins(tool)]
+        self._verbs = {term for terms in titles for term in terms[:1]}
         self._ignored = {term for terms in titles for term in (terms if self._is_a_choice() else terms[:1])}
         self._ignored.update(scene.language.terms(" ".join(map(scene.describer.name, tool.fields))))
         self._ignored -= self._naming_terms()
@@ -145,6 +146,28 @@ class Chooser:
         if self._book.opens_with("all", reply) and len(groups) <= 1:
             return _allowed_first(groups[0]) if groups else self._blank.allowed
         return []
+
+    def turns_down_the_request(self, sentence: str) -> bool:
+        """As "Don't cancel it" and "Not the whole order" do, which a model would take for an answer."""
+        book, terms = self._book, self._scene.language.terms
+        # The "no" of "no just cancel it" negates nothing.
+        for clause in (each for each in re.split("[,;，]", sentence) if not book.opens_with("no", each)):
+            negated = "".join(book.cue("not").split(clause, maxsplit=1)[1:])
+            rest = set(terms(book.cue("all").sub(" ", negated)))
+            is_the_whole = book.hears("all", negated) and rest and rest <= self._ignored
+            if is_the_whole or self._verbs & set(terms(negated)[:1]):
+                return not (is_question(sentence) or self.touched(sentence))
+        return False
+
+    def only_asks_about(self, reply: str) -> bool:
+        """As "What is in A and B?" does, unlike "Can you cancel A and B?"."""
+        options, terms = self._blank.options, self._scene.language.terms
+        choosing = [
+            each for each in sentences(reply) if not is_question(each) or self._verbs & set(terms(each))
+        ]
+        return bool(self._matcher.by_id(options, reply)[1:]) and not self._matcher.by_id(
+            options, " ".join(choosing)
+        )
 
     def named_among_several(self, words: str) -> list[Option]:
         named = self._each_named(words)

@@ -10,7 +10,7 @@ from charter.guided.answering import take_if_answerable
 from charter.guided.editing import Editor
 from charter.guided.filling import Filler
 from charter.guided.form import Blank, RequestDenied
-from charter.guided.matching import sentences
+from charter.guided.matching import is_question, sentences
 from charter.guided.options import Option
 from charter.guided.reader import Intent
 from charter.guided.replies import Replies
@@ -130,7 +130,7 @@ class Listener:
         scene, wants = self._scene, reading.wants
         tools = [scene.spec.tools[name] for name in wants if name in scene.spec.tools]
         answers = bool(self._replies and self._replies.answers(sentence))
-        is_asked = sentence.endswith(("?", "？"))
+        is_asked = is_question(sentence)
         is_idle = not scene.agenda.open and wants == [reader.SMALL_TALK]
         if (tools and reader.QUESTION in wants) or (
             is_asked and not answers and (is_idle or wants == [reader.DETAIL])
@@ -247,7 +247,10 @@ class Listener:
         item.words = [*item.words, reply]
         if replies is None:
             return
-        answered = self.insists = await replies.answer(prompt, reply)
+        parts = sentences(reply)
+        is_turned_down = any(map(replies.turns_down, parts)) and not any(map(replies.answers, parts))
+        self._withdrawn |= is_turned_down
+        answered = self.insists = not is_turned_down and await replies.answer(prompt, reply)
         changes_mind = any(book.hears(cue, reply) for cue in ("also", "instead", "but"))
         doubts = not (answered or book.opens_with("yes", reply)) and scene.says_something(reply)
         if self._withdrawn and not answered and not replies.names_a_part(reply):

@@ -185,6 +185,10 @@ def sentences(text: str) -> list[str]:
     return [piece for piece in pieces if piece]
 
 
+def is_question(sentence: str) -> bool:
+    return sentence.endswith(("?", "？"))
+
+
 def _is_named(phrase: Phrase, said: set[str]) -> bool:
     shared = said.intersection(phrase)
     # A small number alone is more often a count than a description, and "new" is not New York.

@@ -67,6 +67,15 @@ class Replies:
         """Whether the sentence names one of the options that were asked about."""
         return bool(self.asked and self._chooser(self.asked).touched(sentence))
 
+    def turns_down(self, sentence: str) -> bool:
+        """Whether, asked to choose a detail, the customer says that the request is not what they want."""
+        blank = self.asked
+        if not (blank and blank.closed) or self._editor.is_subject(blank) or self.names_a_part(sentence):
+            return False
+        return self._chooser(blank).turns_down_the_request(sentence) and not self.names_another_record(
+            sentence
+        )
+
     def corrects(self, sentence: str) -> bool:
         """Whether it names another option for something that is settled, the record aside."""
         return any(
@@ -108,6 +117,8 @@ class Replies:
         scene, chooser = self._scene, self._chooser(blank)
         if self._editor.is_subject(blank) and blank.closed and (id := unlisted_id(scene, blank, reply)):
             scene.tell("not_found", value=id)
+            return False
+        if self._editor.is_subject(blank) and chooser.only_asks_about(reply):
             return False
         chosen = _yes_or_no(scene, blank, reply)
         if not chosen and self._editor.is_subject(blank):

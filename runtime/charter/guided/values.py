@@ -14,6 +14,7 @@ from charter_dsl.values import Value
 _MOST_CANDIDATES = 12
 _MOST_ITEMS = 10
 _CLOCK_TIME = re.compile(r"\b\d\d:\d\d\b")
+_NAMED_NUMBER = re.compile(r"(?<=[^.] )([A-Z][a-z]+)\.? \d")
 _ISO_DATE = re.compile(r"\b(\d{4}-\d\d-\d\d|YYYY-MM-DD)\b")
 
 
@@ -80,13 +81,20 @@ class TypedValues:
     def _text(self, text: str, example: str) -> str | None:
         """A text that holds a date or a time is written as its example is."""
         if text in self._mentions and not (_ISO_DATE.search(example) or _CLOCK_TIME.search(example)):
-            return text
+            return self._with_its_word(text, example)
         days = [day.isoformat() for day in self._dates]
         times = [f"{at:%H:%M}" for at in self._times]
         wanted = [found for form, found in ((_ISO_DATE, days), (_CLOCK_TIME, times)) if form.search(example)]
         if wanted and all(len(found) == 1 for found in wanted):
             return " ".join(found[0] for found in wanted)
         return text if text in [*days, *times, *map(str, self._numbers)] else None
+
+    def _with_its_word(self, text: str, example: str) -> str:
+        """A model may copy only the number of "Gate 12", where the example shows that the word belongs."""
+        shown = _NAMED_NUMBER.findall(example) if text.isdigit() else []
+        word = "|".join([r"(?<=, )[^\W\d]+", *shown])
+        found = re.search(rf"\b(?:{word})\.? #?{text}\b", self.words, re.IGNORECASE) if shown else None
+        return found[0] if found else text
 
     @cached_property
     def _numbers(self) -> list[Decimal]:
