@@ -118,6 +118,18 @@ def test_a_number_keeps_the_word_that_a_model_left_off(at_shop, typed, suite):
     assert (chat.proposed["address2"], chat.proposed["zip"]) == (suite, "97701")
 
 
+def test_the_answer_for_a_missing_field_overwrites_no_other(at_shop):
+    chat = at_shop(
+        values={
+            "Quarry": {"new_address": NEW_ADDRESS | {"state": None}},
+            "OR": {"new_address": {"street": "OR"}},
+        }
+    )
+    assert "state" in chat.say("Please ship #W1001 elsewhere.", "9 Quarry Road, Bend, 97701")
+    chat.say("OR.")
+    assert (chat.proposed["address1"], chat.proposed["state"]) == ("9 Quarry Road", "OR")
+
+
 def test_a_request_that_would_block_another_waits_for_it(at_shop):
     chat = at_shop(values={"Quarry": {"new_address": NEW_ADDRESS}})
     chat.say(

@@ -8,6 +8,7 @@ from charter.guided.form import Blank
 from charter.guided.masked import is_masked, stand_in_for
 from charter.guided.matching import sentences
 from charter.guided.scene import Scene
+from charter.guided.values import missing_fields
 from charter_dsl import types as t
 from charter_dsl.languages import label_of
 from charter_dsl.spec import Tool
@@ -43,6 +44,7 @@ async def typed_values(
         value = evidence.kept(answer.get(blank.name), blank.type, example)
         is_asked = asked is not None and asked.name == blank.name
         if value is not None and (is_asked or not _is_a_copy(scene, value, words)):
+            value = _for_the_missing_field(blank, value, words) if is_asked else value
             merged = _merged(blank.value, value, adds=scene.book.hears("also", words))
             values[blank.name] = await scene.run(_with_keys, scene, merged, blank.type)
     return values
@@ -92,6 +94,15 @@ def _is_a_copy(scene: Scene, value: Value, words: str) -> bool:
     copied, terms = set(scene.language.terms(value)), scene.language.terms
     fullest = max(sentences(words), key=lambda sentence: len(terms(sentence)))
     return copied >= set(terms(fullest))
+
+
+def _for_the_missing_field(blank: Blank, given: Value, words: str) -> Value:
+    """A reply that is one bare text answers for the field that was asked for, wherever a model puts it."""
+    if not (isinstance(blank.type, t.Record) and blank.value and isinstance(given, dict)):
+        return given
+    missing, reply = missing_fields(blank.value, blank.type), words.strip(" .!")
+    is_text = len(missing) == 1 and t.required(blank.type.fields[missing[0]].type) == t.TEXT
+    return {missing[0]: reply} if is_text and reply in given.values() else given
 
 
 def _merged(held: Value, given: Value, *, adds: bool = False) -> Value:
