@@ -148,15 +148,18 @@ class Chooser:
         return []
 
     def turns_down_the_request(self, sentence: str) -> bool:
-        """As "Don't cancel it" and "Not the whole order" do, which a model would take for an answer."""
+        """As "Don't cancel it" and "Not the whole order" do, which a model would take for an answer.
+
+        What is negated must show two signs: only the request's own words, its verb, or a word like "all".
+        """
         book, terms = self._book, self._scene.language.terms
         # The "no" of "no just cancel it" negates nothing.
         for clause in (each for each in re.split("[,;，]", sentence) if not book.opens_with("no", each)):
             negated = "".join(book.cue("not").split(clause, maxsplit=1)[1:])
             rest = set(terms(book.cue("all").sub(" ", negated)))
-            is_the_whole = book.hears("all", negated) and rest and rest <= self._ignored
-            if is_the_whole or self._verbs & set(terms(negated)[:1]):
-                return not (is_question(sentence) or self.touched(sentence))
+            signs = rest and rest <= self._ignored, rest & self._verbs, book.hears("all", negated)
+            if sum(map(bool, signs)) > 1:
+                return not is_question(sentence)
         return False
 
     def only_asks_about(self, reply: str) -> bool:

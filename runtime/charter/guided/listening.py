@@ -247,8 +247,7 @@ class Listener:
         item.words = [*item.words, reply]
         if replies is None:
             return
-        parts = sentences(reply)
-        is_turned_down = any(map(replies.turns_down, parts)) and not any(map(replies.answers, parts))
+        is_turned_down = replies.turns_down(prompt, reply)
         self._withdrawn |= is_turned_down
         answered = self.insists = not is_turned_down and await replies.answer(prompt, reply)
         changes_mind = any(book.hears(cue, reply) for cue in ("also", "instead", "but"))

@@ -8,6 +8,7 @@ from charter.guided.asking import question_for
 from charter.guided.choosing import Chooser
 from charter.guided.editing import Editor
 from charter.guided.form import Blank
+from charter.guided.matching import sentences
 from charter.guided.options import Option
 from charter.guided.scene import NONE_OF_THESE, SHOW_MORE, Scene
 from charter.guided.subjects import unlisted_id
@@ -67,14 +68,15 @@ class Replies:
         """Whether the sentence names one of the options that were asked about."""
         return bool(self.asked and self._chooser(self.asked).touched(sentence))
 
-    def turns_down(self, sentence: str) -> bool:
-        """Whether, asked to choose a detail, the customer says that the request is not what they want."""
-        blank = self.asked
-        if not (blank and blank.closed) or self._editor.is_subject(blank) or self.names_a_part(sentence):
+    def turns_down(self, prompt: Prompt, reply: str) -> bool:
+        """Whether, asked to choose a detail, the customer says only that they do not want the request."""
+        scene, blank, parts = self._scene, self.asked, sentences(reply)
+        if not (blank and blank.closed) or blank.several or self._editor.is_subject(blank):
             return False
-        return self._chooser(blank).turns_down_the_request(sentence) and not self.names_another_record(
-            sentence
-        )
+        if not any(map(self._chooser(blank).turns_down_the_request, parts)):
+            return False
+        picks = scene.matcher.numbers(reply, prompt.labels) or scene.book.ordinals(reply)
+        return not (picks or any(map(self.answers, parts)) or self.names_another_record(reply))
 
     def corrects(self, sentence: str) -> bool:
         """Whether it names another option for something that is settled, the record aside."""
