@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ from charter.policy import ModelConfig, Policy
 from charter.serving.access import Access
 from charter.serving.app import create_app
 from charter.serving.settings import Settings as Serving
+from charter.study.regression import drafting
 from charter.study.regression.disguise import Disguise
 from tests.privacy.conftest import IDA
 from tests.reporting.conftest import apart
@@ -28,6 +30,13 @@ from tests.support.traffic import LATE_RETURN, LONGER_WINDOW, NOW, Reader, chang
 
 GUIDED = Policy(model=ModelConfig(name=Reader.name, mode="guided"))
 ASK = Task(id="new", instruction="Ask.")
+
+
+@pytest.fixture(autouse=True)
+def fixed_draws(monkeypatch):
+    """A conversation's id seeds them, and by chance a made-up number can equal a real one that a test looks for."""
+    numbers = count()
+    monkeypatch.setattr(drafting, "Disguise", lambda spec, seed: Disguise(spec, str(next(numbers))))
 
 
 def passes(domain, task, folder, model=None):
