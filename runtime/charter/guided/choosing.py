@@ -165,12 +165,12 @@ class Chooser:
     def only_asks_about(self, reply: str) -> bool:
         """As "What is in A and B?" does, unlike "Can you cancel A and B?"."""
         options, terms = self._blank.options, self._scene.language.terms
+        if not self._matcher.by_id(options, reply)[1:]:
+            return False
         choosing = [
             each for each in sentences(reply) if not is_question(each) or self._verbs & set(terms(each))
         ]
-        return bool(self._matcher.by_id(options, reply)[1:]) and not self._matcher.by_id(
-            options, " ".join(choosing)
-        )
+        return not self._matcher.by_id(options, " ".join(choosing))
 
     def named_among_several(self, words: str) -> list[Option]:
         named = self._each_named(words)

@@ -42,13 +42,13 @@ from charter.testing.spellings import meant
 from charter.trace.events import ToolCall, ToolResult
 from charter_dsl import Diagnostic, spec
 from charter_dsl import types as t
+from charter_dsl.clock import is_date
 from charter_dsl.context import WHOLE
 from charter_dsl.values import ARITHMETIC
 
 DataOrigin = Literal["own", "given", "generated"]
 
 _SWAPS_TRIED = 12
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Harness:
@@ -205,7 +205,7 @@ class Harness:
     def _days_in(self, collection: str, key: str) -> list[str]:
         record = self.sources[collection].get(key)
         values = record.values() if isinstance(record, dict) else ()
-        return [each for each in values if isinstance(each, str) and _DAY.fullmatch(each)]
+        return [each for each in values if isinstance(each, str) and is_date(each)]
 
     @property
     def _own_sources(self) -> Sources:
