@@ -4,7 +4,7 @@ import dataclasses
 import time
 import traceback
 import zlib
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from charter.agent import Agent
@@ -19,7 +19,8 @@ from charter.evaluation.tasks import Task
 from charter.evaluation.users.hearing import hear
 from charter.evaluation.users.played import PlayedUser, UserError
 from charter.evaluation.users.protocol import YES, User, UserTurn
-from charter.evaluation.users.relayed import Relay, RelayError
+from charter.evaluation.users.relayed import Relay, RelayedUser, RelayError
+from charter.evaluation.users.repeating import RepeatingUser
 from charter.evaluation.users.scripted import AbsentUser, ScriptedUser
 from charter.models.protocol import ContextOverflow, Message, ModelError, Request
 from charter.policy import ModelConfig
@@ -36,6 +37,7 @@ class Episodes:
     agents: Agents
     settings: Settings
     relay: Relay | None = None
+    followed: Mapping[tuple[str, int], Trial] = dataclasses.field(default_factory=dict)
 
     async def play(self, key: AnswerKey, number: int) -> Trial:
         """Whatever goes wrong in the conversation ends it, and fails the trial."""
@@ -95,13 +97,17 @@ class Episodes:
         settings = self.settings
         if task.autonomous:
             return AbsentUser(task.instruction)
+        user: PlayedUser | RelayedUser
         if self.relay:
-            return self.relay.user(task, number, settings.trait, settings.last_words)
-        if task.customer and not settings.user:
+            user = self.relay.user(task, number, settings.trait, settings.last_words)
+        elif settings.user:
+            voice = self._voice(gate, "user", settings.user, seed)
+            user = PlayedUser(task, voice, trait=settings.trait, last_words=settings.last_words)
+        else:
+            assert task.customer
             return ScriptedUser(task.customer)
-        assert settings.user
-        voice = self._voice(gate, "user", settings.user, seed)
-        return PlayedUser(task, voice, trait=settings.trait, last_words=settings.last_words)
+        earlier = self.followed.get((task.id, number))
+        return RepeatingUser(user, earlier, gate) if earlier else user
 
     def _voice(
         self, gate: Gate, role: str, config: ModelConfig, seed: int

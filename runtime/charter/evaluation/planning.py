@@ -2,7 +2,7 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from charter.base import exactjson
 from charter.base.errors import InputError
 from charter.domain import Domain
 from charter.evaluation.keys import AnswerKey, answer_key
-from charter.evaluation.runs import RELAY, Plan
+from charter.evaluation.runs import RELAY, Plan, Trial, read_run
 from charter.evaluation.settings import Settings
 from charter.evaluation.tasks import Task
 from charter.policy import Policy
@@ -28,9 +28,11 @@ _MUST_MATCH = {
     "user": "customer",
     "trait": "trait",
     "careless": "care of the customer",
+    "follows": "followed run",
     "last_words": "treatment of last words",
     "judge": "judge",
 }
+_MAKE_THE_CUSTOMER = ("tasks", "user", "trait", "careless", "last_words")
 # How a model is reached may change between a stop and a resume; a policy's `domain` is told by the hash.
 _INCIDENTAL = {"base_url", "api_key_env", "timeout", "wait", "domain"}
 
@@ -64,6 +66,7 @@ def plan_run(
         user=dataclasses.asdict(settings.user) if settings.user else RELAY if settings.relay else None,
         trait=settings.trait,
         careless=settings.careless,
+        follows=str(settings.follow.resolve()) if settings.follow else None,
         last_words=settings.last_words,
         judge=dataclasses.asdict(settings.judge) if settings.judge else None,
         tasks=list(tasks),
@@ -76,15 +79,31 @@ def plan_run(
 
 def check_resumable(folder: Path, earlier: Plan, plan: Plan) -> None:
     """A run can be given more trials, and is otherwise never mixed with another."""
-    changed = [
-        label for name, label in _MUST_MATCH.items() if _setting(earlier, name) != _setting(plan, name)
-    ]
+    changed = _differences(earlier, plan, _MUST_MATCH)
     if plan.trials < earlier.trials:
         changed.append("number of trials")
     if changed:
         raise InputError(
             f"{folder}: the run in this folder differs in its {', '.join(changed)}; use a new folder"
         )
+
+
+def trials_to_follow(plan: Plan) -> dict[tuple[str, int], Trial]:
+    """By task and number. Only the same customer's words are repeated, so every task must be there."""
+    if not plan.follows:
+        return {}
+    earlier = read_run(Path(plan.follows))
+    theirs = {task.id: task for task in earlier.plan.tasks}
+    shared = dataclasses.replace(earlier.plan, tasks=[theirs[t.id] for t in plan.tasks if t.id in theirs])
+    if changed := _differences(shared, plan, _MAKE_THE_CUSTOMER):
+        raise InputError(
+            f"{plan.follows}: this run cannot be followed; it differs in its {', '.join(changed)}"
+        )
+    return {(trial.task.id, trial.number): trial for trial in earlier.trials}
+
+
+def _differences(one: Plan, other: Plan, names: Iterable[str]) -> list[str]:
+    return [_MUST_MATCH[name] for name in names if _setting(one, name) != _setting(other, name)]
 
 
 def _setting(plan: Plan, name: str) -> Any:

@@ -11,7 +11,7 @@ from charter.base.errors import InputError
 from charter.domain import Domain
 from charter.evaluation.episodes import Episodes
 from charter.evaluation.keys import AnswerKey
-from charter.evaluation.planning import check_resumable, plan_run
+from charter.evaluation.planning import check_resumable, plan_run, trials_to_follow
 from charter.evaluation.runs import Run, Trial, is_run, read_run
 from charter.evaluation.settings import Settings
 from charter.evaluation.tasks import Task
@@ -46,6 +46,7 @@ async def evaluate(
     _check_customers(tasks, settings)
     began = read_run(folder).plan.now if is_run(folder) else None
     plan, keys = plan_run(domain, policy, tasks, settings, name or folder.name, began)
+    followed = trials_to_follow(plan)
     with _claimed(folder):
         run = Run(folder, plan)
         if is_run(folder):
@@ -60,7 +61,8 @@ async def evaluate(
             progress(run)
             if run.missing:
                 async with Agents(policy, models) as agents:
-                    await _play_missing(run, keys, Episodes(domain, agents, settings, relay), progress)
+                    episodes = Episodes(domain, agents, settings, relay, followed)
+                    await _play_missing(run, keys, episodes, progress)
     places = {task.id: place for place, task in enumerate(tasks)}
     run.trials.sort(key=lambda trial: (places[trial.task.id], trial.number))
     return run
@@ -121,6 +123,8 @@ def _check_customers(tasks: Sequence[Task], settings: Settings) -> None:
         raise InputError("the customer is played by a model or through a relay, not both")
     if settings.user or settings.relay:
         return
+    if settings.follow:
+        raise InputError("a scripted customer needs no run to follow: its script is the same in every run")
     if settings.trait:
         raise InputError("a trait needs a model to play the customer")
     if unscripted := next((task for task in tasks if not (task.customer or task.autonomous)), None):

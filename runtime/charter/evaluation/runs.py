@@ -52,6 +52,8 @@ class Plan:
     user: Mapping[str, Any] | None
     trait: str | None
     careless: bool = False
+    follows: str | None = None
+    """The folder of the run whose customers' messages are repeated."""
     last_words: bool
     judge: Mapping[str, Any] | None
     tasks: Sequence[Task]

@@ -24,6 +24,8 @@ class Settings:
     trait: Trait | None = None
     careless: bool = False
     """Whether every customer says yes to a confirmation question without reading it."""
+    follow: Path | None = None
+    """An earlier run, whose customers' messages are repeated until the agent says something else."""
     last_words: bool = True
     judge: ModelConfig | None = None
     concurrency: int = 8

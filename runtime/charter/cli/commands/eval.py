@@ -64,6 +64,9 @@ def command(
     careless: Annotated[
         bool, typer.Option("--careless", help="Say yes to every confirmation question, unread.")
     ] = False,
+    follow: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="Repeat its customers until the agent departs from it.")
+    ] = None,
     last_words: Annotated[bool, typer.Option(help="Deliver an answer that comes with the goodbye.")] = True,
     judge: Annotated[str | None, typer.Option(help=f"Who judges assertions. {_MODEL}")] = None,
     export: Annotated[Path | None, typer.Option(metavar="FILE", help="Save in τ-bench's format.")] = None,
@@ -105,6 +108,7 @@ def command(
             relay=relay,
             trait=trait,
             careless=careless,
+            follow=follow,
             last_words=last_words,
             judge=model_named(judge, first.policy) if judge else None,
             concurrency=concurrency,

@@ -99,7 +99,7 @@ def _lines(view: PlayerView, whole: bool) -> Iterator[str]:
         if whole or not each.known:
             yield _quoted("instruction", each.instruction)
             yield from (_quoted(message["from"], message["text"]) for message in _earlier(each))
-        yield _quoted("agent", _latest(each)) if each.replies else "You speak first."
+        yield _quoted("agent", _latest(each)) if any(each.heard) else "You speak first."
     if not view.waiting or view.run != "running":
         yield _STATES[view.run]
 

@@ -63,7 +63,11 @@ class PlayedUser:
         return leaving(words, heard) if self._last_words else None
 
     def agree(self, heard: str) -> None:
-        self._messages += [{"role": "user", "content": heard}, {"role": "assistant", "content": YES}]
+        self.recall(heard, YES)
+
+    def recall(self, heard: str, said: str) -> None:
+        self._messages.append({"role": "user", "content": heard or _GREETING})
+        self._messages.append({"role": "assistant", "content": said})
 
     async def _write(self) -> str:
         for _ in range(_ATTEMPTS):

@@ -39,6 +39,9 @@ class RelayedUser:
     def agree(self, heard: str) -> None:
         self._unread += f'{heard}\n\n[You answered "{YES}" without reading this.]\n\n'
 
+    def recall(self, heard: str, said: str) -> None:
+        self._unread += f'{heard}\n\n[You said "{said}"]\n\n'.lstrip()
+
 
 class Relay:
     """Numbers the conversations in an order that only the run's folder knows, so that none names a task."""
