@@ -9,6 +9,9 @@ from charter_dsl.patterns import MAX_LENGTH, Form, Run, bare
 
 CARD = "card"
 """The mask that every spec has, unless it says `mask card never`."""
+CVV = "cvv"
+"""A card's security code. It is masked where cards are."""
+CVV_FIELD = re.compile(r"(?:.*_|card)?cv[vc]2?(?:_?(?:code|number))?", re.IGNORECASE)
 
 _GAP = r"[ .\-/]{0,3}"
 _GAP_AMONG_DIGITS = r"[ \-]?"
@@ -44,6 +47,8 @@ class Mask:
 
 
 CARDS = Mask(CARD, shown=4)
+SECURITY_CODES = Mask(CVV, (Form.read("{3 digits}"), Form.read("{4 digits}")))
+"""Its forms say what a code can be. Not all that fits them is one."""
 
 
 def shortest(form: Form) -> int:

@@ -152,4 +152,6 @@ def test_the_owner_sees_what_is_masked_and_who_gets_the_real_value():
     assert re.search(
         r"Pension numbers, such as [\d-]+, are masked, and appear as \[pension]. No tool gets", text
     )
+    assert "security codes are masked, and appear as [cvv]. No tool gets" in text
+    assert "security codes are not masked" in render(masking(domain_of("mask cvv never").spec))
     assert "Card numbers are not masked" in render(masking(domain_of("mask card never").spec))

@@ -104,13 +104,16 @@ def test_an_expired_token_loses_nothing_that_was_typed(shop, visit, expect):  # 
     expect(page.get_by_role("textbox")).to_have_value("Say two, three")
 
 
-def test_a_card_that_is_typed_stays_with_its_tab(shop, visit, expect):  # noqa: F811
+@pytest.mark.parametrize(
+    "draft", ["It is 4111 1111 1111 1111", "Sorry, I forgot: the CVV is 737", "It is 737"]
+)
+def test_a_card_that_is_typed_stays_with_its_tab(shop, visit, expect, draft):  # noqa: F811
     host = shop.serve()
     page = visit(f"{host.url}/#{host.begin().token}")
-    page.get_by_role("textbox").fill(draft := "It is 4111 1111 1111 1111")
+    page.get_by_role("textbox").fill(draft)
     page.reload()
     expect(page.get_by_role("textbox")).to_have_value(draft)
-    assert "4111 1111" not in page.evaluate("localStorage['charter.conversation']")
+    assert page.evaluate("JSON.parse(localStorage['charter.conversation']).draft") == ""
 
 
 def test_a_message_sent_while_the_agent_works_is_shown_and_survives_a_reload(shop, visit, expect):  # noqa: F811

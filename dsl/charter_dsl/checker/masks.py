@@ -5,25 +5,31 @@ import re
 from charter_dsl import syntax as s
 from charter_dsl import types as t
 from charter_dsl.checker.model import Model, Symbol
-from charter_dsl.masks import CARD, CARDS, Mask, shortest
+from charter_dsl.masks import CARD, CARDS, CVV, CVV_FIELD, SECURITY_CODES, Mask, shortest
 from charter_dsl.patterns import BadForm, Form, Run, bare
 
 _SHORTEST = 6
 _MOST_SHOWN = 4
 _CARD_LENGTHS = range(14, 20)
 _CARD_INPUT = re.compile(r"(^|_)(pan|cc_?(number|num|no)|card_?(number|num|no)|(credit|debit)_?card)$|^card$")
+_CODE_IN_WORDS = re.compile(r"\bcv[vc]|security.?code|card.?(code|verification)", re.IGNORECASE)
 
 
 def check_masks(model: Model) -> None:
-    model.masks[CARD] = CARDS
+    model.masks |= {CARD: CARDS, CVV: SECURITY_CODES}
     for line in model.all(s.Mask):
         _declare(model, line)
     for tool in model.all(s.Tool):
         for field in tool.fields:
             if unmasked := field.line(s.Unmasked):
+                model.unmasked[field] = unmasked.mask.text
                 _check_unmasked(model, tool, field, unmasked)
+            elif CVV in model.masks and _takes_a_code_as_it_is(model, tool, field):
+                model.unmasked[field] = CVV
             else:
                 _warn_if_starved(model, field)
+    if CVV in model.masks:
+        _spare_codes_if_starved(model)
     for written in model.nodes() if CARD in model.masks else ():
         for form in written.forms if isinstance(written, s.PatternType) else ():
             if _fits_any_card(form.value):
@@ -35,10 +41,13 @@ def _declare(model: Model, line: s.Mask) -> None:
     error, name = model.problems.error, line.name.text
     if name == CARD and line.forms:
         error(line.name.span, "card numbers are masked already", "give this pattern another name")
-    elif name == CARD:
-        model.masks.pop(CARD, None)
+    elif name == CVV and line.forms:
+        error(line.name.span, "security codes are masked already", "give this pattern another name")
+    elif name in (CARD, CVV):
+        model.masks.pop(name, None)
+        model.masks.pop(CVV, None)
     elif not line.forms:
-        error(line.name.span, "only `card` is masked without being asked for", "remove this line")
+        error(line.name.span, "only `card` and `cvv` are masked without being asked for", "remove this line")
     else:
         forms = tuple(filter(None, (_form(model, each) for each in line.forms)))
         model.masks[name] = Mask(name, forms, _shown(model, line, forms))
@@ -72,6 +81,7 @@ def _check_unmasked(model: Model, tool: s.Tool, field: s.Input, line: s.Unmasked
     error, name, symbol = model.problems.error, line.mask.text, model.symbols[field.name]
     if name not in model.masks:
         fix = "remove this, or `mask card never`" if name == CARD else ""
+        fix = "remove this, or the `never` line for `card` or `cvv`" if name == CVV else fix
         model.problems.unknown(line.mask.span, name, f"there is no mask `{name}`", model.masks, fix)
     if isinstance(field, s.Detail):
         error(line.span, "a detail never reaches the tool", "make it an `input`")
@@ -105,9 +115,52 @@ def _warn_if_starved(model: Model, field: s.Input) -> None:
         masks = [n for n in model.masks if (_CARD_INPUT.search(name) if n == CARD else name.startswith(n))]
     else:
         masks = []
-    for mask in masks[:1]:
+    for mask in [each for each in masks if each != CVV][:1]:
         fix = f"if the tool needs the value itself, write `input {name}: text unmasked {mask}`"
         model.problems.warn(field.name.span, f"`{name}` gets only a stand-in for a masked {mask}", fix)
+
+
+def _takes_a_code_as_it_is(model: Model, tool: s.Tool, field: s.Input) -> bool:
+    """Whether its name says that it is a security code, and `unmasked cvv` would change nothing else."""
+    symbol = model.symbols[field.name]
+    if not CVV_FIELD.fullmatch(field.name.text) or t.required(symbol.type) != t.TEXT:
+        return False
+    is_typed = not any(isinstance(each, s.Options | s.Usual | s.Computed) for each in field.guide)
+    lasting = [node.target for node in tool.walk() if isinstance(node, s.Request)]
+    lasting += [node.value for node in tool.walk() if isinstance(node, s.Set | s.Add)]
+    return is_typed and field in tool.inputs and not any(_use_of(model, symbol, each) for each in lasting)
+
+
+def _spare_codes_if_starved(model: Model) -> None:
+    """A tool that was written for the digits must still get them, so its spec is warned and not broken."""
+    starved = [
+        field.name
+        for tool in model.all(s.Tool)
+        for field in tool.inputs
+        if model.unmasked.get(field) != CVV
+        and _holds_a_code(
+            field.name.text,
+            model.symbols[field.name].type,
+            field.description.value if field.description else "",
+        )
+    ]
+    if starved and CVV not in model.unmasked.values():
+        del model.masks[CVV]
+    for name in starved:
+        effect = "but gets only a stand-in" if CVV in model.masks else "so none is masked"
+        fix = "give the code an input of its own that is `text unmasked cvv`, or write `mask cvv never`"
+        model.problems.warn(name.span, f"`{name.text}` seems to take a card's security code, {effect}", fix)
+
+
+def _holds_a_code(name: str, type: t.Type, description: str) -> bool:
+    type = t.required(type)
+    if isinstance(type, t.Record):
+        return any(_holds_a_code(n, each.type, each.description) for n, each in type.fields.items())
+    if isinstance(type, t.ListOf | t.MapOf):
+        return _holds_a_code(name, type.item, description)
+    fits = shortest(type.forms[0]) <= 4 if isinstance(type, t.Pattern) else type in (t.TEXT, t.INT, t.NUMBER)
+    words = f"{name} {description}" if name.endswith(("code", "digits", "pin")) else name
+    return fits and bool(CVV_FIELD.fullmatch(name) or _CODE_IN_WORDS.search(words))
 
 
 def _fits_any_card(written: str) -> bool:

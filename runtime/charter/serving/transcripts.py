@@ -22,7 +22,7 @@ from charter.sessions.codes import without_codes
 from charter.sessions.masking import is_record_of
 from charter.trace import Trace
 from charter.trace.events import Answer, Event, Resume, StaffAction, StaffMessage, UserMessage
-from charter.trace.masks import masked
+from charter.trace.masks import masked_as_an_answer
 
 _SAID = "said"
 """The tag that holds the digest of all that the customer has written."""
@@ -194,7 +194,7 @@ async def _index(worker: ServerWorker, transcript: ChatHistory, conversation: Se
 
 def _key(worker: ServerWorker, user: str, said: list[str]) -> str:
     # The client's history still has the values and the codes that the trace left out.
-    said = masked(worker.domain.spec, said)
+    said = masked_as_an_answer(worker.domain.spec, said)
     if worker.domain.spec.passcodes:
         said = [without_codes(text) for text in said]
     return digest(exactjson.dumps([user, said]))

@@ -8,10 +8,11 @@ from charter.sessions import codes
 from charter.stores.protocol import ABSENT, Sources
 from charter.trace.cards import LONG_RUN
 from charter.trace.events import Event, ToolResult
-from charter.trace.masks import Found, masked, replacing
+from charter.trace.masks import Found, masked, masked_as_an_answer, replacing
+from charter.trace.security_codes import may_name_a_code
 from charter_dsl import Spec
 from charter_dsl import types as t
-from charter_dsl.masks import CARD
+from charter_dsl.masks import CARD, CVV, CVV_FIELD, SECURITY_CODES
 from charter_dsl.patterns import bare
 from charter_dsl.values import Value
 
@@ -22,6 +23,8 @@ _OWN_FIELDS = frozenset(
     {"at", "real_time", "deadline", "id", "call_ids", "key", "subject", "status", "model", "by"}
 )
 """Of events. The runtime writes them, and a pattern could match a part of a time or an id."""
+_SHORT = 4
+"""A value of so few characters turns up by chance inside amounts, dates and ids."""
 
 
 def is_record_of(spec: Spec, recorded: Value, given: Value) -> bool:
@@ -29,9 +32,16 @@ def is_record_of(spec: Spec, recorded: Value, given: Value) -> bool:
     if recorded == given:
         return True
     recorded, given = masked(spec, [recorded, given])
-    if isinstance(recorded, str) and isinstance(given, str):
-        return codes.is_record_of(recorded, given)
-    return bool(recorded == given)
+    if isinstance(recorded, str) and isinstance(given, str) and codes.is_record_of(recorded, given):
+        return True
+    return _is_same_answer(spec, recorded, given)
+
+
+def _is_same_answer(spec: Spec, recorded: Value, given: Value) -> bool:
+    """Part by part, so that a number counts as a security code only where the record has one."""
+    if isinstance(recorded, dict) and isinstance(given, dict) and recorded.keys() == given.keys():
+        return all(_is_same_answer(spec, recorded[name], given[name]) for name in given)
+    return recorded in (given, masked_as_an_answer(spec, given))
 
 
 class Masker:
@@ -70,20 +80,26 @@ class Masker:
 
     def _may_hold_any(self, value: object) -> bool:
         """One search of the whole spares most values a walk. An escape could stand for a card's space."""
-        if self.revealed or self._spec.masks.keys() - {CARD}:
+        if self.revealed or self._spec.masks.keys() - {CARD, CVV}:
             return True
         whole = repr(value)
-        return "\\" in whole or not whole.isascii() or bool(LONG_RUN.search(whole))
+        is_plain = "\\" not in whole and whole.isascii()
+        return not is_plain or bool(LONG_RUN.search(whole)) or may_name_a_code(whole)
 
     def _hide(self, value: Value, data: Sources, field: str = "") -> Value:
         if isinstance(value, str):
             return self._hide_text(value, data, field)
         if isinstance(value, dict):
-            return {self._hide(name, data): self._hide(item, data, name) for name, item in value.items()}
+            return {self._hide(name, data): self._hide(item, data, str(name)) for name, item in value.items()}
         if isinstance(value, list | tuple):
             items = [self._hide(item, data, field) for item in value]
             return items if isinstance(value, list) else tuple(items)
-        return self.revealed.get(str(value), value) if isinstance(value, int) else value
+        if not isinstance(value, int):
+            return value
+        if len(digits := str(value)) > _SHORT:
+            return self.revealed.get(digits, value)
+        is_a_code = CVV in self._spec.masks and value >= 100 and CVV_FIELD.fullmatch(field)
+        return SECURITY_CODES.stand_in(digits) if is_a_code else value
 
     def _hide_text(self, text: str, data: Sources, field: str) -> str:
         def stand_in(found: Found) -> str | None:
@@ -93,8 +109,10 @@ class Masker:
 
         for value, shown in list(self.revealed.items()):
             # A tool or a service may have respelt it, or run it into other text.
-            text = re.sub(r"(?:[\W_]|%[0-9A-F]{2}){0,3}".join(bare(value)), shown, text, flags=re.IGNORECASE)
-        return replacing(self._spec, text, stand_in)
+            respelt = r"(?:[\W_]|%[0-9A-F]{2}){0,3}".join(bare(value))
+            alone = rf"(?<![\w*#$€£¥])(?<!\w-)(?<![0-9][.,:]){re.escape(value)}(?!\w|[.,:\-][0-9])"
+            text = re.sub(respelt if len(value) > _SHORT else alone, shown, text, flags=re.IGNORECASE)
+        return replacing(self._spec, text, stand_in, CVV if CVV_FIELD.fullmatch(field) else "")
 
     def _shown_as_ids(self) -> set[str]:
         """The texts that recorded results hold unmasked, and so were taken for ids, by any worker."""

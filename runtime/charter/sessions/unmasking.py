@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import count, takewhile
 
 from charter.base.text import each_text
 from charter.sessions import codes
@@ -14,15 +14,26 @@ from charter.sessions.prepare import Prepared
 from charter.sessions.state import State
 from charter.sessions.vault import Vault
 from charter.stores.protocol import Change, Sources
-from charter.trace.events import Event, Sending, ToolCall, ToolResult
+from charter.trace.events import (
+    AgendaItem,
+    AgentMessage,
+    Event,
+    Prompt,
+    Sending,
+    StaffMessage,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
 from charter.trace.index import customer_messages
 from charter.trace.masks import Found, StandIn, made_up, replacing, stand_ins_in, without_stand_ins
+from charter.trace.security_codes import asks_for_a_code
 from charter.wording.phrasebook import phrasebook
 from charter_dsl import Spec
 from charter_dsl import types as t
 from charter_dsl.conform import is_left_out
 from charter_dsl.context import Conversation
-from charter_dsl.masks import Mask
+from charter_dsl.masks import CVV, Mask
 from charter_dsl.spec import Slot, Tool
 from charter_dsl.values import Value
 
@@ -56,22 +67,28 @@ class MaskedValues:
             self._spec,
             text,
             lambda found: None if awaits_code and codes.is_code(found.typed) else self._take(found, data),
+            "" if self._state.question else self._asked_for(),
         )
 
     def given(self, tool: str, arguments: Value, data: Sources) -> Value:
         """A call's arguments as they are recorded."""
 
-        def take(value: Value, type: t.Type) -> Value:
+        def take(value: Value, type: t.Type, asked: str = "") -> Value:
             if isinstance(value, dict):
-                return {take(name, t.TEXT): take(item, t.part(type, name)) for name, item in value.items()}
+                expected = masks if value is arguments else dict.fromkeys(value, asked)
+                return {
+                    take(name, t.TEXT): take(item, t.part(type, name), expected.get(name, ""))
+                    for name, item in value.items()
+                }
             if isinstance(value, list):
-                return [take(item, t.part(type)) for item in value]
+                return [take(item, t.part(type), asked) for item in value]
             if isinstance(value, str) or (isinstance(value, int) and t.required(type) not in t.NUMERIC):
-                text = replacing(self._spec, str(value), lambda found: self._take(found, data))
+                text = replacing(self._spec, str(value), lambda found: self._take(found, data), asked)
                 return value if text == str(value) else text
             return value
 
         slots = self._spec.tools[tool].inputs if tool in self._spec.tools else {}
+        masks = {name: slot.unmasked.name for name, slot in slots.items() if slot.unmasked}
         return take(arguments, t.Record({name: t.Field(slot.type) for name, slot in slots.items()}))
 
     def at_hand(self, data: Sources) -> dict[str, str]:
@@ -126,6 +143,18 @@ class MaskedValues:
     @property
     def _now(self) -> str:
         return self._clock.read().now
+
+    def _asked_for(self) -> str:
+        """The mask whose value the customer has just been asked for, if any. A bare "123" may be one."""
+        events = self._state.trace.events
+        turn = list(takewhile(lambda event: not isinstance(event, UserMessage), reversed(events)))
+        if prompt := next((each for each in turn if isinstance(each, Prompt)), None):
+            items = (each for each in reversed(events) if isinstance(each, AgendaItem))
+            tool = next((self._spec.tools.get(each.tool) for each in items if each.id == prompt.item), None)
+            if tool and (slot := tool.fields.get(prompt.subject)):
+                return slot.unmasked.name if slot.unmasked else ""
+        said = (each.text for each in turn if isinstance(each, AgentMessage | StaffMessage))
+        return CVV if any(map(asks_for_a_code, said)) else ""
 
     def _just_arrived(self) -> dict[str, str]:
         """The values of the step being planned. Another worker's step may have taken their stand-ins."""
@@ -189,7 +218,7 @@ class MaskedValues:
 
         value = each_text(given, real)
         # A number that was spared as one of the domain's own may be a card all the same.
-        if isinstance(value, str) and replacing(self._spec, value, is_whole).strip():
+        if isinstance(value, str) and replacing(self._spec, value, is_whole, mask.name).strip():
             message = f"`{slot.name}` must be a valid {mask.name} number, or the stand-in for one."
             raise Stopped("invalid", f"{message} Ask the customer to type it.")
         return value

@@ -18,6 +18,15 @@ _NAMES_A_CARD = re.compile(
     r"(?:my)?(?:card|cc|pan|visa|mastercard|amex|no|nr|number|is)[#\-]?", re.IGNORECASE
 )
 _IBAN = re.compile(r"(?<![A-Za-z])[A-Za-z]{2}[0-9]{2}(?: [A-Za-z0-9]{4})* ?\Z")
+_CALLED_A_CARD = re.compile(
+    # A shop's own cards have ids.
+    "".join(f"(?<!{each}.)" for each in ("gift", "loyalty", "rewards", "member", "membership", "sim", "id"))
+    + r"(?:(?<![a-z\[])(?:card|cc|visa|mastercard|amex|tarjeta|carte|(?:kredit|debit|bank)?karte(?:nnummer)?)"
+    r"|(?<!礼品|会员|购物)卡)"
+    r"(?:[\s:=#,.\"'\u2019\-是为号码]|number|num|no|nr|is|was|it|s|es|de|cr[eé]dito?|d[eé]bito|n[uú]mero"
+    r"|ist|lautet|nummer|est|le|bancaire|bleue|num[eé]ro){0,12}\Z",
+    re.IGNORECASE,
+)
 _REACH = 40
 
 
@@ -32,7 +41,11 @@ def find_cards(text: str) -> Iterator[tuple[int, int, str]]:
         is_joined = bool(joined and not _is_a_slip(joined[0], groups))
         at, may_begin = 0, not is_joined
         while at < len(groups):
-            if may_begin and (card := _card_from(text, groups[at : at + max(_LENGTHS)], begins_run=at == 0)):
+            ahead = groups[at : at + max(_LENGTHS)]
+            card = _card_from(text, ahead, begins_run=at == 0) if may_begin else []
+            if not card and at == 0 and _CALLED_A_CARD.search(before):
+                card = _mistyped_from(text, ahead)
+            if card:
                 yield card[0].start(), card[-1].end(), "".join(each[0] for each in card)
                 at += len(card)
             else:
@@ -87,11 +100,32 @@ def _card_from(text: str, groups: list[re.Match[str]], *, begins_run: bool) -> l
     return []
 
 
+def _mistyped_from(text: str, groups: list[re.Match[str]]) -> list[re.Match[str]]:
+    """A number that is called a card need only begin like one. It may lack a digit, or have one too many."""
+    ends = list(accumulate(len(each[0]) for each in groups))
+    length = next((each for each in _LENGTHS if each in ends), None)
+    card = groups[: ends.index(length) + 1] if length else []
+    if not card or _JOINED_AFTER.match(text, card[-1].end()):
+        return []
+    digits = "".join(each[0] for each in card)
+    return card if any(_is_issued(digits.ljust(16, "0")[:size]) for size in (16, 15, 14)) else []
+
+
+def _is_issued(digits: str) -> bool:
+    """Whether an issuer has numbers that begin like this and are this long."""
+    from pydantic_extra_types.payment import PaymentCardBrand, PaymentCardNumber
+
+    try:
+        return PaymentCardNumber.validate_brand(digits) != PaymentCardBrand.other
+    except ValueError:
+        return False
+
+
 def _is_mistyped(groups: Sequence[re.Match[str]]) -> bool:
     """Whether it is set out as on a card, and wrong only in its check digit. It gives the real one away."""
     digits = "".join(each[0] for each in groups)
     is_as_printed = [len(each[0]) for each in groups] in _AS_PRINTED
-    return is_as_printed and any(is_card(f"{digits[:-1]}{last}") for last in range(10))
+    return is_as_printed and _is_issued(digits)
 
 
 def _is_grouped_like_a_card(ends: list[int]) -> bool:

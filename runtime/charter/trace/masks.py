@@ -4,17 +4,20 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
 from charter.base.text import each_text
-from charter.trace.cards import SHORTEST, find_cards, is_card, made_up_card
+from charter.trace.cards import find_cards, is_card, made_up_card
+from charter.trace.security_codes import code_after, find_named_codes
 from charter_dsl import Spec
-from charter_dsl.masks import CARD, Mask
+from charter_dsl.masks import CARD, CVV, Mask
 from charter_dsl.patterns import bare
 from charter_dsl.values import Value
 
 _STAND_IN = re.compile(r"\[(\w+)(?: #([0-9]{1,4}))?(?: \*(\w{1,4}))?\]")
 _UNUSUAL = re.compile(r"[^\x00-\x7f]")
+_DIGIT = re.compile(r"\d")
 
 
 class Found(NamedTuple):
@@ -35,36 +38,51 @@ class StandIn(NamedTuple):
     ending: str
 
 
-def replacing(spec: Spec, text: str, replacement: Callable[[Found], str | None]) -> str:
-    """The text with each masked value replaced, except those for which `replacement` gives None."""
-    if len(text) < SHORTEST and spec.masks.keys() <= {CARD}:
+def replacing(spec: Spec, text: str, replacement: Callable[[Found], str | None], asked: str = "") -> str:
+    """The text with each masked value replaced, except those for which `replacement` gives None.
+
+    `asked` names the mask whose value the text is an answer for. It is read as if it began with that name.
+    """
+    if not _DIGIT.search(text) and spec.masks.keys() <= {CARD, CVV}:
         return text
+    lead = f"{asked} " if asked in (CARD, CVV) else ""
+    text = lead + text
     plain = text if text.isascii() else _UNUSUAL.sub(lambda each: _ordinary(each[0]), text)
     spans = [
         (start, -end, name, value)
         for name, mask in spec.masks.items()
-        for start, end, value in (find_cards(plain) if name == CARD else mask.find(plain))
+        for start, end, value in {CARD: find_cards, CVV: find_named_codes}.get(name, mask.find)(plain)
     ]
-    pieces, done = [], 0
-    for start, negated_end, name, value in sorted(spans):
+    heapify(spans)
+    pieces, done = [], len(lead)
+    while spans:
+        start, negated_end, name, value = heappop(spans)
         found = Found(spec.masks[name], text[start:-negated_end], value)
         if start >= done and (new := replacement(found)) is not None:
             pieces += [text[done:start], new]
             done = -negated_end
-    return "".join([*pieces, text[done:]]) if pieces else text
+            # Only now is it known to be a card, and not an id with a quantity after it.
+            if name == CARD and CVV in spec.masks and (code := code_after(value, plain, done)):
+                heappush(spans, (code[0], -code[1], CVV, code[2]))
+    return "".join([*pieces, text[done:]])
 
 
-def masked(spec: Spec, value: Value) -> Value:
+def masked(spec: Spec, value: Value, asked: str = "") -> Value:
     """Mask the value with no exceptions and no numbering, so a message and its record come out the same."""
 
     def unnumbered(found: StandIn) -> str:
         return found.mask.stand_in(found.ending)
 
     def mask(text: str) -> str:
-        text = replacing(spec, text, lambda found: found.mask.stand_in(found.value))
+        text = replacing(spec, text, lambda found: found.mask.stand_in(found.value), asked)
         return replacing_stand_ins(spec, text, unnumbered)
 
     return each_text(value, mask)
+
+
+def masked_as_an_answer(spec: Spec, value: Value) -> Value:
+    """Masks also what is a card or a security code only if one was asked for."""
+    return masked(spec, masked(spec, value, CARD), CVV)
 
 
 def stand_ins_in(spec: Spec, value: Value) -> list[StandIn]:

@@ -7,6 +7,14 @@ const NAME = "charter.conversation";
 const LIFETIME = 24 * 60 * 60 * 1000;
 // What may be a card's number stays with its tab, and is not left on the disk.
 const LONG_NUMBER = /\p{Nd}(?:[\s.\p{Pd}]{0,3}\p{Nd}){11}/u;
+// So does what may be its security code: three or four digits that are alone, or near a word for one.
+const SHORT_NUMBER = /\p{Nd}(?:[ -]?\p{Nd}){2}/u;
+const BARE_CODE = /^\P{Nd}{0,12}\p{Nd}(?:[ -]?\p{Nd}){2,3}\P{Nd}{0,12}$/u;
+const NAMES_A_CODE =
+  /cv[vc]|s[eé]curit|segur|sicher|verific|crypt|f(?:ziffer|nummer)|the back| atr|verso| dor?s|seite|安全|背面/iu;
+
+const isSecret = (text) =>
+  LONG_NUMBER.test(text) || BARE_CODE.test(text) || (NAMES_A_CODE.test(text) && SHORT_NUMBER.test(text));
 
 function read(storage) {
   const text = storage.getItem(NAME);
@@ -28,8 +36,8 @@ export const kept = { ...blank(), ...(goesOn && earlier), ...(linked && { token:
 export function save() {
   const all = { ...kept, at: Date.now() };
   sessionStorage.setItem(NAME, JSON.stringify(all));
-  const draft = LONG_NUMBER.test(kept.draft) ? "" : kept.draft;
-  const unsent = kept.unsent.filter((each) => !LONG_NUMBER.test(each.text));
+  const draft = isSecret(kept.draft) ? "" : kept.draft;
+  const unsent = kept.unsent.filter((each) => !isSecret(each.text));
   if (kept.token || kept.unsent.length) localStorage.setItem(NAME, JSON.stringify({ ...all, draft, unsent }));
 }
 

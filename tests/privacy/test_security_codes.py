@@ -1,0 +1,223 @@
+"""A card's security code is masked, and reaches only the input that needs it."""
+
+import pytest
+
+from charter.replay import replay
+from charter.sessions.masking import is_record_of
+from charter.trace.masks import masked
+from charter.trace.recordings import read_recordings
+from tests.privacy.conftest import CARD, IDA, STAND_IN, TYPED, files_of
+from tests.support.reader import GuidedChat, StandInReader
+from tests.support.specs import confirmed, domain_of
+
+PAYING = """
+    data paid: int = 0
+    tool pay "Pay by card." {
+      input card: text unmasked card
+      input %s
+      require %s == "737" otherwise "That is not the code."
+      set paid += 1
+      return {receipt: "R-737", total: "737.00", points: 737, echo: "Checked {%s}."}
+    }
+"""
+
+
+def paying(line="digits: text unmasked cvv"):
+    name = line.split(":")[0]
+    return domain_of(PAYING % (line, name, name))
+
+
+@pytest.mark.parametrize(
+    ("words", "code"),
+    [
+        ("CVV {}", "737"),
+        ("cvc: {}.", "7370"),
+        ("cvv{}", "737"),
+        ("CVV2={}", "737"),
+        ("my cvv's {}", "7 3 7"),
+        ("cvv {} 12/29", "737"),
+        ("cvv {}, 100 dollars", "737"),
+        ("security code is {}", "737"),
+        ("security code {} 12/29", "737"),
+        ("the 3 digits on the back are {}", "737"),
+        ("the code on the back of my credit card is {}", "737"),
+        ("the CVV for my card ending in 4242 is {}", "737"),
+        ("{} is my CVV", "737"),
+        ("el código de seguridad es {}", "737"),
+        ("los tres dígitos de atrás son {}", "737"),
+        ("Die Kartenprüfnummer lautet {}", "737"),
+        ("Sicherheitscode: {}", "737"),
+        ("le cryptogramme visuel est {}", "737"),
+        ("les 3 chiffres au dos sont {}", "737"),
+        ("安全码是{}。", "\uff17\uff13\uff17"),
+        ("卡背面的三位数是{}", "737"),
+    ],
+)
+def test_a_code_that_is_named(wallet, words, code):
+    recorded = words.format("[cvv]")
+    assert masked(wallet.spec, words.format(code)) == recorded == masked(wallet.spec, recorded)
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        " 12/29 {}",
+        ", {}",
+        " {} 12/29",
+        " 1229 {}",
+        "|12|2029|{}",
+        "\n12/29\n{}\nIda Lund",
+        ", exp. 12/2029, {} Ida Lund 94107",
+        " {} thanks",
+    ],
+)
+@pytest.mark.parametrize(
+    ("card", "stand_in", "code"),
+    [(TYPED, STAND_IN, "737"), (CARD, STAND_IN, "737"), ("3782 822463 10005", "[card *0005]", "7370")],
+)
+def test_a_code_that_follows_a_card(wallet, card, stand_in, code, rest):
+    assert masked(wallet.spec, card + rest.format(code)) == stand_in + rest.format("[cvv]")
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        *(", 100 dollars", " 12/29 100 euros", ", 100.50", ", 100 €", ", $100", " for 100", ", 100元"),
+        *(", 250 stamps", ", 123 Main Street", " 12/29 94107", ", 8001", " 12/2029", " 1229"),
+        *(", 2026-04-15", ", B-1001", ", 555-0123", ", 555 010 0123"),
+    ],
+)
+def test_other_numbers_after_a_card_are_left(wallet, rest):
+    assert masked(wallet.spec, TYPED + rest) == STAND_IN + rest
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "my security code is 123456",
+        "my security code is 123 456",
+        "security code 123-456",
+        "security code 1 2 3 4 5 6",
+        "安全码是123456",
+        "the gate security code is 1234",
+        "CVV error 402",
+        "What is the CVV for the card ending in 4242?",
+        "the CVV was refused for order 1001",
+        "part CVC-1234",
+        "[cvv], 100",
+        "123",
+    ],
+)
+def test_other_codes_are_left(wallet, text):
+    assert masked(wallet.spec, text) == text
+
+
+def test_a_number_after_an_id_is_left():
+    session = domain_of('type Parcel = text like "4242{12 digits}"').session()
+    session.user(f"{CARD}, 100")
+    assert session.trace.events[0].text == f"{CARD}, 100"
+
+
+@pytest.mark.parametrize("line", ["mask card never", "mask cvv never"])
+def test_a_spec_can_leave_codes_alone(line):
+    assert masked(domain_of(line).spec, "CVV 737") == "CVV 737"
+
+
+@pytest.mark.parametrize(
+    ("asked", "recorded"),
+    [
+        ("What is the CVV? It is on the back.", "It's [cvv]"),
+        ("Please type the card's security code.", "It's [cvv]"),
+        ("I never need your CVV. How much shall I add?", "It's 737"),
+    ],
+)
+def test_a_bare_number_is_a_code_if_one_was_asked_for(wallet, asked, recorded):
+    session = wallet.session(verified=IDA)
+    session.say(asked)
+    session.user("It's 737")
+    session.user("100")
+    assert session.trace.index.customer_messages == [recorded, "100"]
+    assert is_record_of(wallet.spec, recorded, "It's 737")
+
+
+def test_a_repeated_call_is_told_from_one_with_another_number(wallet):
+    recorded = {"cvv": "[cvv]", "room": "101"}
+    assert is_record_of(wallet.spec, recorded, {"cvv": "737", "room": "101"})
+    assert not is_record_of(wallet.spec, recorded, {"cvv": "737", "room": "102"})
+
+
+def test_what_agents_write_and_tools_return_is_masked():
+    session = domain_of('tool a "." { return {cvv: "737", card_cvc: 737, count: 737} }').session()
+    assert session.call("a", {}).result == {"cvv": "[cvv]", "card_cvc": "[cvv]", "count": 737}
+    session.say("Your CVV is 737.")
+    assert session.trace.events[-1].text == "Your CVV is [cvv]."
+
+
+@pytest.mark.parametrize("line", ["digits: text unmasked cvv", "cvv: text"])
+@pytest.mark.parametrize("given", ["[cvv]", "737"])
+def test_the_input_gets_the_code_once(tmp_path, line, given):
+    domain, name = paying(line), line.split(":")[0]
+    with domain.open(path := tmp_path / "pay.db") as store:
+        session = domain.session(store=store)
+        session.user(f"{TYPED} 12/29 737")
+        result = confirmed(session, "pay", card=STAND_IN, **{name: given}).result
+        assert result == {"receipt": "R-737", "total": "737.00", "points": 737, "echo": "Checked [cvv]."}
+        assert b"12/29 [cvv]" in files_of(path)
+        assert b"12/29 737" not in files_of(path) and b'"737"' not in files_of(path)
+        assert "type it again" in session.call("pay", {"card": CARD, name: "[cvv]"}).message
+
+
+def test_a_corrected_code_has_its_own_stand_in_and_replays(tmp_path):
+    domain = domain_of('tool a "." { input cvv: text  require said(cvv) }')
+    session = domain.session()
+    session.user("CVV 111, sorry, CVV 737")
+    assert session.trace.events[0].text == "CVV [cvv], sorry, CVV [cvv #2]"
+    assert session.call("a", {"cvv": "[cvv #2]"}).status == "done"
+    session.trace.save(tmp_path / "trace.jsonl")
+    [recording] = read_recordings(tmp_path / "trace.jsonl")
+    replayed = replay(domain, recording)
+    assert (replayed.calls, replayed.mismatches, replayed.denied) == (1, [], [])
+
+
+def test_guided_mode_takes_bare_answers():
+    chat = GuidedChat(paying(), StandInReader({"pay": "Pay"}, {}))
+    chat.say("I want to pay.", "4242424242424241", CARD, "737", "yes")
+    assert chat.session.trace.index.customer_messages[1:4] == ["[card *4241]", STAND_IN, "[cvv]"]
+    assert chat.session.data["paid"] == 1
+    assert "737" not in repr(chat.model.requests)
+
+
+def test_guided_mode_leaves_the_answer_for_another_tools_input_of_that_name():
+    domain = domain_of("""
+        data used: list of text = []
+        tool pay "Pay by card." { input code: text unmasked cvv  add "card" to used }
+        tool redeem "Redeem a voucher." { input code: text  add code to used }
+    """)
+    chat = GuidedChat(domain, StandInReader({"voucher": "Redeem"}, {}))
+    assert "code" in chat.say("I have a voucher.")
+    chat.say("737")
+    assert chat.session.trace.index.customer_messages[1] == "737"
+
+
+@pytest.mark.parametrize(
+    ("body", "arguments"),
+    [
+        ("input cvv: int", {"cvv": 737}),
+        ('input cvc: text like "{3 digits}"', {"cvc": "737"}),
+        ('input code: text "The card\'s security code."', {"code": "737"}),
+        ("input payment: {cvv: text}", {"payment": {"cvv": "737"}}),
+        ("input cvv: text  set session.last = cvv", {"cvv": "737"}),
+    ],
+)
+def test_a_tool_that_was_written_for_the_digits_still_gets_them_with_a_warning(body, arguments):
+    domain = domain_of(f'session last: text = ""  tool a "." {{ {body} }}')
+    [warning] = domain.spec.warnings
+    assert "none is masked" in warning.message and "unmasked cvv" in warning.help
+    (session := domain.session()).user(f"{TYPED}, CVV 737")
+    assert session.trace.events[0].text == f"{STAND_IN}, CVV 737"
+    assert session.call("a", arguments).status == "done"
+
+
+def test_an_input_for_another_code_leaves_masking_on():
+    spec = domain_of('tool a "." { input security_code: text like "{6 digits}"  input cvv_ok: bool }').spec
+    assert (list(spec.warnings), masked(spec, "CVV 737")) == ([], "CVV [cvv]")
