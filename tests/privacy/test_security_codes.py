@@ -14,17 +14,12 @@ PAYING = """
     data paid: int = 0
     tool pay "Pay by card." {
       input card: text unmasked card
-      input %s
-      require %s == "737" otherwise "That is not the code."
+      input digits: text unmasked cvv
+      require digits == "737" otherwise "That is not the code."
       set paid += 1
-      return {receipt: "R-737", total: "737.00", points: 737, echo: "Checked {%s}."}
+      return {receipt: "R-737", total: "737.00", points: 737, echo: "Checked {digits}."}
     }
 """
-
-
-def paying(line="digits: text unmasked cvv"):
-    name = line.split(":")[0]
-    return domain_of(PAYING % (line, name, name))
 
 
 @pytest.mark.parametrize(
@@ -153,22 +148,21 @@ def test_what_agents_write_and_tools_return_is_masked():
     assert session.trace.events[-1].text == "Your CVV is [cvv]."
 
 
-@pytest.mark.parametrize("line", ["digits: text unmasked cvv", "cvv: text"])
 @pytest.mark.parametrize("given", ["[cvv]", "737"])
-def test_the_input_gets_the_code_once(tmp_path, line, given):
-    domain, name = paying(line), line.split(":")[0]
+def test_the_input_gets_the_code_once(tmp_path, given):
+    domain = domain_of(PAYING)
     with domain.open(path := tmp_path / "pay.db") as store:
         session = domain.session(store=store)
         session.user(f"{TYPED} 12/29 737")
-        result = confirmed(session, "pay", card=STAND_IN, **{name: given}).result
+        result = confirmed(session, "pay", card=STAND_IN, digits=given).result
         assert result == {"receipt": "R-737", "total": "737.00", "points": 737, "echo": "Checked [cvv]."}
         assert b"12/29 [cvv]" in files_of(path)
         assert b"12/29 737" not in files_of(path) and b'"737"' not in files_of(path)
-        assert "type it again" in session.call("pay", {"card": CARD, name: "[cvv]"}).message
+        assert "type it again" in session.call("pay", {"card": CARD, "digits": "[cvv]"}).message
 
 
 def test_a_corrected_code_has_its_own_stand_in_and_replays(tmp_path):
-    domain = domain_of('tool a "." { input cvv: text  require said(cvv) }')
+    domain = domain_of('tool a "." { input cvv: text unmasked cvv  require said(cvv) }')
     session = domain.session()
     session.user("CVV 111, sorry, CVV 737")
     assert session.trace.events[0].text == "CVV [cvv], sorry, CVV [cvv #2]"
@@ -180,7 +174,7 @@ def test_a_corrected_code_has_its_own_stand_in_and_replays(tmp_path):
 
 
 def test_guided_mode_takes_bare_answers():
-    chat = GuidedChat(paying(), StandInReader({"pay": "Pay"}, {}))
+    chat = GuidedChat(domain_of(PAYING), StandInReader({"pay": "Pay"}, {}))
     chat.say("I want to pay.", "4242424242424241", CARD, "737", "yes")
     assert chat.session.trace.index.customer_messages[1:4] == ["[card *4241]", STAND_IN, "[cvv]"]
     assert chat.session.data["paid"] == 1
@@ -200,22 +194,21 @@ def test_guided_mode_leaves_the_answer_for_another_tools_input_of_that_name():
 
 
 @pytest.mark.parametrize(
-    ("body", "arguments"),
+    "line",
     [
-        ("input cvv: int", {"cvv": 737}),
-        ('input cvc: text like "{3 digits}"', {"cvc": "737"}),
-        ('input code: text "The card\'s security code."', {"code": "737"}),
-        ("input payment: {cvv: text}", {"payment": {"cvv": "737"}}),
-        ("input cvv: text  set session.last = cvv", {"cvv": "737"}),
+        "cvv: text",
+        "cvv: int",
+        'cvc: text like "{3 digits}"',
+        'code: text "The card\'s security code."',
+        "payment: {cvv: text}",
     ],
 )
-def test_a_tool_that_was_written_for_the_digits_still_gets_them_with_a_warning(body, arguments):
-    domain = domain_of(f'session last: text = ""  tool a "." {{ {body} }}')
+def test_an_ordinary_input_that_seems_to_need_the_digits_is_warned_of(line):
+    domain = domain_of(f'tool a "." {{ input {line} }}')
     [warning] = domain.spec.warnings
-    assert "none is masked" in warning.message and "unmasked cvv" in warning.help
+    assert "unmasked cvv" in warning.help
     (session := domain.session()).user(f"{TYPED}, CVV 737")
-    assert session.trace.events[0].text == f"{STAND_IN}, CVV 737"
-    assert session.call("a", arguments).status == "done"
+    assert session.trace.events[0].text == f"{STAND_IN}, CVV [cvv]"
 
 
 def test_an_input_for_another_code_leaves_masking_on():

@@ -22,14 +22,9 @@ def check_masks(model: Model) -> None:
     for tool in model.all(s.Tool):
         for field in tool.fields:
             if unmasked := field.line(s.Unmasked):
-                model.unmasked[field] = unmasked.mask.text
                 _check_unmasked(model, tool, field, unmasked)
-            elif CVV in model.masks and _takes_a_code_as_it_is(model, tool, field):
-                model.unmasked[field] = CVV
             else:
                 _warn_if_starved(model, field)
-    if CVV in model.masks:
-        _spare_codes_if_starved(model)
     for written in model.nodes() if CARD in model.masks else ():
         for form in written.forms if isinstance(written, s.PatternType) else ():
             if _fits_any_card(form.value):
@@ -108,48 +103,19 @@ def _use_of(model: Model, symbol: Symbol, within: s.Node) -> s.Node | None:
 
 def _warn_if_starved(model: Model, field: s.Input) -> None:
     type, name = t.required(model.symbols[field.name].type), field.name.text
-    if isinstance(type, t.Pattern):
+    others = {n: mask for n, mask in model.masks.items() if n != CVV}
+    if CVV in model.masks and _holds_a_code(name, type, field.description.value if field.description else ""):
+        masks = [CVV]
+    elif isinstance(type, t.Pattern):
         whole = (0, len(type.sample))
-        masks = [n for n, mask in model.masks.items() if whole in [at[:2] for at in mask.find(type.sample)]]
+        masks = [n for n, mask in others.items() if whole in [at[:2] for at in mask.find(type.sample)]]
     elif type == t.TEXT and not field.line(s.Options):
-        masks = [n for n in model.masks if (_CARD_INPUT.search(name) if n == CARD else name.startswith(n))]
+        masks = [n for n in others if (_CARD_INPUT.search(name) if n == CARD else name.startswith(n))]
     else:
         masks = []
-    for mask in [each for each in masks if each != CVV][:1]:
+    for mask in masks[:1]:
         fix = f"if the tool needs the value itself, write `input {name}: text unmasked {mask}`"
         model.problems.warn(field.name.span, f"`{name}` gets only a stand-in for a masked {mask}", fix)
-
-
-def _takes_a_code_as_it_is(model: Model, tool: s.Tool, field: s.Input) -> bool:
-    """Whether its name says that it is a security code, and `unmasked cvv` would change nothing else."""
-    symbol = model.symbols[field.name]
-    if not CVV_FIELD.fullmatch(field.name.text) or t.required(symbol.type) != t.TEXT:
-        return False
-    is_typed = not any(isinstance(each, s.Options | s.Usual | s.Computed) for each in field.guide)
-    lasting = [node.target for node in tool.walk() if isinstance(node, s.Request)]
-    lasting += [node.value for node in tool.walk() if isinstance(node, s.Set | s.Add)]
-    return is_typed and field in tool.inputs and not any(_use_of(model, symbol, each) for each in lasting)
-
-
-def _spare_codes_if_starved(model: Model) -> None:
-    """A tool that was written for the digits must still get them, so its spec is warned and not broken."""
-    starved = [
-        field.name
-        for tool in model.all(s.Tool)
-        for field in tool.inputs
-        if model.unmasked.get(field) != CVV
-        and _holds_a_code(
-            field.name.text,
-            model.symbols[field.name].type,
-            field.description.value if field.description else "",
-        )
-    ]
-    if starved and CVV not in model.unmasked.values():
-        del model.masks[CVV]
-    for name in starved:
-        effect = "but gets only a stand-in" if CVV in model.masks else "so none is masked"
-        fix = "give the code an input of its own that is `text unmasked cvv`, or write `mask cvv never`"
-        model.problems.warn(name.span, f"`{name.text}` seems to take a card's security code, {effect}", fix)
 
 
 def _holds_a_code(name: str, type: t.Type, description: str) -> bool:

@@ -53,8 +53,6 @@ class Model:
     variables: dict[str, Symbol] = field(default_factory=dict)
     tools: dict[str, Signature] = field(default_factory=dict)
     masks: dict[str, Mask] = field(default_factory=dict)
-    unmasked: dict[s.Input, str] = field(default_factory=dict)
-    """The inputs that get a masked value, with the name of its mask."""
     covered: dict[s.Rule, list[str]] = field(default_factory=dict)
     types: dict[s.Expression, t.Type] = field(default_factory=dict)
     symbols: dict[s.Expression, Symbol] = field(default_factory=dict)

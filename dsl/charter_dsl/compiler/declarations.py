@@ -227,7 +227,7 @@ class DeclarationCompiler:
             field.name.text: replace(
                 self._slot(field),
                 guide=compile_guide(self.expressions, self._returning, field),
-                unmasked=self.model.masks.get(self.model.unmasked.get(field, "")),
+                unmasked=self.model.masks[line.mask.text] if (line := field.line(s.Unmasked)) else None,
             )
             for field in tool.fields
         }
