@@ -14,6 +14,7 @@ from charter.base import exactjson
 from charter.models.protocol import Completion, Message, RawCall, Request, call_schema, object_schema
 from charter.models.thinking import json_answer, without_thinking
 from charter.policy import Mode
+from charter.wording.text import has_question_mark
 from charter_dsl import Spec
 from charter_dsl.schema import input_schema
 
@@ -186,7 +187,9 @@ class Constrained(Native):
 
     def write_reply(self, text: str, thought: str) -> str:
         return _as_json(
-            Call(self._ask, {"question": text}) if "?" in text else Call(self._tell, {"message": text})
+            Call(self._ask, {"question": text})
+            if has_question_mark(text)
+            else Call(self._tell, {"message": text})
         )
 
     def write_call(self, call: Call, number: int, thought: str, result: str) -> list[Message]:

@@ -17,6 +17,7 @@ from charter.guided.replies import Replies
 from charter.guided.scene import CARRY_ON, CONFIRMATION, CONFLICT, DROP, OFFERS, REPAIR, Scene
 from charter.trace.events import AgendaItem, Prompt
 from charter.trace.masks import without_stand_ins
+from charter.wording.text import has_question_mark
 from charter_dsl.spec import Tool
 from charter_dsl.values import FAULTS, Value
 
@@ -113,7 +114,7 @@ class Listener:
             else set()
         )
         plain = all(not term.isalpha() or term in listed for term in language.terms(sentence))
-        return plain and "?" not in sentence
+        return plain and not has_question_mark(sentence)
 
     def _likely_changes(self, sentence: str, in_hand: str | None) -> dict[str, str]:
         """Tools' names by how they are put to the model, which is in the spec's own language."""

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from charter.guided.options import Option
 from charter.wording import Language, Mentions
 from charter.wording.phrasebook import Phrasebook
+from charter.wording.text import has_question_mark
 from charter_dsl.display import Currency
 
 Phrase = tuple[str, ...]
@@ -186,7 +187,8 @@ def sentences(text: str) -> list[str]:
 
 
 def is_question(sentence: str) -> bool:
-    return sentence.endswith(("?", "？"))
+    # Spanish also opens a question with a mark, which may be the only one typed.
+    return has_question_mark(sentence[:1] + sentence[-1:])
 
 
 def _is_named(phrase: Phrase, said: set[str]) -> bool:

@@ -14,6 +14,7 @@ from charter.guided.scene import NONE_OF_THESE, SHOW_MORE, Scene
 from charter.guided.subjects import unlisted_id
 from charter.guided.typing_in import sole_value, typed_blanks, typed_values
 from charter.trace.events import AgendaItem, Prompt
+from charter.wording.text import has_question_mark
 from charter_dsl import types as t
 from charter_dsl.values import Value
 
@@ -152,7 +153,9 @@ class Replies:
         blanks = list({each.name: each for each in [*others, blank]}.values())
         values = await typed_values(scene, scene.tool(item), blanks, reply, blank)
         is_free_text = (
-            blank.type == t.TEXT and not (blank.options or blank.slot.unmasked) and "?" not in reply
+            blank.type == t.TEXT
+            and not (blank.options or blank.slot.unmasked)
+            and not has_question_mark(reply)
         )
         return values or ({blank.name: reply.strip()} if is_free_text and scene.says_something(reply) else {})
 

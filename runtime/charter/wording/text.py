@@ -12,6 +12,7 @@ LETTER = rf"(?:[^\W\d_{UNSPACED}]|[\u0900-\u0963\u0980-\u0dff])"
 
 _LOOKALIKES = str.maketrans("‘’‐‑‒–−", "''-----", "\u00ad\u200b\u200c\u200d\u2060\ufeff")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_QUESTION_MARK = re.compile("[?？¿؟]")
 
 
 def normalise(text: str) -> str:
@@ -28,6 +29,10 @@ def without_accents(text: str) -> str:
 def fold(text: str) -> str:
     """Normalises `text` and drops its accents, which many people do not type."""
     return without_accents(normalise(text))
+
+
+def has_question_mark(text: str) -> bool:
+    return bool(_QUESTION_MARK.search(text))
 
 
 def any_of(phrases: Iterable[str]) -> str:

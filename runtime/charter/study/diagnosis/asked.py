@@ -27,6 +27,7 @@ from charter.trace.events import (
 from charter.trace.staff import ending_of, is_hand_back
 from charter.wording import languages_of
 from charter.wording.phrasebook import phrasebook
+from charter.wording.text import has_question_mark
 from charter_dsl import Spec
 
 NO_TOOL = "(no tool)"
@@ -265,7 +266,7 @@ def _declines(spec: Spec, message: str) -> bool:
     """One that asks something, as for an email address, is still at work on the request."""
     books = [phrasebook(spec, code) for code in spec.languages]
     return any(
-        book.hears("cannot", message) and ("?" not in message or book.hears("more_help", message))
+        book.hears("cannot", message) and (not has_question_mark(message) or book.hears("more_help", message))
         for book in books
     )
 

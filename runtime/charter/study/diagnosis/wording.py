@@ -14,7 +14,7 @@ from charter.wording import Mentions, language_for, languages_of
 from charter.wording.detection import detect
 from charter.wording.pack import base_code
 from charter.wording.phrasebook import Phrasebook, phrasebook
-from charter.wording.text import any_of, normalise
+from charter.wording.text import any_of, has_question_mark, normalise
 from charter_dsl import Spec
 
 _SENTENCE_END = re.compile(r"(?<=\S{3}[.!?])\s+|(?<=[。！？])|\n+")  # not the stop in "Dr. Lee"
@@ -46,7 +46,7 @@ class _Sentence:
 
     @property
     def asks(self) -> bool:
-        return "?" in self.text
+        return has_question_mark(self.original)
 
     @property
     def is_negative(self) -> bool:
