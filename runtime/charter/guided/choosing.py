@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from charter.guided.form import Blank
 from charter.guided.matching import is_question, sentences
 from charter.guided.options import Option
+from charter.guided.request_words import RequestWords
 from charter.guided.scene import Scene
 from charter.trace.events import AgendaItem
 from charter_dsl import types as t
@@ -22,10 +24,9 @@ class Chooser:
         self._scene = scene
         self._matcher, self._book = scene.matcher, scene.book
         self._blank = blank
-        tool = scene.tool(item)
+        tool = self._tool = scene.tool(item)
         # "Cancel my order" says nothing about which order, nor about "ordered by mistake".
         titles = [scene.language.terms(scene.title(each.name)) for each in scene.catalogue.twins(tool)]
-        self._verbs = {term for terms in titles for term in terms[:1]}
         self._ignored = {term for terms in titles for term in (terms if self._is_a_choice() else terms[:1])}
         self._ignored.update(scene.language.terms(" ".join(map(scene.describer.name, tool.fields))))
         self._ignored -= self._naming_terms()
@@ -147,29 +148,22 @@ class Chooser:
             return _allowed_first(groups[0]) if groups else self._blank.allowed
         return []
 
-    def turns_down_the_request(self, sentence: str) -> bool:
-        """As "Don't cancel it" and "Not the whole order" do, which a model would take for an answer.
+    @cached_property
+    def request_words(self) -> RequestWords:
+        return RequestWords(self._scene, self._tool, self._ignored, self._naming_terms())
 
-        What is negated must show two signs: only the request's own words, its verb, or a word like "all".
-        """
-        book, terms = self._book, self._scene.language.terms
-        # The "no" of "no just cancel it" negates nothing.
-        for clause in (each for each in re.split("[,;，]", sentence) if not book.opens_with("no", each)):
-            negated = "".join(book.cue("not").split(clause, maxsplit=1)[1:])
-            rest = set(terms(book.cue("all").sub(" ", negated)))
-            signs = rest and rest <= self._ignored, rest & self._verbs, book.hears("all", negated)
-            if sum(map(bool, signs)) > 1:
-                return not is_question(sentence)
-        return False
+    def refuses_a_record(self, reply: str) -> bool:
+        """As "Don't cancel A" does, which names A without choosing it."""
+        refusals = " ".join(map(self.request_words.refusal_in, sentences(reply)))
+        return bool(self._matcher.by_id(self._blank.options, refusals))
 
     def only_asks_about(self, reply: str) -> bool:
         """As "What is in A and B?" does, unlike "Can you cancel A and B?"."""
         options, terms = self._blank.options, self._scene.language.terms
         if not self._matcher.by_id(options, reply)[1:]:
             return False
-        choosing = [
-            each for each in sentences(reply) if not is_question(each) or self._verbs & set(terms(each))
-        ]
+        verbs = self.request_words.verbs
+        choosing = [each for each in sentences(reply) if not is_question(each) or verbs & set(terms(each))]
         return not self._matcher.by_id(options, " ".join(choosing))
 
     def named_among_several(self, words: str) -> list[Option]:

@@ -74,8 +74,12 @@ class Replies:
         scene, blank, parts = self._scene, self.asked, sentences(reply)
         if not (blank and blank.closed) or blank.several or self._editor.is_subject(blank):
             return False
-        if not any(map(self._chooser(blank).turns_down_the_request, parts)):
+        refusals = list(filter(None, map(self._chooser(blank).request_words.refusal_in, parts)))
+        if not refusals:
             return False
+        for clause in refusals:
+            # The "no" of "No lo cancele" does not name the option "No".
+            parts = [each.replace(clause, scene.book.cue("do_not").sub(" ", clause)) for each in parts]
         picks = scene.matcher.numbers(reply, prompt.labels) or scene.book.ordinals(reply)
         return not (picks or any(map(self.answers, parts)) or self.names_another_record(reply))
 
@@ -121,7 +125,9 @@ class Replies:
         if self._editor.is_subject(blank) and blank.closed and (id := unlisted_id(scene, blank, reply)):
             scene.tell("not_found", value=id)
             return False
-        if self._editor.is_subject(blank) and chooser.only_asks_about(reply):
+        if self._editor.is_subject(blank) and (
+            chooser.only_asks_about(reply) or chooser.refuses_a_record(reply)
+        ):
             return False
         chosen = _yes_or_no(scene, blank, reply)
         if not chosen and self._editor.is_subject(blank):

@@ -34,6 +34,7 @@ class Phrasebook:
         self._words: dict[str, list[str]] = dict(built_in(code)["words"])
         for name, words in spec.languages[code].words.items():
             self._words[name] = [*self._words.get(name, ()), *words.values]
+        self._words.setdefault("do_not", self._words.get("not", []))
 
     def say(self, name: str, /, **values: object) -> str:
         return HOLE.sub(lambda hole: str(values.get(hole[1], hole[0])), self._sentences[name])
