@@ -1,6 +1,6 @@
 """Step 2 of the gate: do the rules allow the call?"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from charter.sessions.contexts import Reading
@@ -36,10 +36,10 @@ def decide(
         private = private or (rule.reads.records and bool(rule.reads.inputs))
         try:
             refusal = rule.check(context, arguments)
+            if not (refusal or rule.needs):
+                continue
             found = rule.needs(context, arguments) if rule.needs and not refusal else []
-            code = next(
-                (each for each in found if each.kind == "passcode" and not passed(each, context)), None
-            )
+            code = _missing_passcode(found, passed, context)
         except FAULTS as error:
             # A rule that looks up an id which does not exist is doing its job, not faulting.
             place = spec.describe_fault(error)
@@ -61,6 +61,10 @@ def decide(
             return denied_for(spec, rule, context, f"needs passcode {code.name}")
         needs += [each for each in found if each.kind == "approval"]
     return None
+
+
+def _missing_passcode(needs: Sequence[Need], passed: Passed, context: Reading) -> Need | None:
+    return next((each for each in needs if each.kind == "passcode" and not passed(each, context)), None)
 
 
 def denied_for(spec: Spec, rule: Rule, context: Reading, unmet: str) -> Stopped:
