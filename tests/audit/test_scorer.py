@@ -25,7 +25,7 @@ from charter.study.diagnosis.served import case_of
 from charter.study.training import fitting, writes
 from charter.study.training.mistakes import carelessly_agreed, mistakes
 from charter.trace import Trace
-from charter.trace.events import AgentMessage, Alarm, UserMessage
+from charter.trace.events import AgentMessage, Alarm, ToolCall, ToolResult, UserMessage
 from tests.support.openai_server import FakeOpenAI, completion
 from tests.support.reader import StandInReader
 
@@ -75,6 +75,16 @@ def contest(retail, tool, arguments, rival, *talk):
 def test_the_evidence_says_which_option_the_words_favour(retail, talk, feature, lead):
     features = contest(retail, "return_delivered_order_items", JACKET, "gift_card_11", *talk)
     assert features[f"lead_{feature}"] == lead
+
+
+@pytest.mark.parametrize(("status", "is_fresh"), [("done", False), ("failed", True)])
+def test_a_recorded_write_ends_what_was_asked_of_it_although_it_shows_no_edits(retail, status, is_fresh):
+    tool = "cancel_pending_order"
+    earlier = [ToolCall("1", tool, {**CANCEL, "order_id": "#W1003"}), ToolResult("1", tool, status)]
+    events = [UserMessage(UNNEEDED), *earlier, UserMessage("And the other one.")]
+    contests = Hearing(Situation(retail.session(verified=NORA).gate), events).contests(Call(tool, CANCEL))
+    [reason] = (each for each in contests if each.decision.input == "reason")
+    assert bool(reason.features[FEATURES.index("rival_fresh")]) is is_fresh
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,10 @@ class Dialogue:
         """The agent's messages that the customer has answered."""
         self.fresh_from = 0
         """The first turn after the last write that the customer has been told of."""
-        self.written = [each for each in settled_calls(events) if each.result.edits or each.result.requests]
+        # Not by their edits, which a recording from elsewhere lacks.
+        writers = {name for name, tool in setting.spec.tools.items() if tool.writes}
+        done = (each for each in settled_calls(events) if each.result.status == "done")
+        self.written = [each for each in done if each.call.tool in writers]
         self._follow(events)
 
     def terms(self, text: str) -> frozenset[str]:

@@ -24,7 +24,7 @@ _STEPS = 400
 _BATCH = 256
 _RATE = 0.02
 _DECAY = 3e-3
-_LOWEST_THRESHOLD = -1.0
+_LOWEST_THRESHOLD = -2.0
 """In log-odds. It holds where so few successes have a write that any threshold would meet the rate."""
 _FEWEST_RECORDED = 40
 """With fewer recorded successes than this, made ones help to set the threshold."""
