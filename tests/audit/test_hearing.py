@@ -36,7 +36,8 @@ def over(input, found):
 
 @pytest.mark.parametrize("reply", ["2", "Option 2, though it is no longer needed either.", "By mistake."])
 def test_a_value_that_was_picked_or_answered_is_not_doubted_for_what_was_said_before(retail, reply):
-    assert not over("reason", contests(retail, "Cancel #W1001, I need it gone.", reply))
+    found = over("reason", contests(retail, "Cancel #W1001, I need it gone.", reply))
+    assert [each.is_contradicted for each in found] == ([] if "2" in reply else [False])
 
 
 def test_a_pick_does_not_vouch_for_another_value(retail):

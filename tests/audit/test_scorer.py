@@ -12,6 +12,7 @@ import pytest
 import charter
 from charter.agent.steps import Call
 from charter.assembly import Agents
+from charter.audit.findings import AGENT, SCORER, Finding
 from charter.audit.scorer import Scorer
 from charter.audit.scorer.decisions import Situation
 from charter.audit.scorer.evidence import DIRECTIONS, FEATURES
@@ -66,6 +67,7 @@ def contest(retail, tool, arguments, rival, *talk):
     [
         (["Refund it to my gift card."], "said", 1),
         (["Refund it to my Visa."], "said", -1),
+        (["As the payment method, use the gift card."], "recency", 1),
         (["Use the Visa instead of my gift card."], "undenied", -1),
         (["My gift card.", "Anything else?", "Actually, the Visa."], "recency", -1),
         (["Return it.", "Where to?\n1. Visa\n2. gift card (gift_card_11), $42.50", "2"], "picked", 1),
@@ -163,6 +165,16 @@ def test_guided_mode_asks_again_for_the_value_in_doubt(retail, checkpoint):
     assert "ordered by mistake)?" in replies[0]
     assert "1. no longer needed" in replies[1]
     assert ([alarm.inputs for alarm in alarms], reason) == ([["reason"]], "no longer needed")
+
+
+@pytest.mark.slow
+def test_guided_mode_names_a_request_that_is_itself_in_doubt(retail, checkpoint, monkeypatch):
+    monkeypatch.setattr(
+        Scorer, "check", lambda _, gate, events, call, step: Finding(step, AGENT, "?", SCORER)
+    )
+    model = StandInReader({"cancel": "Cancel"})
+    replies, *_ = converse(retail, checkpoint, model, "guided", "Cancel #W1001, ordered by mistake.", "Yes.")
+    assert "Your request: Cancel an order." in replies[1] and "Drop this request" in replies[1]
 
 
 @pytest.mark.slow

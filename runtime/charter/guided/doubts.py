@@ -21,4 +21,8 @@ async def ask_again(scene: Scene, item: AgendaItem) -> Ask | None:
     blanks = [blank for blank in answered if blank.name in doubted]
     for blank in blanks:
         Editor(scene, item).reopen(blank)
-    return None if blanks else menus.repairs(scene, item, answered, is_allowed=True)
+    if blanks:
+        return None
+    # A customer who did not read the question may not know which request this is.
+    scene.tell("about", request=scene.title(item.tool))
+    return menus.repairs(scene, item, answered, is_allowed=True)

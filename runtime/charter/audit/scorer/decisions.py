@@ -173,7 +173,7 @@ class Situation(Setting):
 
     def _worded(self, name: str, option: Option) -> Option:
         """A yes or a no means nothing without the name of what it answers."""
-        if not (isinstance(option.value, bool) or option.value in ("yes", "no")):
+        if not is_yes_or_no(option):
             return option
         answer = self.book.say("yes" if option.value in (True, "yes") else "no")
         return replace(option, label=f"{self.describer.name(name)}: {answer}")
@@ -182,6 +182,10 @@ class Situation(Setting):
     def _seen(self) -> list[tuple[str, Any]]:
         results = [event.result for event in self.gate.trace.events if isinstance(event, ToolResult)]
         return list(dict.fromkeys(_fields(results)))
+
+
+def is_yes_or_no(option: Option) -> bool:
+    return isinstance(option.value, bool) or option.value in ("yes", "no")
 
 
 def _holding(options: Sequence[Option], value: Any) -> Option | None:

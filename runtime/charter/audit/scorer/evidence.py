@@ -9,7 +9,7 @@ from typing import NamedTuple, get_args
 
 from charter.agent.steps import Call
 from charter.audit.compiled.support import leaves, name_of
-from charter.audit.scorer.decisions import NOTHING, Decision, Kind, Situation
+from charter.audit.scorer.decisions import NOTHING, Decision, Kind, Situation, is_yes_or_no
 from charter.audit.scorer.dialogue import NEGATED, Dialogue, Mention, opposite
 from charter.guided.options import Option
 
@@ -121,8 +121,11 @@ class _Weighing:
         self.decision = decision
         self._situation, self._dialogue, self._call = situation, dialogue, call
         self._partner = dialogue.terms(decision.partner)
+        self._input_terms = dialogue.terms(situation.describer.name(name_of(("", *decision.path))))
         # Whoever cancels an order says "order", and that is no reason to think that they ordered by mistake.
         self._generic = dialogue.terms(situation.title(call.tool) if decision.kind == "option" else "")
+        if decision.kind == "option" and not is_yes_or_no(decision.chosen):
+            self._generic |= self._input_terms  # Nor does "payment method" choose the original one.
         self._rest = rest = [each for each in decisions if each.input != decision.input]
         self._has_members = any(each.kind == "member" for each in rest)
         # A record's label lists its parts, and an item is still meant when it is named to find its record.
@@ -131,7 +134,6 @@ class _Weighing:
         self._context = self._partner or frozenset().union(*(self._terms(each.chosen) for each in rest))
         records = (situation.describer.name(each.input) for each in rest if each.kind == "record")
         self._nouns = dialogue.terms(" ".join(records) if decision.path else "")
-        self._input_terms = dialogue.terms(situation.describer.name(name_of(("", *decision.path))))
         self._fresh_words = " ".join(dialogue.messages[dialogue.fresh_from :])
 
     def rivals(self) -> list[Option]:
@@ -246,7 +248,7 @@ class _Weighing:
     def _name(self, option: Option) -> frozenset[str]:
         """The terms of the value itself. Of an id, that is its digits."""
         value = option.value
-        if isinstance(value, bool | dict | list | None) or value in ("yes", "no"):
+        if isinstance(value, dict | list | None) or is_yes_or_no(option):
             return frozenset()
         terms = self._dialogue.terms(str(value))
         return frozenset(filter(_is_id, filter(str.isdecimal, terms))) or terms

@@ -39,8 +39,8 @@ class Hearing:
                 contest
                 for contest in contests_over(decision, self._situation, dialogue, call, decisions)
                 if contest.rival.value not in requested
-                # Silence counts against a guess, but not against an answer or what the spec assumes.
-                if contest.is_contradicted or not item or (origin is _READ and not contest.is_by_price)
+                # Silence counts against a reading, but not against what is assumed.
+                if contest.is_contradicted or not item or (origin.kind == "read" and not contest.is_by_price)
             ]
         return found
 
@@ -57,7 +57,7 @@ class Hearing:
     def _origin(self, item: AgendaItem, call: Call, decision: Decision) -> Origin:
         tool, name = self._situation.spec.tools[call.tool], decision.input
         if not name:  # Whoever answers a question about a request has not objected to it.
-            return Origin("answered") if any(each.item == item.id for each in self._replies) else _READ
+            return Origin("assumed") if any(each.item == item.id for each in self._replies) else _READ
         guide = tool.fields[name].guide
         if name not in item.inputs and not self._is_guided:
             return _READ
@@ -122,9 +122,8 @@ class Hearing:
 
 
 def _origin_in(reply: Reply) -> Origin:
-    return Origin("picked" if reply.is_picked else "answered", reply.asked_at)
+    return Origin("picked" if reply.is_picked else "read", reply.asked_at)
 
 
 def _weakest(origins: Sequence[Origin]) -> Origin:
-    order = ["read", "assumed", "answered", "picked"]
-    return min(origins, key=lambda each: (order.index(each.kind), each.since), default=Origin("assumed"))
+    return min(origins, key=lambda each: (each.kind == "picked", each.since), default=Origin("assumed"))

@@ -23,8 +23,8 @@ class Reply(NamedTuple):
 
 
 class Origin(NamedTuple):
-    kind: Literal["picked", "answered", "assumed", "read"]
-    """What the runtime `read` into a remark is its own guess. What it `assumed` is the spec's."""
+    kind: Literal["picked", "assumed", "read"]
+    """What the runtime `read` into words is its own guess. What it `assumed` is the spec's, or unopposed."""
     since: int = 0
     """The index of the event that asked for it."""
 
