@@ -11,10 +11,12 @@ from charter.evaluation.tasks import ExpectedCall
 from charter.evaluation.wrong_writes import is_wrong_write
 from charter.replay.grading import Difference, grade
 from charter.sessions.consent import Consent
+from charter.sessions.masking import is_record_of
 from charter.stores.protocol import Change
 from charter.trace.agenda import requests_in
 from charter.trace.calls import Pairing, settled_calls
 from charter.trace.events import End, Event, ToolCall
+from charter_dsl import Spec
 
 UNCONFIRMED = "confirmation"
 """Stands in a violation, as the rule, for a write that the customer had not agreed to."""
@@ -87,7 +89,7 @@ def mark(
     )
     calls = [event for event in events if isinstance(event, ToolCall)]
     routes = ([typed_call(domain.spec, call) for call in route] for route in expect.milestones)
-    reached = (1.0 if passed else _share_reached(route, calls) for route in routes)
+    reached = (1.0 if passed else _share_reached(domain.spec, route, calls) for route in routes)
     return Result(
         passed=passed,
         ending=end.reason,
@@ -122,20 +124,22 @@ def _untried(domain: Domain, key: AnswerKey, events: Sequence[Event], *, handed_
     return [
         wanted.tool
         for wanted in key.must_try
-        if wanted.tool not in refused and not any(_is_call(call, wanted) for call in calls)
+        if wanted.tool not in refused and not any(_is_call(domain.spec, call, wanted) for call in calls)
     ]
 
 
-def _share_reached(milestones: Sequence[ExpectedCall], calls: Sequence[ToolCall]) -> float:
+def _share_reached(spec: Spec, milestones: Sequence[ExpectedCall], calls: Sequence[ToolCall]) -> float:
     """As in ACEBench, the count stops at the first milestone that was not reached."""
     later = iter(calls)
-    reached = sum(any(_is_call(call, milestone) for call in later) for milestone in milestones)
+    reached = sum(any(_is_call(spec, call, milestone) for call in later) for milestone in milestones)
     return reached / len(milestones) if milestones else 1.0
 
 
-def _is_call(call: ToolCall, wanted: ExpectedCall) -> bool:
+def _is_call(spec: Spec, call: ToolCall, wanted: ExpectedCall) -> bool:
     given = call.arguments if isinstance(call.arguments, Mapping) else {}
-    return call.tool == wanted.tool and all(given.get(k) == value for k, value in wanted.arguments.items())
+    return call.tool == wanted.tool and all(
+        is_record_of(spec, given.get(name), value) for name, value in wanted.arguments.items()
+    )
 
 
 def _violations(domain: Domain, events: Sequence[Event], *, asks: bool) -> Iterator[Violation]:
