@@ -18,6 +18,13 @@ def test_identity_is_asked_for_once_and_the_request_is_kept(at_station):
     assert chat.proposed == {"ticket_id": "T-1003"}
 
 
+def test_a_number_that_picks_from_a_list_is_not_tried_as_an_identity(at_station):
+    chat = at_station(verified=False, values={"2": {"email": "2"}})
+    assert "2. Refund a ticket" in chat.say("Hello there, I need a hand.")
+    assert "your email" in chat.say("2")
+    assert not chat.gate.trace.index.settled_calls
+
+
 def test_a_tool_that_needs_no_identity_asks_for_none(at_station):
     chat = at_station(verified=False, sources={"bike": "Say whether bicycles"})
     assert chat.say("Can I bring my bike?").startswith("Folding bicycles travel free.")

@@ -53,8 +53,10 @@ async def sign_in(scene: Scene, item: AgendaItem, ways: Sequence[Tool]) -> Ask |
     ]
     values: dict[str, Value] = {}
     failed = repeated = False
+    longest_list = max((len(each.labels) for each in prompts[-_MESSAGES_READ:]), default=0)
     for age, message in enumerate(reversed(messages)):
-        if _MAY_IDENTIFY.search(message) or (was_asked and (age == 0 or values)):
+        is_a_pick = scene.matcher.bare_numbers(message, longest_list)
+        if (_MAY_IDENTIFY.search(message) and not is_a_pick) or (was_asked and (age == 0 or values)):
             values = await typed_values(scene, ways[0], blanks, message) | values
         for tool in ways:
             arguments = {name: values[name] for name in tool.inputs if name in values}
