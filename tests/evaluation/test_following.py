@@ -77,15 +77,16 @@ def test_a_masked_value_is_typed_again(converse, tmp_path):
 @pytest.mark.parametrize(
     ("change", "named"),
     [
-        ({"tasks": TASKS.replace("Ask for fruit", "Ask for nuts")}, "tasks"),
-        ({"tasks": TASKS.replace("id: fruit", "id: nuts")}, "tasks"),
-        ({"careless": True}, "care of the customer"),
-        ({"trait": "impatient"}, "trait"),
+        ({"tasks": TASKS.replace("Ask for fruit", "Ask for nuts")}, "differs in its tasks"),
+        ({"tasks": TASKS.replace("id: fruit", "id: nuts")}, "has not played trial 0 of the task `nuts`"),
+        ({"trials": 2}, "has not played trial 1 of the task `fruit`"),
+        ({"careless": True}, "differs in its use of --careless"),
+        ({"trait": "impatient"}, "differs in its trait"),
     ],
 )
 def test_another_customers_run_is_not_followed(converse, tmp_path, change, named):
     converse("first", ["Done."], ["Fruit.", GOODBYE])
-    with pytest.raises(InputError, match=f"cannot be followed; it differs in its {named}"):
+    with pytest.raises(InputError, match=f"cannot be followed; it {named}"):
         converse("second", [], [], follow=tmp_path / "first", **change)
     assert not (tmp_path / "second").exists()
 

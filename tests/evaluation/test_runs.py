@@ -226,7 +226,7 @@ def test_a_careless_customer_lets_a_wrong_write_commit_and_it_is_counted(run, cl
     assert said(careless.trials[1])[-1] == "Yes."
     assert [len(trial.result.wrong_writes) for trial in careless.trials] == [0, 1, 0]
     assert compare(careful, read_run(careless.folder)).wrong_writes == (0, 1)
-    with pytest.raises(InputError, match="differs in its care of the customer"):
+    with pytest.raises(InputError, match="differs in its use of --careless"):
         run(three, clerk())
 
 

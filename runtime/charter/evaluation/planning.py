@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +28,8 @@ _MUST_MATCH = {
     "now": "clock",
     "user": "customer",
     "trait": "trait",
-    "careless": "care of the customer",
-    "follows": "followed run",
+    "careless": "use of --careless",
+    "follows": "use of --follow",
     "last_words": "treatment of last words",
     "judge": "judge",
 }
@@ -84,22 +85,25 @@ def check_resumable(folder: Path, earlier: Plan, plan: Plan) -> None:
         changed.append("number of trials")
     if changed:
         raise InputError(
-            f"{folder}: the run in this folder differs in its {', '.join(changed)}; use a new folder"
+            f"{folder}: the run in this folder differs in its {', '.join(changed)}; "
+            "repeat its options, or use a new folder"
         )
 
 
 def trials_to_follow(plan: Plan) -> dict[tuple[str, int], Trial]:
-    """By task and number. Only the same customer's words are repeated, so every task must be there."""
+    """By task and number. Only the same customer's words are repeated, so every trial must be there."""
     if not plan.follows:
         return {}
     earlier = read_run(Path(plan.follows))
-    theirs = {task.id: task for task in earlier.plan.tasks}
-    shared = dataclasses.replace(earlier.plan, tasks=[theirs[t.id] for t in plan.tasks if t.id in theirs])
+    trials = {(trial.task.id, trial.number): trial for trial in earlier.trials}
+    refusal = f"{plan.follows}: this run cannot be followed"
+    for task, number in product(plan.tasks, range(plan.trials)):
+        if (task.id, number) not in trials:
+            raise InputError(f"{refusal}; it has not played trial {number} of the task `{task.id}`")
+    shared = dataclasses.replace(earlier.plan, tasks=[trials[task.id, 0].task for task in plan.tasks])
     if changed := _differences(shared, plan, _MAKE_THE_CUSTOMER):
-        raise InputError(
-            f"{plan.follows}: this run cannot be followed; it differs in its {', '.join(changed)}"
-        )
-    return {(trial.task.id, trial.number): trial for trial in earlier.trials}
+        raise InputError(f"{refusal}; it differs in its {', '.join(changed)}, so its customers are others")
+    return trials
 
 
 def _differences(one: Plan, other: Plan, names: Iterable[str]) -> list[str]:

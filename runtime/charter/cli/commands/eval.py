@@ -3,8 +3,9 @@
 import asyncio
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -20,7 +21,7 @@ from charter.cli.roles import model_named
 from charter.cli.selection import tasks_named
 from charter.evaluation import Run, Settings, Task, evaluate, is_run, load_tasks, own_tasks, read_run, report
 from charter.evaluation.export import tau_results
-from charter.evaluation.planning import plan_run
+from charter.evaluation.planning import plan_run, trials_to_follow
 from charter.evaluation.runs import Plan
 from charter.evaluation.users.played import Trait
 from charter.models.pool import ModelPool
@@ -117,10 +118,8 @@ def command(
             plans = [
                 plan_run(each.domain, each.policy, chosen, settings, "", None)[0] for each in found.values()
             ]
+            trials_to_follow(plans[0])
             return _check(next((plan for plan in plans if plan.skipped), plans[0]), json)
-        print(f"The run is in {out}; to resume it, repeat the command with --out {out}", file=sys.stderr)
-        if relay:
-            print(f"Play its customers with: charter relay {shlex.quote(str(relay))}", file=sys.stderr)
         runs |= asyncio.run(_run_all(found, chosen, settings, out))
     ordered = [runs[name] for name in targets]
     if export:
@@ -134,11 +133,19 @@ async def _run_all(
     targets: dict[str, Target], tasks: Sequence[Task], settings: Settings, out: Path
 ) -> dict[str, Run]:
     runs, stems = {}, [Path(name).stem for name in targets]
+
+    @cache
+    def announce() -> None:
+        """Once, and not before the run has been accepted and its folders are there."""
+        print(f"The run is in {out}; to resume it, repeat the command with --out {out}", file=sys.stderr)
+        if relay := settings.relay:
+            print(f"Play its customers with: charter relay {shlex.quote(str(relay))}", file=sys.stderr)
+
     async with ModelPool() as models:
         for place, (name, target) in enumerate(targets.items()):
             stem = stems[place] if stems.count(stems[place]) == 1 else f"{stems[place]}-{place + 1}"
             folder = out / stem if len(targets) > 1 else out
-            with _Meter() as meter:
+            with _Meter(announce) as meter:
                 runs[name] = await evaluate(
                     target.domain, target.policy, tasks, folder, settings, models=models, progress=meter.show
                 )
@@ -148,18 +155,19 @@ async def _run_all(
 class _Meter(Progress):
     """A live line on a terminal. Elsewhere, a line for each trial."""
 
-    def __init__(self) -> None:
+    def __init__(self, announce: Callable[[], None]) -> None:
         columns = TextColumn("{task.description}", markup=False), MofNCompleteColumn(), TimeElapsedColumn()
         super().__init__(
             *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
         )
-        self._line = self.add_task("")
+        self._line, self._announce = self.add_task(""), announce
 
     def __enter__(self) -> "_Meter":
         self.start()
         return self
 
     def show(self, run: Run) -> None:
+        self._announce()
         done, total = len(run.trials), len(run.trials) + run.missing
         state = f"{run.plan.name}: {done - len(run.failures)} passed,"
         self.update(self._line, description=state, completed=done, total=total)
