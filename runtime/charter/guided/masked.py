@@ -6,6 +6,7 @@ from charter.guided.scene import Scene
 from charter.trace.events import AgendaItem
 from charter.trace.masks import stand_ins_in
 from charter_dsl import types as t
+from charter_dsl.masks import CARD
 from charter_dsl.spec import Tool
 
 
@@ -17,10 +18,17 @@ async def stand_in_for(scene: Scene, tool: Tool, blank: Blank, words: str, *, is
     """None where the words give several, or the tool takes several and this one was not asked for."""
     mask = blank.slot.unmasked
     given = {each.text for each in stand_ins_in(scene.spec, words) if each.mask == mask}
+    if len(given) > 1:
+        given -= {blank.value}  # "It is 737, not 773" repeats what it corrects.
     rivals = [slot for slot in tool.inputs.values() if slot.unmasked == mask and slot.name != blank.name]
     if len(given) != 1 or (rivals and not is_asked):
         return None
-    return next(iter(given & await _at_hand(scene)), None)
+    if (stand_in := given.pop()) in await _at_hand(scene):
+        return stand_in
+    # An answer or a correction has had no time to lapse, so the gate did not keep it.
+    if mask and mask.name == CARD and (is_asked or blank.value not in (None, stand_in)):
+        scene.tell("mistyped_card")
+    return None
 
 
 async def reopen_lapsed(scene: Scene, item: AgendaItem) -> bool:
