@@ -1,5 +1,8 @@
 """What is taken for a masked value, and what is not."""
 
+import time
+import timeit
+
 import pytest
 
 import charter
@@ -43,6 +46,25 @@ VISA = "[card *1111]"
         ("Kreditkartennummer: 4111111111111112", "Kreditkartennummer: [card *1112]"),
         ("ma carte bancaire est 4111111111111112", "ma carte bancaire est [card *1112]"),
         ("我的卡号是4111111111111112", "我的卡号是[card *1112]"),
+        ("4111111111111111exp12/29", f"{VISA}exp12/29"),
+        ("4111111111111111thanks", f"{VISA}thanks"),
+        ("cc:4111111111111111cvv737", f"cc:{VISA}cvv[cvv]"),
+        ("creditcard4111111111111111", f"creditcard{VISA}"),
+        ("4111, 1111, 1111, 1111", VISA),
+        ("4111 1111, 1111 1111", VISA),
+        ("4111/1111/1111/1111/12/29/737", f"{VISA}/12/29/[cvv]"),
+        ("3782|822463|10005", "[card *0005]"),
+        ("4111/1111/1111/1112", "[card *1112]"),
+        ("my card is 4111, 1111, 1111, 1112", "my card is [card *1112]"),
+        ("4111 1111 1111 111", VISA),
+        ("4111 1111 1111 11111 12/29 737", f"{VISA} 12/29 [cvv]"),
+        ("4111 111 1111 1111", VISA),
+        ("41111 1111 1111 1111", VISA),
+        ("12/29 737 4111 1111 1111 1111", f"12/[pension]{VISA}"),
+        ("12/2029 4111 1111 1111 1111", f"12/2029 {VISA}"),
+        ("3782 82246 10005", "[card *0005]"),
+        ("pay 400 4111 1111 1111 1111", f"pay 400 {VISA}"),
+        ("order 4002, 4111 1111 1111 1111", f"order 4002, {VISA}"),
         ("3782 822463 10005", "[card *0005]"),
         ("3782-822463-10006", "[card *0006]"),
         ("3056 930902 5904", "[card *5904]"),
@@ -77,6 +99,11 @@ def test_values_are_found_as_people_type_them(wallet, typed, recorded):
         "ORD-4111111111111111",
         "gift_4111111111111111",
         "4111111111111111ab",
+        "4111111111111111abcdef0123456789",
+        "4001, 4002, 4003, 4005",
+        "41, 11, 11, 11, 11, 11, 11, 11",
+        "card 4242, 12/29, 555-010-0123",
+        "1111 2222 3333 444",
         "0.4111111111111111",
         "35.52999999999997",
         "4111.111111111111",
@@ -95,6 +122,21 @@ def test_nothing_in_a_bundled_domain_is_taken_for_a_card(name):
     domain = charter.load(name)
     data = domain.dataset().values()
     assert masked(domain.spec, data) == data
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "piece",
+    ["4", "4242, ", "4111111111111111 737 ", "cvv 737 ", "12/29 ", "737 a ", "exp", "a1-", " ", "[cvv "],
+)
+def test_the_time_to_find_values_is_linear_in_the_length(wallet, piece):
+    def seconds(length):
+        text = "cvv 1 " + piece * (length // len(piece))
+        return min(
+            timeit.repeat(lambda: masked(wallet.spec, text), timer=time.process_time, number=1, repeat=2)
+        )
+
+    assert seconds(40_000) < 24 * seconds(5_000) + 0.02
 
 
 def test_a_mask_in_another_script():

@@ -4,7 +4,7 @@ import pytest
 
 from charter.replay import replay
 from charter.sessions.masking import is_record_of
-from charter.trace.masks import masked
+from charter.trace.masks import masked, masked_as_an_answer
 from charter.trace.recordings import read_recordings
 from tests.privacy.conftest import CARD, IDA, STAND_IN, TYPED, files_of
 from tests.support.reader import GuidedChat, StandInReader
@@ -22,12 +22,29 @@ PAYING = """
 """
 
 
+@pytest.fixture(scope="module")
+def spec():
+    return domain_of(PAYING).spec
+
+
 @pytest.mark.parametrize(
     ("words", "code"),
     [
         ("CVV {}", "737"),
         ("cvc: {}.", "7370"),
         ("cvv{}", "737"),
+        ("CVC-{}", "737"),
+        ("cv2 {}", "737"),
+        ("my cvv is-{}", "737"),
+        ("[cvv {}]", "737"),
+        ("ccv {}", "737"),
+        ("cid {}", "7373"),
+        ("sec code {}", "737"),
+        ("cvv {0}, sorry {0}", "737"),
+        ("cvv {} 555 010 0123", "737"),
+        ("cvv {} 1229", "737"),
+        ("I found the CVV. I think it might be {}", "737"),
+        ("last three digits on back {}", "737"),
         ("CVV2={}", "737"),
         ("my cvv's {}", "7 3 7"),
         ("cvv {} 12/29", "737"),
@@ -48,9 +65,9 @@ PAYING = """
         ("卡背面的三位数是{}", "737"),
     ],
 )
-def test_a_code_that_is_named(wallet, words, code):
+def test_a_code_that_is_named(spec, words, code):
     recorded = words.format("[cvv]")
-    assert masked(wallet.spec, words.format(code)) == recorded == masked(wallet.spec, recorded)
+    assert masked(spec, words.format(code)) == recorded == masked(spec, recorded)
 
 
 @pytest.mark.parametrize(
@@ -64,26 +81,42 @@ def test_a_code_that_is_named(wallet, words, code):
         "\n12/29\n{}\nIda Lund",
         ", exp. 12/2029, {} Ida Lund 94107",
         " {} thanks",
+        " and the code is {}",
+        " code{}",
+        " ({})",
+        " and {} on the back",
+        " {} by the way",
+        ", expires Dec 2029, {}",
+        " Ana Moreno 12/29 {}",
+        "\nAna Moreno\n12/29\n{}",
+        " exp12/29,{}",
+        " {} 1229",
+        " 12 29 {} 94107",
+        " 12/29 {} 100 dollars",
+        " 12/29 {} 123 Main Street",
+        ". Please take $100 for B-101. The other number is {}.",
     ],
 )
 @pytest.mark.parametrize(
     ("card", "stand_in", "code"),
     [(TYPED, STAND_IN, "737"), (CARD, STAND_IN, "737"), ("3782 822463 10005", "[card *0005]", "7370")],
 )
-def test_a_code_that_follows_a_card(wallet, card, stand_in, code, rest):
-    assert masked(wallet.spec, card + rest.format(code)) == stand_in + rest.format("[cvv]")
+def test_a_code_that_follows_a_card(spec, card, stand_in, code, rest):
+    assert masked(spec, card + rest.format(code)) == stand_in + rest.format("[cvv]")
 
 
 @pytest.mark.parametrize(
     "rest",
     [
         *(", 100 dollars", " 12/29 100 euros", ", 100.50", ", 100 €", ", $100", " for 100", ", 100元"),
-        *(", 250 stamps", ", 123 Main Street", " 12/29 94107", ", 8001", " 12/2029", " 1229"),
+        *(", 250 points", ", 123 Main Street", " 12/29 94107", ", 8001", " 12/2029", " 1229"),
         *(", 2026-04-15", ", B-1001", ", 555-0123", ", 555 010 0123"),
+        *(", (555) 010-0123", ", +34 612 345 678", ", code 123 456", ", order 123", ", #123", ", EUR 100"),
+        *(", 350 5th Ave, apt 101", ", Hauptstraße 123", ", 123 rue Lepic", ", 1,250", ", zip code 8001"),
     ],
 )
-def test_other_numbers_after_a_card_are_left(wallet, rest):
-    assert masked(wallet.spec, TYPED + rest) == STAND_IN + rest
+def test_other_numbers_after_a_card_are_left(spec, rest):
+    assert masked(spec, TYPED + rest) == STAND_IN + rest
 
 
 @pytest.mark.parametrize(
@@ -135,6 +168,29 @@ def test_a_bare_number_is_a_code_if_one_was_asked_for(wallet, asked, recorded):
     assert is_record_of(wallet.spec, recorded, "It's 737")
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        *("I think it's {}", "oh sorry, it's {}", "um {}", "Here you go: {}", "hang on...{}", "#{}"),
+        *("12/29 {}", "1229 {}", "Dec 2029, {}", "{0}, no wait {0}", "{} for the card ending in 4242"),
+        *("{}, and take $100 for B-101", "{}, the text said 123 456", "{}. Call me on 555 010 0123"),
+    ],
+)
+@pytest.mark.parametrize("code", ["737", "7373"])
+def test_a_code_is_found_anywhere_in_the_answer(wallet, answer, code):
+    session, typed, recorded = wallet.session(verified=IDA), answer.format(code), answer.format("[cvv]")
+    session.say("What is the security code?")
+    session.user(typed)
+    assert session.trace.index.customer_messages == [recorded]
+    assert is_record_of(wallet.spec, recorded, typed)
+    assert masked_as_an_answer(wallet.spec, recorded) == masked_as_an_answer(wallet.spec, typed)
+
+
+def test_a_code_before_a_card_is_told_from_an_amount(spec):
+    assert masked(spec, f"Put 100 on it, code 737, {TYPED}") == f"Put 100 on it, code [cvv], {STAND_IN}"
+    assert masked(spec, f"12/29 737 {TYPED}") == f"12/29 [cvv] {STAND_IN}"
+
+
 def test_a_repeated_call_is_told_from_one_with_another_number(wallet):
     recorded = {"cvv": "[cvv]", "room": "101"}
     assert is_record_of(wallet.spec, recorded, {"cvv": "737", "room": "101"})
@@ -179,6 +235,47 @@ def test_guided_mode_takes_bare_answers():
     assert chat.session.trace.index.customer_messages[1:4] == ["[card *4241]", STAND_IN, "[cvv]"]
     assert chat.session.data["paid"] == 1
     assert "737" not in repr(chat.model.requests)
+
+
+@pytest.mark.parametrize(
+    "correction", ["no, the code is 737", "no, it's 737", "no, the code is 737, not 773"]
+)
+def test_guided_mode_takes_a_corrected_code(correction):
+    chat = GuidedChat(domain_of(PAYING.replace("require", "# require")), StandInReader({"pay": "Pay"}, {}))
+    chat.say("I want to pay.", CARD, "773", correction)
+    assert chat.proposed["digits"] == "[cvv #2]"
+    assert "737" not in repr([chat.session.trace.index.customer_messages, chat.model.requests])
+
+
+@pytest.mark.parametrize(
+    ("typed", "recorded"),
+    [
+        ("no, the code is 737", "no, the code is [cvv #2]"),
+        ("no, el código es 737", "no, el código es [cvv #2]"),
+        ("no, make it 150", "no, make it 150"),
+        ("no, my zip code is 8001", "no, my zip code is 8001"),
+    ],
+)
+def test_the_word_code_names_it_while_a_call_holds_one(typed, recorded):
+    domain = domain_of("""
+        data paid: int = 0
+        tool pay "Pay." { input digits: text unmasked cvv  input amount: int  set paid += amount }
+    """)
+    session = domain.session()
+    session.user("the code is 100")
+    session.call("pay", {"digits": "773", "amount": 100})
+    session.user(typed)
+    assert session.trace.index.customer_messages == ["the code is 100", recorded]
+    assert is_record_of(domain.spec, recorded, typed)
+
+
+@pytest.mark.parametrize("typed", ["4242 4242 4242 4241", "4242 4242 4242 424"])
+def test_guided_mode_says_that_a_card_seems_mistyped(typed):
+    chat = GuidedChat(domain_of(PAYING), StandInReader({"pay": "Pay"}, {}))
+    reply = chat.say("I want to pay.", typed)
+    assert "seems to be mistyped" in reply and "did not catch" not in reply
+    assert "mistyped" not in chat.say(CARD)
+    assert "seems to be mistyped" in chat.say("737", f"no, use {typed}")
 
 
 def test_guided_mode_leaves_the_answer_for_another_tools_input_of_that_name():

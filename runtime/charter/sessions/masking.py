@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from charter.sessions import codes
 from charter.stores.protocol import ABSENT, Sources
-from charter.trace.cards import LONG_RUN
+from charter.trace.cards import may_hold_a_card
 from charter.trace.events import Event, ToolResult
 from charter.trace.masks import Found, masked, masked_as_an_answer, replacing
 from charter.trace.security_codes import may_name_a_code
@@ -41,7 +41,7 @@ def _is_same_answer(spec: Spec, recorded: Value, given: Value) -> bool:
     """Part by part, so that a number counts as a security code only where the record has one."""
     if isinstance(recorded, dict) and isinstance(given, dict) and recorded.keys() == given.keys():
         return all(_is_same_answer(spec, recorded[name], given[name]) for name in given)
-    return recorded in (given, masked_as_an_answer(spec, given))
+    return recorded in (given, masked(spec, given, CARD), masked_as_an_answer(spec, given))
 
 
 class Masker:
@@ -69,7 +69,7 @@ class Masker:
         """Whether what looks like a card is one of the domain's own numbers."""
         if found.mask.name != CARD:
             return False
-        typed, digits, groups = found.typed, found.value, found.typed.split()
+        typed, digits, groups = found.typed, found.value, re.findall(r"[^\s,;/|]+", found.typed)
         spellings = filter(None, (form.canonical(digits) for form in self._spec.patterns))
         return (
             any(typed in (digits, each) for each in spellings)
@@ -84,7 +84,7 @@ class Masker:
             return True
         whole = repr(value)
         is_plain = "\\" not in whole and whole.isascii()
-        return not is_plain or bool(LONG_RUN.search(whole)) or may_name_a_code(whole)
+        return not is_plain or may_hold_a_card(whole) or may_name_a_code(whole)
 
     def _hide(self, value: Value, data: Sources, field: str = "") -> Value:
         if isinstance(value, str):

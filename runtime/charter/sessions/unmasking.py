@@ -14,8 +14,8 @@ from charter.sessions.prepare import Prepared
 from charter.sessions.state import State
 from charter.sessions.vault import Vault
 from charter.stores.protocol import Change, Sources
+from charter.trace.agenda import Requests
 from charter.trace.events import (
-    AgendaItem,
     AgentMessage,
     Event,
     Prompt,
@@ -27,7 +27,7 @@ from charter.trace.events import (
 )
 from charter.trace.index import customer_messages
 from charter.trace.masks import Found, StandIn, made_up, replacing, stand_ins_in, without_stand_ins
-from charter.trace.security_codes import asks_for_a_code
+from charter.trace.security_codes import asks_for_a_code, speaks_of_a_code
 from charter.wording.phrasebook import phrasebook
 from charter_dsl import Spec
 from charter_dsl import types as t
@@ -67,7 +67,7 @@ class MaskedValues:
             self._spec,
             text,
             lambda found: None if awaits_code and codes.is_code(found.typed) else self._take(found, data),
-            "" if self._state.question else self._asked_for(),
+            self._asked_for(text),
         )
 
     def given(self, tool: str, arguments: Value, data: Sources) -> Value:
@@ -144,15 +144,25 @@ class MaskedValues:
     def _now(self) -> str:
         return self._clock.read().now
 
-    def _asked_for(self) -> str:
-        """The mask whose value the customer has just been asked for, if any. A bare "123" may be one."""
-        events = self._state.trace.events
-        turn = list(takewhile(lambda event: not isinstance(event, UserMessage), reversed(events)))
-        if prompt := next((each for each in turn if isinstance(each, Prompt)), None):
-            items = (each for each in reversed(events) if isinstance(each, AgendaItem))
-            tool = next((self._spec.tools.get(each.tool) for each in items if each.id == prompt.item), None)
-            if tool and (slot := tool.fields.get(prompt.subject)):
-                return slot.unmasked.name if slot.unmasked else ""
+    def _asked_for(self, text: str) -> str:
+        """The mask whose value this message was asked for or corrects, if any. A bare "123" may be one."""
+        state, tools = self._state, self._spec.tools
+        requests = state.trace.projection(Requests).open
+        in_hand = [(each.tool, each.arguments) for each in state.open_calls.values()]
+        in_hand += [(each.tool, dict(each.inputs)) for each in requests.values()]
+        for name, inputs in in_hand:
+            if name in tools and any(each.mask.name == CVV for each in stand_ins_in(self._spec, inputs)):
+                # If nothing else is typed for it, a bare number can correct nothing else.
+                is_all = all(slot.unmasked or slot.guide.options for slot in tools[name].fields.values())
+                if speaks_of_a_code(text) or (is_all and state.question):
+                    return CVV
+        if state.question:
+            return ""
+        turn = list(takewhile(lambda event: not isinstance(event, UserMessage), reversed(state.trace.events)))
+        prompt = next((each for each in turn if isinstance(each, Prompt)), None)
+        tool = tools.get(requests[prompt.item].tool) if prompt and prompt.item in requests else None
+        if prompt and tool and (slot := tool.fields.get(prompt.subject)):
+            return slot.unmasked.name if slot.unmasked else ""
         said = (each.text for each in turn if isinstance(each, AgentMessage | StaffMessage))
         return CVV if any(map(asks_for_a_code, said)) else ""
 

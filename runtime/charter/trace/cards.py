@@ -10,12 +10,15 @@ SHORTEST = 14
 # The commonest first: 16 digits and a security code are likelier than a card of 19.
 _LENGTHS = (16, 15, 14, 19, 18, 17)
 _AS_PRINTED = ([4, 4, 4, 4], [4, 6, 5], [4, 6, 4])
-LONG_RUN = re.compile(rf"[0-9](?:[\s.\-]{{0,3}}[0-9]){{{SHORTEST - 1},}}")
+_LONG_RUN = re.compile(rf"[0-9](?:[\s.\-]{{0,3}}[0-9]){{{SHORTEST - 1},}}")
+# These marks also part one number from the next, so they count only between groups as long as a card's.
+_PARTED = re.compile(r"(?<![0-9])[0-9]{4,8}(?:[\s.\-,;/|_]{1,3}[0-9]{3,8}(?![0-9]))+")
 _GROUP = re.compile(r"[0-9]+")
 _JOINED_BEFORE = re.compile(r"[A-Za-z0-9_]*[A-Za-z_][#\-]?\Z|\+ ?\Z")
-_JOINED_AFTER = re.compile(r"[A-Za-z_]")
+_JOINED_AFTER = re.compile(r"_|(?!cv)[a-z]{1,2}(?![a-z])|[0-9a-f]{8}", re.IGNORECASE)
+"""The rest of an id or a hash, rather than a word that lacks its space."""
 _NAMES_A_CARD = re.compile(
-    r"(?:my)?(?:card|cc|pan|visa|mastercard|amex|no|nr|number|is)[#\-]?", re.IGNORECASE
+    r"(?:my|credit|debit)?(?:card|cc|pan|visa|mastercard|amex|no|nr|number|is){1,3}[#\-]?", re.IGNORECASE
 )
 _IBAN = re.compile(r"(?<![A-Za-z])[A-Za-z]{2}[0-9]{2}(?: [A-Za-z0-9]{4})* ?\Z")
 _CALLED_A_CARD = re.compile(
@@ -30,9 +33,14 @@ _CALLED_A_CARD = re.compile(
 _REACH = 40
 
 
+def may_hold_a_card(text: str) -> bool:
+    return bool(_LONG_RUN.search(text) or _PARTED.search(text))
+
+
 def find_cards(text: str) -> Iterator[tuple[int, int, str]]:
     """The start, the end and the digits of each, in text of ordinary width."""
-    for run in LONG_RUN.finditer(text):
+    parted = [each for each in _PARTED.finditer(text) if not _LONG_RUN.search(each[0])]
+    for run in [*_LONG_RUN.finditer(text), *parted]:
         groups = list(_GROUP.finditer(text, *run.span()))
         before = text[max(0, run.start() - _REACH) : run.start()]
         if _IBAN.search(before + groups[0][0]) and len(groups) > 1:
@@ -80,7 +88,8 @@ def _may_follow(text: str, groups: Sequence[re.Match[str]], at: int, ends_an_id:
     gaps = [text[one.end() : other.start()] for one, other in pairwise(near)]
     if not gaps or gaps[0] in (".", "-") or len(near[1][0]) < 4:
         return False
-    return ends_an_id or len(near[0][0]) != len(near[1][0]) or gaps[:1] != gaps[1:]
+    is_a_year = text.endswith("/", 0, near[0].start()) and gaps[0] != "/"
+    return ends_an_id or is_a_year or len(near[0][0]) != len(near[1][0]) or gaps[:1] != gaps[1:]
 
 
 def _card_from(text: str, groups: list[re.Match[str]], *, begins_run: bool) -> list[re.Match[str]]:
@@ -91,11 +100,13 @@ def _card_from(text: str, groups: list[re.Match[str]], *, begins_run: bool) -> l
         # Sixteen digits that stand alone may have their spaces anywhere.
         stands_alone = begins_run and card == groups and length == 16 and "".join(typed.split()).isdigit()
         is_fraction = typed.count(".") == 1 and len(card) == 2
-        if (
-            (stands_alone or _is_grouped_like_a_card(ends[: len(card)]))
-            and not (is_fraction or (len(card) == 1 and _JOINED_AFTER.match(text, card[0].end())))
-            and (is_card("".join(each[0] for each in card)) or _is_mistyped(card))
-        ):
+        if is_fraction or (len(card) == 1 and _JOINED_AFTER.match(text, card[0].end())):
+            continue
+        digits = "".join(each[0] for each in card)
+        if (stands_alone or _is_grouped_like_a_card(ends[: len(card)])) and is_card(digits):
+            return card
+        # Commas may list ids, and a first group of another size may be a number before the card.
+        if "," not in typed and (ends[0] == 4 or card == groups) and _is_mistyped(card, digits):
             return card
     return []
 
@@ -121,11 +132,14 @@ def _is_issued(digits: str) -> bool:
         return False
 
 
-def _is_mistyped(groups: Sequence[re.Match[str]]) -> bool:
-    """Whether it is set out as on a card, and wrong only in its check digit. It gives the real one away."""
-    digits = "".join(each[0] for each in groups)
-    is_as_printed = [len(each[0]) for each in groups] in _AS_PRINTED
-    return is_as_printed and _is_issued(digits)
+def _is_mistyped(groups: Sequence[re.Match[str]], digits: str) -> bool:
+    """Whether it is set out as on a card, give or take a digit. It gives the real one away."""
+    return any(
+        sum(abs(len(each[0]) - size) for each, size in zip(groups, sizes, strict=True)) <= 1
+        and _is_issued(f"{digits}0"[: sum(sizes)])
+        for sizes in _AS_PRINTED
+        if len(sizes) == len(groups)
+    )
 
 
 def _is_grouped_like_a_card(ends: list[int]) -> bool:

@@ -4,12 +4,11 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
 from charter.base.text import each_text
 from charter.trace.cards import find_cards, is_card, made_up_card
-from charter.trace.security_codes import code_after, find_named_codes
+from charter.trace.security_codes import find_codes
 from charter_dsl import Spec
 from charter_dsl.masks import CARD, CVV, Mask
 from charter_dsl.patterns import bare
@@ -41,30 +40,33 @@ class StandIn(NamedTuple):
 def replacing(spec: Spec, text: str, replacement: Callable[[Found], str | None], asked: str = "") -> str:
     """The text with each masked value replaced, except those for which `replacement` gives None.
 
-    `asked` names the mask whose value the text is an answer for. It is read as if it began with that name.
+    `asked` names the mask whose value the text is an answer for.
     """
     if not _DIGIT.search(text) and spec.masks.keys() <= {CARD, CVV}:
         return text
-    lead = f"{asked} " if asked in (CARD, CVV) else ""
+    lead = "card " if asked == CARD else ""
     text = lead + text
     plain = text if text.isascii() else _UNUSUAL.sub(lambda each: _ordinary(each[0]), text)
     spans = [
         (start, -end, name, value)
         for name, mask in spec.masks.items()
-        for start, end, value in {CARD: find_cards, CVV: find_named_codes}.get(name, mask.find)(plain)
+        if name != CVV
+        for start, end, value in (find_cards if name == CARD else mask.find)(plain)
     ]
-    heapify(spans)
-    pieces, done = [], len(lead)
-    while spans:
-        start, negated_end, name, value = heappop(spans)
+    edits, cards, done = [], dict[int, str](), 0
+    for start, negated_end, name, value in sorted(spans):
         found = Found(spec.masks[name], text[start:-negated_end], value)
-        if start >= done and (new := replacement(found)) is not None:
-            pieces += [text[done:start], new]
-            done = -negated_end
-            # Only now is it known to be a card, and not an id with a quantity after it.
-            if name == CARD and CVV in spec.masks and (code := code_after(value, plain, done)):
-                heappush(spans, (code[0], -code[1], CVV, code[2]))
-    return "".join([*pieces, text[done:]])
+        # Another value may end in a card's first digits, and the rest must not stay.
+        is_new = start >= done or (name == CARD and -negated_end > done)
+        if is_new and (new := replacement(found)) is not None:
+            edits.append((start, done := -negated_end, new))
+            cards |= {done: value} if name == CARD else {}
+    # Codes come last: only now is a number known to be a card, and not an id with a quantity after it.
+    rest = _edited(plain, [(start, end, "~" * (end - start)) for start, end, _ in edits])
+    for start, end, value in find_codes(rest, cards, is_asked=asked == CVV) if CVV in spec.masks else ():
+        if (new := replacement(Found(spec.masks[CVV], text[start:end], value))) is not None:
+            edits.append((start, end, new))
+    return _edited(text, edits)[len(lead) :]
 
 
 def masked(spec: Spec, value: Value, asked: str = "") -> Value:
@@ -110,6 +112,14 @@ def made_up(stand_in: StandIn) -> str:
         form.canonical(bare(form.sample)[: -len(tail) or None] + tail) for tail in tails for form in forms
     )
     return next(filter(None, values), forms[0].sample)
+
+
+def _edited(text: str, edits: list[tuple[int, int, str]]) -> str:
+    pieces, done = [], 0
+    for start, end, new in sorted(edits):
+        pieces += [text[done:start], new]
+        done = end
+    return "".join([*pieces, text[done:]])
 
 
 def _read(spec: Spec, match: re.Match[str]) -> StandIn | None:

@@ -1,97 +1,103 @@
-"""Finds a card's security code in text. Its digits say nothing, so it is known by what stands beside it."""
+"""Finds a card's security code: three or four digits where one is likely, unless they are something else."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect
+from collections.abc import Iterator, Mapping
 
-# These are never said of anything else. "CVC-1234" may be an id, and "[cvv]" is a stand-in.
-_SURE_NAME = (
-    r"cvv2?|cvc(?!-[0-9])2?|card verification (?:code|value|number)|cryptogramme(?: visuel)?"
-    r"|(?:karten)?pr(?:ü|ue?)f(?:nummer|ziffer)n?"
-)
-# These are said of one-time codes too.
-_LOOSE_NAME = (
-    r"security (?:code|number|digits)|(?:digits?|numbers?|code) (?:on|at|from) the back"
+# "CVC-1234" may be an id, and "[cvv]" is a stand-in.
+_SHORT_NAME = r"cvv2?|(?:cvc2?|cv[2n]|ccv|csc|cid)(?!-[0-9]{4})"
+_LONG_NAME = (
+    r"card verification (?:code|value|number)|cryptogramme|(?:karten)?pr(?:ü|ue?)f(?:nummer|ziffer)n?"
+    r"|sec(?:urity)? (?:code|number|digits)|(?:digits?|numbers?|code) (?:on|at|from) (?:the )?back"
     r"|c[oó]digo de seguridad|(?:d[ií]gitos|n[uú]meros|c[oó]digo) (?:de|del|al) (?:atr[aá]s|reverso|dorso)"
     r"|(?:karten)?sicherheits(?:code|nummer)|(?:ziffern|zahlen|nummer|code) auf der r(?:ü|ue)ckseite"
     r"|code de s[eé]curit[eé]|(?:chiffres|code) au (?:dos|verso)"
 )
-_CHINESE_NAME = r"安全[码碼]|背面的?[后後末]?[三四34]位"
-_OF_A_PLACE = "".join(f"(?<!{each} )" for each in ("door", "gate", "alarm", "building", "locker", "pickup"))
-_NAME = rf"(?:(?<![a-z\[])(?:(?P<sure>{_SURE_NAME})|{_OF_A_PLACE}(?:{_LOOSE_NAME}))(?![a-z])|{_CHINESE_NAME})"
-_ANY_NAME = re.compile(_NAME, re.IGNORECASE)
+_OTHER_CODES = "door gate alarm building locker pickup zip post postal area promo discount voucher error"
+_START = r"(?<![a-z])(?!(?<=\[)cvv(?: #[0-9]+)?\])" + "".join(
+    f"(?<!{each} )" for each in _OTHER_CODES.split()
+)
+_NAME = re.compile(
+    rf"(?i){_START}(?:{_SHORT_NAME}|{_LONG_NAME})(?![a-z])|安全[码碼]|背面的?[后後末]?[三四34]位"
+)
+_NAME_OR_CODE = re.compile(
+    rf"{_NAME.pattern}|{_START}(?:code|c[oó]digo)(?![a-z]| postal)|(?<![号號编])[码碼]"
+)
 # Every name has one of these. Looking for them first spares most texts a far slower search.
-_STEMS = (
-    *("cv", "curit", "segur", "sicher", "verific", "crypt", "fziffer", "fnummer", "安全"),
-    *("the back", " atr", "verso", " dos", " dorso", "seite", "背面"),
+_STEMS = re.compile(
+    "cv|csc|cid|sec |curit|segur|sicher|verific|crypt|fziffer|fnummer|安全"
+    "| back| atr|verso| dos| dorso|seite|背面"
 )
-
-_LINKING_WORDS = """
-    is are was s it its that they re be should would reads says yes ok okay sure sorry actually
-    the my this of on for back card visa amex mastercard credit debit code number no
-    es son era sí si el la mi de del tarjeta código codigo
-    ist sind lautet lauten ja der die meiner karte nummer
-    est sont c oui le ma carte
-"""
-_MARK = r"[\s:=#,.*()\"'\u2019\-]"
-_WHICH_CARD = r"(?<![0-9])(?:ending (?:in |with )?)?[0-9][0-9 \-]{2,21}[0-9](?= is )"
-_WORD = rf"(?<![a-z])(?:{'|'.join(_LINKING_WORDS.split())})(?![a-z])|[是为為的就数字号码]"
-_LINK = rf"(?:{_MARK}|{_WORD}|{_WHICH_CARD}){{0,24}}"
-_DATE = r"(?:0?[1-9]|1[0-2]) ?/ ?(?:20)?[0-9]{2}(?![0-9])"
-_UNIT = (
-    r" ?(?:[$€£¥%元块円个件]|(?:dollars?|bucks|d[oó]lares|euros?|pounds?|pesos|francs?|yuan|cents?"
-    r"|usd|eur|gbp|chf|units?|items?|pieces?|pcs|points?)(?![a-z]))"
-)
-# It is no part of an amount, a date, a time or an id, though an expiry date may be joined to it.
-_ENDS = rf"(?:(?=[,/\-]{_DATE})|(?![0-9a-z_]|[.,:/\-][0-9]|{_UNIT}))"
-_NOT_HALF_A_CODE = rf"(?:(?![ .\-]{{1,3}}[0-9])|(?=[ .\-]{{1,3}}(?:{_DATE}|(?:[0-9][ \-]?){{14}})))"
-_AFTER_ITS_NAME = re.compile(
-    rf"{_NAME}{_LINK}(?P<code>[0-9]{{3,4}}|[0-9](?:[ \-][0-9]){{2,3}}(?! [0-9])){_ENDS}"
-    rf"(?! is \[cvv)(?(sure)|{_NOT_HALF_A_CODE})",
-    re.IGNORECASE,
-)
-_BEFORE_ITS_NAME = re.compile(
-    r"(?<![0-9a-z_#*$€£.\-/])(?<![0-9][ ,])(?P<code>[0-9]{3,4})"
-    rf"(?: (?:is|es|ist|est) (?:the|my|el|mi|der|die|meine?|le|mon) | ?\(|是){_NAME}",
-    re.IGNORECASE,
-)
-
-_GAP = r"[\s,;|/\-]{1,4}"
-_EXPIRES = r"(?:exp[a-z]*\.?(?: date)?|valid (?:thru|until)|vence|caduca|g[uü]ltig bis|有效期)[ :]{0,3}"
-_EXPIRY = rf"(?:{_EXPIRES})?(?:0?[1-9]|1[0-2])(?: ?[/.|\-] ?| )?(?:20)?[2-4][0-9]"
-# With no expiry date to vouch for it, a number that other words follow may be a quantity or an address.
-_STANDS_ALONE = (
-    rf"(?=[ \t]*(?:[^\w \t]|\Z|{_EXPIRY}|{_EXPIRES}|谢谢"
-    r"|(?:and|thanks?|please|name|zip|y|gracias|und|danke|et|merci)\b))"
-)
-_AFTER_A_CARD = re.compile(
-    rf"{_GAP}(?P<expiry>{_EXPIRY}{_GAP})?(?:(?:and )?code:? )?(?P<code>[0-9]{{3,4}})"
-    rf"{_ENDS}{_NOT_HALF_A_CODE}(?(expiry)|{_STANDS_ALONE})",
-    re.IGNORECASE,
-)
-_AMEX = ("34", "37")
+_LEADS_TO_A_NAME = re.compile(r"(?i) (?:is|es|ist|est) [a-z]{2,5} | ?\(|是")
 _ENDS_A_REQUEST = re.compile(r"[^.!?\u3002]{0,200}(?:[?\uff1f]|[.\u3002]?\s*\Z)")
+_REACH = 60
+
+_GAP = r"[\s,;|/\-)]{1,6}"
+_EXPIRES = r"(?:exp[a-z]{0,7}\.?(?: date)?|valid (?:thru|until)|vence|caduca|g[uü]ltig bis|有效期)[ :]{0,3}"
+_MONTH = r"(?:jan|ene|f[eé][bv]|m[aä][iry]|a[bpv]r|ju[nil]|a[ugo][goû]|sep|o[ck]t|nov|d[eéi][cz])[a-z]{0,7}"
+_YEAR = r"(?:20)?[2-4][0-9](?![0-9])"
+_EXPIRY = rf"(?:{_EXPIRES})?(?:(?:0?[1-9]|1[0-2])(?: ?[/.|\-] ?| )|0[1-9]|1[0-2]|\b{_MONTH}\.? ?){_YEAR}"
+_CURRENCY = r"[$€£¥]|(?:usd|eur|gbp|chf)(?![a-z])"
+_UNIT_OR_STREET = (
+    rf" ?(?:{_CURRENCY}|[%元块円个件号室]|(?:dollar|buck|d[oó]lare|euro|pound|peso|franc|yuan|cent|unit|item"
+    r"|piece|pc|point|credit|mile|day|minute|kg|km|gb|rue|avenue)s?\b)"
+    r"|(?: (?!the |and |on |at |in )[a-z.]{1,20}){1,3} (?:street|st|road|rd|avenue|ave|boulevard|blvd"
+    r"|(?-i:Lane|Ln|Drive|Dr|Way|Court|Place))\b"
+)
+_LABEL = (
+    r"\b(?:order|bill|invoice|booking|ticket|id|error|ending(?: in| with)?|ends in|for|pay|charge|top up"
+    r"|amount|total|zip|room|apt|suite|unit|box|(?:calle|avenida)(?: [^\W\d]{1,20}){1,3},?)"
+    r"|stra(?:ss|ß)e|str\.|weg|platz"
+)
+_MORE_DIGITS = r"(?:[ .,:/]| ?- ?|\) ?)[0-9]+"
+# An expiry date, a postcode, an amount or an address may follow. Other digits make it a longer number.
+_ENDS = (
+    rf"(?:(?=(?!-[0-9]{{4}}|-..-)(?:{_GAP})?{_EXPIRY}(?![ \-][0-9]{{3}})| [0-9]{{5}}\b(?!{_MORE_DIGITS})"
+    rf"| (?!000)[0-9.,]{{1,9}}(?:{_UNIT_OR_STREET}))|(?![a-z_]|{_MORE_DIGITS}|{_UNIT_OR_STREET}| is [0-9\[]))"
+)
+_CODE = rf"(?P<code>[0-9]{{3,4}}|[0-9](?:[ \-][0-9]){{2,3}})(?![0-9]){_ENDS}"
+# All but the first choice are there to be passed over, so that no part of them is taken for a code.
+_NUMBER = re.compile(
+    rf"(?P<expiry>{_EXPIRY}{_GAP})?(?:{_CODE}|\[cvv[ #0-9]{{0,6}}\])(?:{_GAP}{_EXPIRY})?"
+    rf"|{_EXPIRY}(?![ \-]?[0-9]{{1,2}}\b)|\[\w{{1,40}} [#*][\w *]{{1,10}}\]"
+    rf"|(?:{_LABEL})[ :#]{{1,2}}[0-9]+(?![ .,:/\-]?[0-9])|(?:{_CURRENCY}) ?[0-9][0-9.,]*"
+    r"|(?:[a-z_](?<!\bis)(?<!\bits)(?<!code)[#\-]?|(?<=[^\s;] )#)[0-9]+(?:[\-/.][0-9]+)*"
+    rf"|\+?[0-9]+(?:{_MORE_DIGITS})*",
+    re.IGNORECASE,
+)
+_BEFORE_MORE_DIGITS = re.compile(rf"(?i)((?:{_SHORT_NAME})[^\w\]]{{0,4}}(?:is )?[0-9]{{3,4}}) (?=[0-9])")
 
 
 def may_name_a_code(text: str) -> bool:
-    lower = text.lower()
-    return any(stem in lower for stem in _STEMS)
+    return bool(_STEMS.search(text.lower()))
 
 
-def find_named_codes(text: str) -> Iterator[tuple[int, int, str]]:
-    """The start, the end and the digits of each, in text of ordinary width."""
-    for search in (_AFTER_ITS_NAME, _BEFORE_ITS_NAME) if may_name_a_code(text) else ():
-        for found in search.finditer(text):
-            yield *found.span("code"), re.sub("[^0-9]", "", found["code"])
+def find_codes(text: str, cards: Mapping[int, str], *, is_asked: bool) -> Iterator[tuple[int, int, str]]:
+    """The start, the end and the digits of each, in text of ordinary width. `cards` are by where they end."""
+    if not (is_asked or cards or may_name_a_code(text)):
+        return
+    name = _NAME_OR_CODE if is_asked or cards else _NAME
+    named, first_card = [each.end() for each in name.finditer(text)], min(cards, default=len(text))
+    # Only American Express has four digits; a year or a postcode has too.
+    longest = 4 if any(card.startswith(("34", "37")) for card in cards.values()) else 3
+    # Names are blanked, or "cvv737" would pass for an id. What follows "cvv 737" is no part of it.
+    bare = name.sub(lambda each: ";" * len(each[0]), _BEFORE_MORE_DIGITS.sub(r"\1;", text))
+    for found in (each for each in _NUMBER.finditer(bare) if each["code"]):
+        (start, end), digits = found.span("code"), re.sub("[^0-9]", "", found["code"])
+        names_before, link = bisect(named, start), _LEADS_TO_A_NAME.match(text, end)
+        if (
+            is_asked
+            or (cards and len(digits) <= longest and (start > first_card or found["expiry"]))
+            or (names_before and start - named[names_before - 1] <= _REACH)
+            or (link and name.match(text, link.end()))
+        ):
+            yield start, end, digits
 
 
-def code_after(card: str, text: str, end: int) -> tuple[int, int, str] | None:
-    """For the card that ends here. Only American Express has four digits; a year or a postcode has too."""
-    found = _AFTER_A_CARD.match(text, end)
-    if not found or (len(found["code"]) == 4 and not card.startswith(_AMEX)):
-        return None
-    return *found.span("code"), found["code"]
+def speaks_of_a_code(message: str) -> bool:
+    return bool(_NAME_OR_CODE.search(message))
 
 
 def asks_for_a_code(message: str) -> bool:
     """Whether it names one in a question, or in its last sentence."""
-    return any(_ENDS_A_REQUEST.match(message, each.end()) for each in _ANY_NAME.finditer(message))
+    return any(_ENDS_A_REQUEST.match(message, each.end()) for each in _NAME.finditer(message))
