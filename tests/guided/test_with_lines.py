@@ -73,6 +73,8 @@ def test_of_two_tools_that_sound_alike_the_rules_pick_one(at_shop):
         ("No, please don't cancel it. I will do that on the website.", "withdrawn"),
         ("I do not want to cancel after all", "withdrawn"),
         ("Wait, not the whole order.", "withdrawn"),
+        ("Not yet. Drop this request for now.", "withdrawn"),
+        ("Never mind why, it is no longer needed.", "open"),
         ("I don't want the order any more.", "open"),
         ("Number 2. Don't cancel any other order.", "open"),
         ("The first. Do not cancel anything else.", "open"),

@@ -7,6 +7,7 @@ import pytest
 from charter.agent import Agent
 from charter.guided.reader import QUESTION
 from charter.policy import Policy
+from charter.trace.agenda import requests_in
 from tests.support.reader import GuidedChat, StandInReader
 from tests.support.specs import domain_of
 
@@ -23,6 +24,26 @@ def test_a_number_that_picks_from_a_list_is_not_tried_as_an_identity(at_station)
     assert "2. Refund a ticket" in chat.say("Hello there, I need a hand.")
     assert "your email" in chat.say("2")
     assert not chat.gate.trace.index.settled_calls
+
+
+@pytest.mark.parametrize(
+    ("talk", "total"),
+    [
+        (["Hello there, I need a hand.", "2, for the trip", "south"], None),
+        (["Add bags.", "2, the south one"], None),
+        (["Add bags.", "2, with 2 bags"], 2),
+    ],
+)
+def test_a_number_that_picks_from_a_list_is_not_taken_for_a_quantity(talk, total):
+    domain = domain_of("""
+        data bags: int = 0
+        tool cancel "Cancel a trip." { set bags = 0 }
+        tool pack "Add bags." { input trip: one of ("north", "south")  input total: int  set bags = total }
+    """)
+    chat = GuidedChat(domain, StandInReader({"Add": "Add"}, {"": {"total": 2}}))
+    chat.say(*talk)
+    [request] = requests_in(chat.gate.trace.events)
+    assert (request.item.inputs["trip"], request.item.inputs.get("total")) == ("south", total)
 
 
 def test_a_tool_that_needs_no_identity_asks_for_none(at_station):

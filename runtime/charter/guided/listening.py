@@ -245,7 +245,7 @@ class Listener:
         scene, book, prompt, replies = self._scene, self._book, self._prompt, self._replies
         if prompt.subject in (REPAIR, CONFLICT, OFFERS, PERSON) and self._pick(self._choice_in(reply), reply):
             return
-        item.words = [*item.words, reply]
+        item.words = [*item.words, scene.matcher.without_picks(reply, prompt.labels)]
         if replies is None:
             return
         is_turned_down = replies.turns_down(prompt, reply)
@@ -312,8 +312,11 @@ class Listener:
 
     def _recent_words(self) -> list[str]:
         """What the customer said before they were shown the offers may already give the details."""
-        messages = self._scene.gate.trace.index.customer_messages
-        return [each for each in messages[-2:] if not self._plain_choice(each)]
+        scene = self._scene
+        messages = (
+            each for each in scene.gate.trace.index.customer_messages[-2:] if not self._plain_choice(each)
+        )
+        return [scene.matcher.without_picks(each, self._prompt.labels) for each in messages]
 
 
 def _at_most(parts: Sequence[str], most: int) -> list[str]:

@@ -163,6 +163,17 @@ class Matcher:
         numbers = [int(found[0]) for found in announced or loose * loosely]
         return [number for number in dict.fromkeys(numbers) if 1 <= number <= len(labels)]
 
+    def without_picks(self, reply: str, labels: Sequence[str]) -> str:
+        """The reply without the options' numbers, which would later be read as a quantity."""
+        picks = set(self.numbers(reply, labels, loosely=False))
+
+        def kept(found: re.Match[str]) -> str:
+            is_a_pick = int(found[0]) in picks
+            picks.discard(int(found[0]))
+            return "" if is_a_pick else found[0]
+
+        return _SMALL_NUMBER.sub(kept, reply).lstrip(" ,.") if picks else reply
+
     def phrases(self, label: str) -> list[Phrase]:
         return [tuple(terms) for piece in _LABEL_BREAK.split(label) if (terms := self._language.terms(piece))]
 

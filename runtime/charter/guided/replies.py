@@ -75,7 +75,7 @@ class Replies:
         if not (blank and blank.closed) or blank.several or self._editor.is_subject(blank):
             return False
         refusals = list(filter(None, map(self._chooser(blank).request_words.refusal_in, parts)))
-        if not refusals:
+        if not (refusals or scene.book.hears("drop", reply)):
             return False
         for clause in refusals:
             # The "no" of "No lo cancele" does not name the option "No".
