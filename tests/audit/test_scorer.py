@@ -17,6 +17,7 @@ from charter.audit.scorer import Scorer
 from charter.audit.scorer.decisions import Situation
 from charter.audit.scorer.evidence import DIRECTIONS, FEATURES
 from charter.audit.scorer.hearing import Hearing
+from charter.audit.scorer.network import Network
 from charter.base.errors import InputError
 from charter.fama.causes import Symptom
 from charter.models.pool import ModelPool
@@ -121,7 +122,7 @@ def test_mistakes_would_run_and_a_careless_yes_replaces_the_right_proposal(retai
 
 
 def converse(retail, checkpoint, model, mode, *messages):
-    auditor = {"checkpoint": str(checkpoint), "on_alarm": ["replan"]}
+    auditor = {"checkpoint": str(checkpoint), "on_alarm": ["replan"], "max_replans": 8}
     policy = Policy.from_mapping({"model": {"name": model.name, "mode": mode}, "auditor": auditor})
     session = retail.session(verified=NORA)
 
@@ -165,6 +166,31 @@ def test_guided_mode_asks_again_for_the_value_in_doubt(retail, checkpoint):
     assert "ordered by mistake)?" in replies[0]
     assert "1. no longer needed" in replies[1]
     assert ([alarm.inputs for alarm in alarms], reason) == ([["reason"]], "no longer needed")
+
+
+@pytest.fixture
+def doubting(checkpoint, monkeypatch):
+    """A scorer that doubts every option that is open to doubt."""
+    kind = FEATURES.index("option")
+    monkeypatch.setattr(
+        Network, "doubts", lambda _, contests: [99 if each[kind] else -99 for each in contests]
+    )
+    return checkpoint
+
+
+@pytest.mark.slow
+def test_guided_mode_asks_twice_before_a_groundless_answer_is_let_through(retail, doubting):
+    model = StandInReader({"cancel": "Cancel"}, options={"moved house": "ordered by mistake"})
+    talk = ["Cancel #W1001, I moved house.", "Yes.", *["As I said, I moved house.", "Yes."] * 2]
+    _, alarms, reason = converse(retail, doubting, model, "guided", *talk)
+    assert (len(alarms), reason) == (2, "ordered by mistake")
+
+
+@pytest.mark.slow
+def test_guided_mode_asks_for_the_very_place_of_a_list_that_is_in_doubt(retail, doubting):
+    talk = ["Exchange things in #W1002.", "2 and 1", "1", "The olive one.", "2", "Yes."]
+    replies, [alarm], _ = converse(retail, doubting, StandInReader({"exchange": "Exchange"}), "guided", *talk)
+    assert alarm.inputs == ["new_item_ids[1]"] and "in place of the Rain Jacket" in replies[-1]
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@
 from charter.guided import menus
 from charter.guided.editing import Editor
 from charter.guided.filling import Filler
+from charter.guided.form import place_of
 from charter.guided.scene import Ask, Scene
 from charter.trace.events import AgendaItem, Alarm
 
@@ -15,10 +16,12 @@ async def ask_again(scene: Scene, item: AgendaItem) -> Ask | None:
     alarm = next(each for each in reversed(scene.gate.trace.events) if isinstance(each, Alarm))
     fields, doubted = scene.tool(item).fields, set(alarm.inputs)
     # The customer gives a computed input through the details that it is computed from.
-    doubted.update(*(fields[name].guide.needs - scene.tool(item).inputs.keys() for name in alarm.inputs))
+    doubted.update(
+        *(fields[name].guide.needs - scene.tool(item).inputs.keys() for name in doubted & fields.keys())
+    )
     answered = await Filler(scene, item).answered()
     scene.tell("double_check")
-    blanks = [blank for blank in answered if blank.name in doubted]
+    blanks = [each for each in answered if doubted & {each.name, place_of(each.name, each.position)}]
     for blank in blanks:
         Editor(scene, item).reopen(blank)
     if blanks:

@@ -202,3 +202,8 @@ class Form:
             next((option.label for option in options if option.value == value), "")
             for value in blank.given[pairing.source]
         ]
+
+
+def place_of(name: str, position: object) -> str:
+    """How an alarm names one place in a paired list."""
+    return f"{name}[{position}]"

@@ -11,6 +11,7 @@ from charter.agent.steps import Call
 from charter.audit.compiled.support import Path, leaves, name_of
 from charter.guided import screening
 from charter.guided.catalogue import collection_of
+from charter.guided.form import place_of
 from charter.guided.options import Offering, Option, OptionFinder
 from charter.guided.records import Records
 from charter.guided.scene import Setting
@@ -50,6 +51,11 @@ class Decision:
     @property
     def input(self) -> str:
         return str(self.path[0]) if self.path else ""
+
+    @property
+    def subject(self) -> str:
+        """What the customer would be asked for again: the input, or one place in a paired list."""
+        return place_of(self.input, self.path[1]) if self.partner else self.input
 
 
 class Situation(Setting):

@@ -23,7 +23,7 @@ class Hearing:
         self.dialogue = Dialogue(situation, events)
         self._situation, self._events = situation, events
         self._items = [each.item for each in requests_in(events)]
-        self._is_guided = is_guided(events)
+        self.is_guided = is_guided(events)
         self._replies = list(replies_in(events, situation.matcher))
 
     def contests(self, call: Call, only: str | None = None) -> list[Contest]:
@@ -59,7 +59,7 @@ class Hearing:
         if not name:  # Whoever answers a question about a request has not objected to it.
             return Origin("assumed") if any(each.item == item.id for each in self._replies) else _READ
         guide = tool.fields[name].guide
-        if name not in item.inputs and not self._is_guided:
+        if name not in item.inputs and not self.is_guided:
             return _READ
         if guide.computed:
             # The options of the last detail followed from those before it.
@@ -97,7 +97,7 @@ class Hearing:
                 parts = [each for each in sentences(event.text) if each in ours or each not in theirs]
                 return replace(event, text="\n".join(parts))
             # Like the gate's question, the runtime's messages repeat its guess whether it is right or wrong.
-            is_echo = isinstance(event, AgentMessage) and self._is_guided and not since
+            is_echo = isinstance(event, AgentMessage) and self.is_guided and not since
             return AgentMessage("") if is_echo else event
 
         catalogue, terms = self._situation.catalogue, self.dialogue.terms

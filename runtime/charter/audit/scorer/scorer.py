@@ -1,6 +1,7 @@
 """One verdict on one write."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,11 @@ from charter.agent.steps import Call
 from charter.audit.compiled.support import name_of
 from charter.audit.findings import AGENT, NO_VERDICT, SCORER, Finding
 from charter.audit.scorer import network
-from charter.audit.scorer.decisions import NOTHING, Situation
+from charter.audit.scorer.decisions import NOTHING, Decision, Situation
 from charter.audit.scorer.evidence import Contest
 from charter.audit.scorer.hearing import Hearing
 from charter.audit.transcript import cut
+from charter.guided.form import place_of
 from charter.guided.options import Option
 from charter.services.errors import Unavailable
 from charter.sessions.gate import Gate
@@ -39,19 +41,26 @@ class Scorer:
         except Unavailable:
             return Finding(step, AGENT, "The scorer could not read the records of this write.", NO_VERDICT)
         last_write = max((each.result_index for each in hearing.dialogue.written), default=0)
-        settled = set(_asked_again(events, last_write, call))
-        contests = [each for each in contests if each.decision.input not in settled]
+        returns = Counter(_asked_again(events, last_write, call))
+        contests = [
+            each for each in contests if returns[each.decision.subject] < _askings(each.decision, hearing)
+        ]
         doubts = self.network.doubts([each.features for each in contests])
         worst: dict[str, Contest] = {}
         for doubt, contest in sorted(zip(doubts, contests, strict=True), key=lambda each: -each[0]):
             if doubt > self.threshold:
-                worst.setdefault(contest.decision.input, contest)
+                worst.setdefault(contest.decision.subject, contest)
         if not worst:
             return None
         reasons = [_reason(call, each) for each in worst.values()][:_MOST_REASONS]
         return Finding(
             step, AGENT, " ".join([*reasons, "Ask the customer."]), SCORER, tuple(filter(None, worst))
         )
+
+
+def _askings(decision: Decision, hearing: Hearing) -> int:
+    """Guided mode may misread the answer as it misread the request, so it shows its list once more."""
+    return 2 if hearing.is_guided and decision.kind not in ("tool", "typed") else 1
 
 
 def _asked_again(events: Sequence[Event], since: int, call: Call) -> Iterator[str]:
@@ -62,10 +71,15 @@ def _asked_again(events: Sequence[Event], since: int, call: Call) -> Iterator[st
             talk = [type(each) for each in events[index:] if isinstance(each, AgentMessage | UserMessage)]
             was_asked = AgentMessage in talk and UserMessage in talk[talk.index(AgentMessage) :]
             if was_asked and isinstance(doubted, ToolCall) and doubted.tool == call.tool:
-                before, now = doubted.arguments, call.arguments
+                before, now = _by_subject(doubted.arguments), _by_subject(call.arguments)
                 yield from (name for name in alarm.inputs if _same(before.get(name), now.get(name)))
                 if before == now:
                     yield ""  # The choice of the tool.
+
+
+def _by_subject(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    lists = ((name, value) for name, value in arguments.items() if isinstance(value, list))
+    return {**arguments, **{place_of(name, n): each for name, items in lists for n, each in enumerate(items)}}
 
 
 def _same(one: Any, other: Any) -> bool:
