@@ -8,7 +8,7 @@ from charter.sessions import codes
 from charter.stores.protocol import ABSENT, Sources
 from charter.trace.cards import may_hold_a_card
 from charter.trace.events import Event, ToolResult
-from charter.trace.masks import Found, masked, masked_as_an_answer, replacing
+from charter.trace.masks import Found, masked, replacing
 from charter.trace.security_codes import may_name_a_code
 from charter_dsl import Spec
 from charter_dsl import types as t
@@ -41,7 +41,10 @@ def _is_same_answer(spec: Spec, recorded: Value, given: Value) -> bool:
     """Part by part, so that a number counts as a security code only where the record has one."""
     if isinstance(recorded, dict) and isinstance(given, dict) and recorded.keys() == given.keys():
         return all(_is_same_answer(spec, recorded[name], given[name]) for name in given)
-    return recorded in (given, masked(spec, given, CARD), masked_as_an_answer(spec, given))
+    if recorded == given:
+        return True
+    as_a_card = masked(spec, given, CARD)
+    return bool(recorded == as_a_card or recorded == masked(spec, as_a_card, CVV))
 
 
 class Masker:

@@ -100,4 +100,5 @@ def speaks_of_a_code(message: str) -> bool:
 
 def asks_for_a_code(message: str) -> bool:
     """Whether it names one in a question, or in its last sentence."""
-    return any(_ENDS_A_REQUEST.match(message, each.end()) for each in _NAME.finditer(message))
+    names = _NAME.finditer(message) if may_name_a_code(message) else ()
+    return any(_ENDS_A_REQUEST.match(message, each.end()) for each in names)
