@@ -105,7 +105,15 @@ def test_an_expired_token_loses_nothing_that_was_typed(shop, visit, expect):  # 
 
 
 @pytest.mark.parametrize(
-    "draft", ["It is 4111 1111 1111 1111", "Sorry, I forgot: the CVV is 737", "It is 737"]
+    "draft",
+    [
+        "It is 4111 1111 1111 1111",
+        "Sorry, I forgot: the CVV is 737",
+        "It is 737",
+        "4111/1111/1111/1111",
+        "Sorry, I forgot: the ccv is 737",
+        "No, I got it wrong, the code is 737",
+    ],
 )
 def test_a_card_that_is_typed_stays_with_its_tab(shop, visit, expect, draft):  # noqa: F811
     host = shop.serve()

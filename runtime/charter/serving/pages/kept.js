@@ -6,12 +6,12 @@ const NAME = "charter.conversation";
 // On a shared computer, the next person should not find it for ever.
 const LIFETIME = 24 * 60 * 60 * 1000;
 // What may be a card's number stays with its tab, and is not left on the disk.
-const LONG_NUMBER = /\p{Nd}(?:[\s.\p{Pd}]{0,3}\p{Nd}){11}/u;
+const LONG_NUMBER = /\p{Nd}(?:[\s.,;/|_\p{Pd}]{0,3}\p{Nd}){11}/u;
 // So does what may be its security code: three or four digits that are alone, or near a word for one.
 const SHORT_NUMBER = /\p{Nd}(?:[ -]?\p{Nd}){2}/u;
 const BARE_CODE = /^\P{Nd}{0,12}\p{Nd}(?:[ -]?\p{Nd}){2,3}\P{Nd}{0,12}$/u;
 const NAMES_A_CODE =
-  /cv[vc]|s[eé]curit|segur|sicher|verific|crypt|f(?:ziffer|nummer)|the back| atr|verso| dor?s|seite|安全|背面/iu;
+  /cv|csc|\bcid|c[oó]d(?:e|igo)|s[eé]curit|segur|sicher|verific|crypt|f(?:ziffer|nummer)|(?:the|on) back| atr|verso| dor?s|seite|安全|背面/iu;
 
 const isSecret = (text) =>
   LONG_NUMBER.test(text) || BARE_CODE.test(text) || (NAMES_A_CODE.test(text) && SHORT_NUMBER.test(text));
